@@ -1,0 +1,94 @@
+"""Collects sentences for the user from wherever they arise, one for each cause."""
+
+import re
+import threading
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Log:
+    """What happened during a piece of work, besides its result."""
+
+    notes: list[str] = field(default_factory=list)
+    refits: int = 0  # fits that a shortcut handed back to the estimator
+
+
+_log: ContextVar[Log | None] = ContextVar("log", default=None)
+
+
+def note(sentence: str) -> None:
+    """Add a sentence to the notes of the study that is running."""
+    log = _log.get()
+    if log is not None and sentence not in log.notes:
+        log.notes.append(sentence)
+
+
+def count_refits(count: int) -> None:
+    """Record fits that the plan did not foresee."""
+    if (log := _log.get()) is not None:
+        log.refits += count
+
+
+def distinct(notes: Iterable[str]) -> tuple[str, ...]:
+    """Drop repeats. Warnings that differ only in their numbers have one cause."""
+    first: dict[str, str] = {}
+    for each in notes:
+        is_warning = each.startswith(_WARNED)
+        first.setdefault(
+            re.sub(r"[\d.]+(e[-+]?\d+)?|\[.*?\]", "", each) if is_warning else each, each
+        )
+    return tuple(first.values())
+
+
+def first_sentence(message: Any) -> str:
+    """Shorten another library's message to its opening."""
+    paragraph = " ".join(str(message).strip().split("\n\n")[0].split())
+    return re.split(r"(?<=[a-z)'\d])\. (?=[A-Z])", paragraph)[0].rstrip(".:")[:300]
+
+
+_WARNED = "Fitting gave a warning"
+
+
+def _note_warning(message: Any, category: type[Warning], *_: Any) -> None:
+    if not issubclass(category, DeprecationWarning | PendingDeprecationWarning | ResourceWarning):
+        note(f"{_WARNED} ({category.__name__}): {first_sentence(message)}.")
+
+
+class _WarningsAsNotes:
+    """Python's warning state is global, so the first thread in sets it and the last restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._restore = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._restore.enter_context(warnings.catch_warnings(action="always"))
+                warnings.showwarning = _note_warning  # type: ignore[assignment]
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._restore.close()
+
+
+_warnings_as_notes = _WarningsAsNotes()
+
+
+@contextmanager
+def collecting() -> Iterator[Log]:
+    """Gather the notes and warnings of the enclosed work."""
+    log = Log()
+    token = _log.set(log)
+    try:
+        with _warnings_as_notes:
+            yield log
+    finally:
+        _log.reset(token)
