@@ -1,0 +1,115 @@
+"""Turns what the user passed into `Data`, or says why it can't be used."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from foldwise.data.columns import as_column, label_codes, numbers, time_codes
+from foldwise.data.dataset import Data, count_rows
+from foldwise.data.target import class_codes, event_position
+from foldwise.errors import FoldwiseError, check_share, listing
+
+
+def checked_data(
+    X: Any,
+    y: Any,
+    *,
+    classify: bool,
+    groups: Any = None,
+    time: Any = None,
+    event: Any = None,
+    threshold: float | None = None,
+    sample_weight: Any = None,
+    weight_fit: bool = True,
+    params: Mapping[str, Any] | None = None,
+) -> Data:
+    """Check a study's rows and encode their labels."""
+    X = checked_predictors(X)
+    n = count_rows(X)
+    if y is None:
+        raise FoldwiseError("This requires y to be passed, but the target y is None; give one.")
+    target = as_column("y", y, n)
+    if n < 2:
+        raise FoldwiseError(f"X has {n} sample(s); give at least two rows.")
+    classes = position = None
+    if classify:
+        classes, target = class_codes(target)
+        position = event_position(classes, event)
+    elif event is not None or threshold is not None:
+        raise FoldwiseError("event and threshold apply to classes; drop them or use a classifier.")
+    else:
+        target = numbers("y", target, remedy="use a classifier for labels")
+    if threshold is not None:
+        check_share("threshold", threshold)
+        if position is None:
+            raise FoldwiseError("threshold needs to know the positive class; name it with event.")
+    data = Data(
+        X,
+        target,
+        classes=classes,
+        event=position,
+        threshold=threshold,
+        weights=None if sample_weight is None else _weights(sample_weight, n),
+        weight_fit=weight_fit,
+        groups=None if groups is None else label_codes("groups", groups, n),
+        time=None if time is None else time_codes(time, n),
+        params=dict(params or {}),
+    )
+    if not data.is_finite:
+        _refuse_infinite(data)
+    return data
+
+
+def checked_predictors(X: Any) -> Any:
+    """Return X in a container whose rows can be taken."""
+    if sparse.issparse(X):
+        return X.tocsr()
+    if hasattr(X, "iloc") or type(X).__module__.startswith("polars"):
+        if not hasattr(X, "shape"):
+            raise FoldwiseError("X is a lazy frame; call its collect() first.")
+        return X
+    if isinstance(X, np.ma.MaskedArray):
+        return np.ma.filled(X.astype(float), np.nan)
+    try:
+        array = np.asarray(X)
+    except ValueError as error:
+        raise FoldwiseError("The rows of X differ in length; give a rectangular table.") from error
+    if array.ndim == 0:
+        raise FoldwiseError(f"X is a {type(X).__name__}; give an array or a frame of predictors.")
+    # NumPy would spell the numbers of a mixed list as text.
+    return np.asarray(X, dtype=object) if array.dtype.kind == "U" else array
+
+
+def _weights(sample_weight: Any, n: int) -> np.ndarray:
+    weights = numbers("sample_weight", as_column("sample_weight", sample_weight, n))
+    if weights.min() < 0:
+        raise FoldwiseError("sample_weight has negative values; give weights of zero or more.")
+    if not weights.any():
+        raise FoldwiseError("Every sample weight is zero; give some rows a positive weight.")
+    return weights
+
+
+def _refuse_infinite(data: Data) -> None:
+    X, names = data.X, getattr(data.X, "columns", None)
+    if sparse.issparse(X):
+        columns = list(np.unique(X.indices[np.isinf(X.data)]))
+    elif data.matrix is not None:
+        columns = list(np.flatnonzero(np.isinf(data.matrix).any(axis=0)))
+    elif names is not None:
+        each = (X.iloc[:, j] if isinstance(X, pd.DataFrame) else X[:, j] for j in range(len(names)))
+        columns = [j for j, values in enumerate(each) if _has_infinity(values)]
+    else:
+        columns = []
+    if columns:
+        where = listing(columns if names is None else (repr(names[int(j)]) for j in columns))
+        raise FoldwiseError(
+            f"X has infinite values in column {where}; replace them or drop those rows."
+        )
+
+
+def _has_infinity(column: Any) -> bool:
+    is_float = "float" in str(column.dtype).lower()
+    return is_float and bool(np.isinf(np.asarray(column, dtype=float)).any())

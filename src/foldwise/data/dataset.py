@@ -1,0 +1,136 @@
+"""Predictors, target and everything else that belongs to a row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+
+def count_rows(table: Any) -> int:
+    """Count the rows of an array, a sparse matrix, a frame or a list."""
+    return int(table.shape[0]) if hasattr(table, "shape") else len(table)
+
+
+def take_rows(table: Any, rows: np.ndarray) -> Any:
+    """Copy some rows, keeping the kind of container."""
+    if hasattr(table, "iloc"):
+        return table.take(rows)
+    return [table[row] for row in rows] if isinstance(table, list | tuple) else table[rows]
+
+
+def is_per_row(value: Any, n: int) -> bool:
+    """Say whether a fit parameter has one entry for each of `n` rows."""
+    is_sized = isinstance(value, list | tuple) or len(getattr(value, "shape", ())) > 0
+    return is_sized and count_rows(value) == n
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """A study's rows. Classes, groups and times are held as integer codes in sorted order."""
+
+    X: Any
+    y: np.ndarray
+    classes: np.ndarray | None = None
+    event: int | None = None  # a position in `classes`
+    threshold: float | None = None
+    weights: np.ndarray | None = None
+    weight_fit: bool = True
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    origin: np.ndarray | None = None  # the user's row numbers, where these rows are a selection
+
+    @property
+    def n(self) -> int:
+        """The number of rows."""
+        return len(self.y)
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes; zero for regression."""
+        return 0 if self.classes is None else len(self.classes)
+
+    @property
+    def fit_weights(self) -> np.ndarray | None:
+        """The weights that reach the final step's fit."""
+        return self.weights if self.weight_fit else None
+
+    @property
+    def target(self) -> np.ndarray:
+        """The target as the user spelled it."""
+        return self.y if self.classes is None else self.classes[self.y]
+
+    @cached_property
+    def centre(self) -> float:
+        """A typical target value, from which squares are summed without cancelling."""
+        return float(self.y.mean())
+
+    @cached_property
+    def matrix(self) -> Any:
+        """X as a numeric array or CSR matrix, uncopied where possible; None if it isn't one."""
+        X = self.X
+        if sparse.issparse(X):
+            return X.tocsr()
+        if isinstance(X, pd.DataFrame):
+            kinds = set(X.dtypes)
+            if any(kind.kind not in "fiub" or isinstance(kind, pd.SparseDtype) for kind in kinds):
+                return None
+            is_plain = len(kinds) == 1 and isinstance(next(iter(kinds)), np.dtype)
+            X = X.to_numpy() if is_plain else X.to_numpy(np.float64, na_value=np.nan)
+        elif hasattr(X, "schema") and all(kind.is_numeric() for kind in X.schema.values()):
+            X = X.to_numpy()
+        is_numeric = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "fiub"
+        return X if is_numeric and X.shape[1] else None
+
+    @cached_property
+    def is_finite(self) -> bool:
+        """Whether X is numeric, with no missing or infinite value."""
+        if self.matrix is None:
+            return False
+        values = self.matrix.data if sparse.issparse(self.matrix) else self.matrix
+        if values.dtype.kind != "f":
+            return True
+        with np.errstate(over="ignore", invalid="ignore"):
+            # One pass and no copy; the extremes settle a sum that overflowed.
+            if np.isfinite(np.einsum(values, range(values.ndim), [])):
+                return True
+        return bool(np.isfinite(values.min()) and np.isfinite(values.max()))
+
+    def with_X(self, X: Any) -> "Data":
+        """Return the same rows with other predictors."""
+        return replace(self, X=X)
+
+    def take(self, rows: np.ndarray, X: Any = None) -> "Data":
+        """Return some rows as data of their own, with `X` as their predictors if it is given."""
+
+        def pick(values: np.ndarray | None) -> np.ndarray | None:
+            return None if values is None else values[rows]
+
+        return replace(
+            self,
+            X=take_rows(self.X, rows) if X is None else X,
+            y=self.y[rows],
+            weights=pick(self.weights),
+            groups=pick(self.groups),
+            time=pick(self.time),
+            params=self.params_for(rows),
+            origin=rows if self.origin is None else self.origin[rows],
+        )
+
+    def params_for(self, rows: np.ndarray, prefix: str = "") -> dict[str, Any]:
+        """Return the fit parameters of the step named by `prefix`, split with the rows."""
+        return {
+            name.removeprefix(prefix): take_rows(value, rows)
+            if is_per_row(value, self.n)
+            else value
+            for name, value in self.params.items()
+            if name.startswith(prefix)
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A cached matrix would travel to workers as a second copy of X.
+        return {each.name: getattr(self, each.name) for each in fields(self)}

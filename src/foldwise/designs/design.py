@@ -1,0 +1,79 @@
+"""What every design offers, to foldwise and to scikit-learn."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import BaseCrossValidator
+
+from foldwise.data import Data
+from foldwise.data.columns import label_codes
+from foldwise.data.dataset import count_rows
+from foldwise.designs.rounds import Round, Scheme
+from foldwise.errors import FoldwiseError
+
+MOST_CLASSES = 20  # scikit-learn doesn't say whether y holds classes; beyond this, integers count
+
+
+class Design(BaseCrossValidator):
+    """A way of splitting rows. It also works as `cv=` in scikit-learn."""
+
+    random_state: int | None = None
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    def rounds(self, data: Data, rng: np.random.Generator) -> list[Round]:
+        """Split the rows, or say why this design can't."""
+        raise NotImplementedError
+
+    def describe(self, scheme: Scheme) -> str:
+        """Name the design for a sentence."""
+        raise NotImplementedError
+
+    def inner(self) -> "Design | None":
+        """Return the design of the same kind for tuning in a training set; None is the default."""
+        return None
+
+    def apply(self, data: Data, seed: int) -> Scheme:
+        """Split `data`. The design's own `random_state` overrides the study's."""
+        rng = np.random.default_rng(seed if self.random_state is None else self.random_state)
+        return Scheme(self, self.rounds(data, rng))
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Any, Any]]:
+        """Yield the training and test rows of each split."""
+        return self.apply(_layout(X, y, groups), 0).index_pairs()
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Count the splits."""
+        if X is None and groups is None:
+            raise FoldwiseError("The number of splits depends on the rows; pass X or groups.")
+        return self.apply(_layout(groups if X is None else X, y, groups), 0).n_splits
+
+    def refuse_time(self, data: Data) -> None:
+        """Refuse timed rows, for a design that would train on the future."""
+        if data.time is not None:
+            raise FoldwiseError(
+                "This design would train on rows that come after those it tests; "
+                "with time, use the rolling or holdout design."
+            )
+
+
+def units_of(data: Data) -> np.ndarray:
+    """Number from zero the things that must stay whole: groups, or else rows."""
+    if data.groups is None:
+        return np.arange(data.n)
+    return np.cumsum(np.bincount(data.groups) > 0)[data.groups] - 1
+
+
+def _layout(X: Any, y: Any, groups: Any) -> Data:
+    n = count_rows(X)
+    codes, classes = np.zeros(n, int), None
+    if y is not None and np.ndim(y) == 1:
+        target = np.asarray(y)
+        found, labels = pd.factorize(target, sort=True)
+        is_whole = target.dtype.kind != "f" or not (target % 1).any()
+        if target.dtype.kind in "OUS" or (is_whole and len(labels) <= min(MOST_CLASSES, n / 2)):
+            codes, classes = found, labels
+    return Data(
+        X, codes, classes, groups=None if groups is None else label_codes("groups", groups, n)
+    )
