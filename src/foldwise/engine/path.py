@@ -1,0 +1,79 @@
+"""The two interfaces behind every way of fitting: a Path makes Fits, and a Fit predicts."""
+
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+
+from foldwise.engine.sample import Sample
+from foldwise.metrics import Predictions
+
+
+class Want(Enum):
+    """What the metrics need from a classifier, so that nothing else is computed."""
+
+    POINT = auto()
+    PROBABILITY = auto()  # `point` may then be left as the most probable class
+    BOTH = auto()
+
+
+class CandidateFailed(Exception):
+    """The estimator raised `__cause__`. Its candidates get no score, and the study goes on."""
+
+
+class Fit:
+    """Some candidates, fitted to one sample."""
+
+    candidates: np.ndarray  # positions in the grid
+    detail: Any = None  # a small, picklable finding for the study, such as what tuning chose
+    tiled = True  # predicts for tiles of rows on threads, at no extra cost
+
+    def predict(self, sample: Sample, want: Want) -> Predictions:
+        """Predict for any rows, of this round's data or of other data."""
+        raise NotImplementedError
+
+    def squared_error(self, sample: Sample) -> np.ndarray | None:
+        """Return each candidate's weighted sum of squared errors, if that needs no predicting."""
+        return None
+
+
+class Failed(Fit):
+    """Candidates that could not be fitted."""
+
+    def __init__(self, candidates: np.ndarray, error: Exception) -> None:
+        self.candidates, self.error = candidates, error
+
+    def predict(self, sample: Sample, want: Want) -> Predictions:
+        raise CandidateFailed from self.error
+
+
+class Path:
+    """A way of fitting some candidates. Paths are pickled, and hold no data."""
+
+    candidates: np.ndarray  # positions in the grid
+    batch = 1  # splits in one task; more than one where the path shares them among threads
+
+    def fit(self, train: Sample) -> Iterable[Fit]:
+        """Fit every candidate. A generator keeps only one fitted model alive at a time."""
+        raise NotImplementedError
+
+    def fit_each(self, trains: Sequence[Sample]) -> Iterable[Iterable[Fit]]:
+        """Fit to several samples of one round."""
+        return map(self.fit, trains)
+
+    def leave_one_out(self, sample: Sample) -> Sequence[Fit] | None:
+        """Return fits that predict each row of `sample` as if it had been left out, if possible."""
+        return None
+
+    def shortcuts(self) -> list[str]:
+        """Name the shortcuts taken."""
+        return []
+
+    def reasons(self) -> list[str]:
+        """Say in sentences what is shared, or why nothing is."""
+        raise NotImplementedError
+
+    def fits(self, n_splits: int) -> int:
+        """Count the calls of an estimator's own `fit`."""
+        return 0

@@ -1,0 +1,92 @@
+"""Least squares and ridge regression, from merged moments."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from foldwise.data import Data
+from foldwise.engine.path import Fit
+from foldwise.engine.paths.least_squares_left_out import left_out_formula
+from foldwise.engine.paths.least_squares_problem import Problem
+from foldwise.engine.paths.linear import LinearFit
+from foldwise.engine.paths.scaling import SCALER_PARAMETERS
+from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
+from foldwise.engine.sample import Sample
+from foldwise.engine.steps import Candidate, Step
+from foldwise.errors import is_number
+from foldwise.metrics import Predictions
+
+WIDEST_SPARSE = 500  # beyond this, dense cross-products cost more than the iterative solver
+
+
+class LeastSquares(Shortcut):
+    name = "least squares"
+    covers = "`LinearRegression` and `Ridge`, alone or behind `StandardScaler`"
+    method = (
+        "The moments of each fold are computed once and merged, one factorisation serves every "
+        "penalty, and leave-one-out has a closed form."
+    )
+    pattern = "(StandardScaler )?(LinearRegression|Ridge)"
+    axes = ("alpha",)
+    understood = {  # noqa: RUF012
+        "StandardScaler": SCALER_PARAMETERS,
+        "LinearRegression": ("fit_intercept", "copy_X", "n_jobs", "tol"),
+        "Ridge": ("alpha", "fit_intercept", "copy_X", "solver", "tol", "random_state"),
+    }
+
+    def __init__(self, members: Sequence[Candidate]) -> None:
+        super().__init__(members)
+        model = self.steps[-1]
+        self.scaler, self.intercept = self.step_of("StandardScaler"), model.get("fit_intercept")
+        self.cutoff = None if model.kind == "Ridge" else float(model.get("tol"))
+        is_ridge = self.cutoff is None
+        self.penalties = self.values_of("alpha") * 1.0 if is_ridge else np.zeros(len(members))
+
+    @classmethod
+    def objection(cls, steps: Sequence[Step]) -> str | None:
+        model = steps[-1]
+        if model.kind == "Ridge" and model.get("solver") not in ("auto", "cholesky", "svd"):
+            return f"Ridge's solver {model.get('solver')!r} is not a direct one"
+        if not (is_number(model.get("tol")) and 0 <= model.get("tol") < 1):
+            return f"{model.kind} has tol={model.get('tol')!r}"
+        return super().objection(steps)
+
+    @classmethod
+    def takes(cls, steps: Sequence[Step]) -> bool:
+        alpha = steps[-1].get("alpha") if hasattr(steps[-1].estimator, "alpha") else 0.0
+        return is_number(alpha) and 0 <= alpha < np.inf
+
+    def obstacle(self, data: Data) -> str | None:
+        if not (sparse.issparse(data.matrix) and data.is_finite):
+            return super().obstacle(data)
+        if self.cutoff is not None or self.steps[-1].get("solver") != "auto":
+            return "on sparse X, only Ridge's default solver has a shortcut"
+        if self.scaler is not None and self.scaler.get("with_mean"):
+            return "sparse X can't be centred"
+        is_wide = data.matrix.shape[1] > WIDEST_SPARSE
+        return f"X is sparse with more than {WIDEST_SPARSE} columns" if is_wide else None
+
+    def _problem(self, train: Sample) -> Problem:
+        return Problem(train, self.scaler, self.intercept, self.penalties, self.cutoff)
+
+    def prepare(self, train: Sample) -> float:
+        rows, columns = len(train), train.data.matrix.shape[1]
+        size = min(rows, columns)
+        if size < 48:
+            return 0.0
+        self._problem(train)
+        return 10 * size**3 + (rows * rows * columns if columns >= rows else 0)
+
+    def solve(self, train: Sample) -> Fit | None:
+        problem = self._problem(train)
+        if not problem.is_sound:
+            return None
+        return LinearFit.of_trusted(self.candidates, problem.solve(), problem.frame)
+
+    def solve_left_out(self, sample: Sample) -> Fit | None:
+        problem = self._problem(sample)
+        formula = left_out_formula(problem) if problem.is_sound else None
+        if formula is None:
+            return None
+        return LeftOutFit(self, sample, lambda rows: Predictions(formula(rows)))

@@ -1,0 +1,143 @@
+"""The base of every model family's path: equal to refitting, or it refits."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from foldwise.data import Data
+from foldwise.engine.path import Fit, Path, Want
+from foldwise.engine.paths.leading import Preprocessed
+from foldwise.engine.paths.refit import Refit
+from foldwise.engine.sample import Sample
+from foldwise.engine.steps import Candidate, Step
+from foldwise.metrics import Predictions
+from foldwise.notes import count_refits
+from foldwise.threads import spread
+
+
+def refitting(candidate: Candidate, reason: str = "") -> Path:
+    """Return the path that refits every step of one candidate."""
+    *leading, _ = candidate.steps
+    model = Refit(candidate.after(len(leading)), reason)
+    return Preprocessed(leading, [model]) if leading else model
+
+
+class Shortcut(Path):
+    """Shares work among candidates that differ only along `axes`, and among splits.
+
+    A family states what it recognises in the class attributes, and implements `solve`.
+    Whatever `solve` leaves out of its answer is refitted.
+    """
+
+    name: ClassVar[str]
+    covers: ClassVar[str]  # the estimators, for the table of shortcuts
+    method: ClassVar[str]  # one sentence on what is shared
+    pattern: ClassVar[str]  # a regular expression over the steps' class names, joined by spaces
+    axes: ClassVar[Collection[str]]
+    # By class name. Any other parameter must be at its default, so a new one can't mislead.
+    understood: ClassVar[Mapping[str, Collection[str]]]
+
+    batch = 32
+
+    def __init__(self, members: Sequence[Candidate]) -> None:
+        self.members, self.steps = members, members[0].steps
+        self.candidates = np.array([member.position for member in members])
+
+    @classmethod
+    def objection(cls, steps: Sequence[Step]) -> str | None:
+        """Say why these settings must be refitted. Asked once for candidates that share work."""
+        for step in steps:
+            for name in step.unusual(cls.understood[step.kind]):
+                return (
+                    f"{step.kind} has {name}={step.get(name)!r}, which its shortcut doesn't cover"
+                )
+        return None
+
+    @classmethod
+    def takes(cls, steps: Sequence[Step]) -> bool:
+        """Say whether one candidate's values along `axes` are valid and covered."""
+        return True
+
+    def obstacle(self, data: Data) -> str | None:
+        """Say why these data must be refitted."""
+        if not data.is_finite:
+            return "X is not a numeric table without missing values"
+        return "X is sparse" if sparse.issparse(data.matrix) else None
+
+    def solve(self, train: Sample) -> Fit | None:
+        """Fit the candidates whose answer is sure to equal refitting. May run on a thread."""
+        raise NotImplementedError
+
+    def solve_each(self, trains: Sequence[Sample]) -> Iterable[Fit | None]:
+        """Solve for several samples of one round. Override it to share work among them."""
+        return spread(self.solve, trains, len(trains) * self.prepare(trains[0]))
+
+    def prepare(self, train: Sample) -> float:
+        """Do the round's shared work on all cores, and estimate the operations of one `solve`."""
+        return 0.0
+
+    def solve_left_out(self, sample: Sample) -> Fit | None:
+        """Return a fit of all the candidates that predicts each row as if it were left out."""
+        return None
+
+    def step_of(self, kind: str) -> Step | None:
+        """Return the step of this class, if there is one."""
+        return next((step for step in self.steps if step.kind == kind), None)
+
+    def values_of(self, name: str, step: int = -1) -> np.ndarray:
+        """Return a parameter's value for each candidate."""
+        return np.array([member.steps[step].get(name) for member in self.members])
+
+    def fit(self, train: Sample) -> Iterable[Fit]:
+        return next(iter(self.fit_each([train])))
+
+    def fit_each(self, trains: Sequence[Sample]) -> Iterable[Iterable[Fit]]:
+        solved = [None] * len(trains) if self.obstacle(trains[0].data) else self.solve_each(trains)
+        return map(self._completed, solved, trains)
+
+    def leave_one_out(self, sample: Sample) -> Sequence[Fit] | None:
+        fit = None if self.obstacle(sample.data) else self.solve_left_out(sample)
+        return None if fit is None else [fit]
+
+    def _completed(self, solved: Fit | None, train: Sample) -> Iterator[Fit]:
+        if solved is not None:
+            yield solved
+            if len(solved.candidates) == len(self.candidates):
+                return
+        for member in self.members:
+            if solved is None or member.position not in solved.candidates:
+                count_refits(1)
+                yield from refitting(member).fit(train)
+
+    def shortcuts(self) -> list[str]:
+        return [self.name]
+
+    def reasons(self) -> list[str]:
+        return [self.method]
+
+
+class LeftOutFit(Fit):
+    """Leave-one-out by a formula. Rows for which it gives NaN are really left out and fitted."""
+
+    def __init__(
+        self, path: Path, sample: Sample, formula: Callable[[Sample], Predictions]
+    ) -> None:
+        self.path, self.sample, self.formula = path, sample, formula
+        self.candidates = path.candidates
+
+    def predict(self, sample: Sample, want: Want) -> Predictions:
+        predicted = self.formula(sample)
+        values = predicted.point if predicted.probability is None else predicted.of_class(0)
+        for index in np.flatnonzero(np.isnan(values.sum(axis=0))):
+            row, blocks = sample.rows[index : index + 1], self.sample.blocks
+            counts = np.ones(blocks.count, np.int8)
+            counts[blocks.labels[row]] = 0
+            for fit in self.path.fit(Sample(blocks, counts, seed=self.sample.seed)):
+                exact = fit.predict(self.sample.select(row), Want.BOTH)
+                where = np.searchsorted(self.candidates, fit.candidates)
+                predicted.point[where, index] = exact.point[:, 0]
+                if predicted.probability is not None:
+                    predicted.probability[where, index] = exact.of_class(slice(None))[:, 0]
+        return predicted

@@ -1,0 +1,167 @@
+"""Looks at an estimator and picks the paths that share the most work."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+from foldwise.data import Data
+from foldwise.designs import Design
+from foldwise.engine.path import Path
+from foldwise.engine.paths.leading import Expanded, Pairwise, Preprocessed
+from foldwise.engine.paths.least_squares import LeastSquares
+from foldwise.engine.paths.polynomial import Polynomial
+from foldwise.engine.paths.refit import Refit
+from foldwise.engine.paths.shortcut import Shortcut
+from foldwise.engine.steps import Candidate, Step, candidates_of, takes_any_keyword
+from foldwise.errors import FoldwiseError, listing
+from foldwise.metrics import Metric
+
+FAMILIES: tuple[type[Shortcut], ...] = (
+    LeastSquares,
+    Polynomial,
+)
+
+
+class Outer(NamedTuple):
+    """What a study tells a model that cross-validates inside it."""
+
+    design: Design | None
+    metric: Metric | None
+    shortcuts: bool
+    sees_data: bool = True  # False behind leading steps, whose output isn't known in advance
+
+
+class SelfPlanning:
+    """An estimator that runs splits of its own, and so supplies its own path."""
+
+    estimator: Any  # what it cross-validates
+
+    def as_path(self, position: int, prefix: str, data: Data, outer: Outer) -> Path:
+        """Return the path that fits this estimator as the candidate at `position`."""
+        raise NotImplementedError
+
+
+def plan(estimator: Any, grid: Sequence[Mapping[str, Any]], data: Data, outer: Outer) -> list[Path]:
+    """Return paths that between them fit every setting of `grid`."""
+    candidates = candidates_of(estimator, grid)
+    planner = _Planner(data, outer)
+    paths: list[Path] = []
+    for alike in _grouped(
+        candidates, lambda each: tuple(id(step.estimator) for step in each.steps)
+    ):
+        _check_fit_keywords(alike[0].steps, data)
+        is_pairwise = _is_pairwise(alike[0].steps[0])
+        for group in [alike] if outer.shortcuts else [[each] for each in alike]:
+            found = planner.paths(group, outer.sees_data and not is_pairwise)
+            paths += [Pairwise([], [path]) for path in found] if is_pairwise else found
+    return paths
+
+
+@dataclass
+class _Planner:
+    data: Data
+    outer: Outer
+
+    def paths(self, group: list[Candidate], sees_data: bool, why: str | None = None) -> list[Path]:
+        """Plan for candidates with the same steps. `sees_data`: their input is X itself."""
+        family = self._family(group[0].steps)
+        if family is None:
+            return self._without_family(group, sees_data, why)
+        paths: list[Path] = []
+        for alike in _grouped(
+            group, lambda each: tuple(s.identity(family.axes) for s in each.steps)
+        ):
+            members = [each for each in alike if family.takes(each.steps)]
+            objection = self._objection(family, alike[0].steps)
+            if members and objection is None:
+                path = family(members)
+                objection = path.obstacle(self.data) if sees_data else None
+                if objection is None:
+                    paths.append(path)
+                    taken = set(path.candidates.tolist())
+                    alike = [each for each in alike if each.position not in taken]
+            if alike:
+                objection = (
+                    objection or f"a value of {listing(family.axes)} is outside its shortcut"
+                )
+                paths += self._without_family(alike, sees_data, objection)
+        return paths
+
+    def _family(self, steps: Sequence[Step]) -> type[Shortcut] | None:
+        kinds = " ".join(step.kind for step in steps)
+        found = (family for family in FAMILIES if re.fullmatch(family.pattern, kinds))
+        return next(found, None) if self.outer.shortcuts else None
+
+    def _objection(self, family: type[Shortcut], steps: Sequence[Step]) -> str | None:
+        if any(name.startswith(step.prefix) for name in self.data.params for step in steps):
+            return "fit parameters are understood only by the estimator itself"
+        return family.objection(steps)
+
+    def _without_family(
+        self, group: list[Candidate], sees_data: bool, why: str | None
+    ) -> list[Path]:
+        steps = group[0].steps
+        if len(steps) == 1:
+            return [self._model(each, sees_data, why) for each in group]
+        paths: list[Path] = []
+        for alike in _grouped(group, lambda each: each.steps[0].identity()):
+            first = alike[0].steps[0]
+            rest = self.paths([each.after(1) for each in alike], False, why)
+            if first.kind == "PolynomialFeatures":
+                paths += [Expanded(first, path) for path in rest if isinstance(path, Shortcut)]
+                rest = [path for path in rest if not isinstance(path, Shortcut)]
+            if len(rest) == 1 and isinstance(rest[0], Preprocessed):
+                paths.append(Preprocessed([first, *rest[0].steps], rest[0].rest))
+            elif rest:
+                paths.append(Preprocessed([first], rest))
+        return paths
+
+    def _model(self, candidate: Candidate, sees_data: bool, why: str | None) -> Path:
+        (step,) = candidate.steps
+        if isinstance(step.estimator, SelfPlanning):
+            outer = self.outer._replace(sees_data=sees_data)
+            return step.build(None).as_path(candidate.position, step.prefix, self.data, outer)
+        if not self.outer.shortcuts:
+            why = "shortcuts are turned off"
+        why = why or f"{type(step.estimator).__name__} has no shortcut"
+        return Refit(candidate, f"Refitted on every split, because {why}.")
+
+
+def _grouped(
+    candidates: Iterable[Candidate], key: Callable[[Candidate], Hashable]
+) -> list[list[Candidate]]:
+    groups: dict[Hashable, list[Candidate]] = {}
+    for each in candidates:
+        groups.setdefault(key(each), []).append(each)
+    return list(groups.values())
+
+
+def _is_pairwise(first: Step) -> bool:
+    return (
+        hasattr(first.estimator, "__sklearn_tags__")
+        and get_tags(first.estimator).input_tags.pairwise
+    )
+
+
+def _check_fit_keywords(steps: Sequence[Step], data: Data) -> None:
+    for name in data.params:
+        if not any(name.startswith(step.prefix) for step in steps):
+            raise FoldwiseError(
+                f"The fit parameter {name!r} names no step of the pipeline; "
+                f"write it as {steps[-1].prefix + name.rpartition('__')[2]!r}."
+            )
+    model = steps[-1].estimator
+    while isinstance(model, Pipeline):
+        model = model.steps[-1][1]
+    if data.fit_weights is not None and not (
+        has_fit_parameter(model, "sample_weight") or takes_any_keyword(model.fit)
+    ):
+        raise FoldwiseError(
+            f"{type(model).__name__} takes no sample_weight; "
+            "pass weight_fit=False to weight only the score."
+        )

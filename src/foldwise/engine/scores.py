@@ -1,0 +1,165 @@
+"""Reads the outcome of `Scoring` as scores by candidate and split."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from foldwise.data import Data
+from foldwise.designs import Scheme
+from foldwise.engine.run import ALL_ROWS, EACH_ROW, Outcome
+from foldwise.engine.scoring import Measured, Scored, Scoring
+from foldwise.errors import FoldwiseError
+from foldwise.metrics import MeanLoss, Metric, Predictions, Truth
+from foldwise.metrics.metric import mean_of_defined, ratio
+
+JACKKNIFE_PARTS = 20
+NOT_A_NUMBER = "The model predicts NaN or infinity; check its parameters and the scale of X."
+
+
+class HeldOut(NamedTuple):
+    """Every held-out prediction, split by split."""
+
+    rows: np.ndarray
+    splits: np.ndarray
+    truth: Truth
+    predictions: Predictions
+
+
+class Scores:
+    """The scores of `count` candidates. One that failed on any split has NaN throughout."""
+
+    def __init__(
+        self, outcome: Outcome[Scored], scoring: Scoring, data: Data, scheme: Scheme, count: int
+    ) -> None:
+        self.outcome, self.scoring, self.data, self.scheme, self.count = (
+            outcome,
+            scoring,
+            data,
+            scheme,
+            count,
+        )
+        self.errors = dict(outcome.errors)
+        self._splits = [entry for entry in outcome.entries if entry.split != ALL_ROWS]
+        for entry in outcome.entries:
+            if entry.value.test.broken.any():
+                for position in entry.candidates[entry.value.test.broken].tolist():
+                    self.errors.setdefault(position, FoldwiseError(NOT_A_NUMBER))
+        self.failed = np.zeros(count, bool)
+        self.failed[list(self.errors)] = True
+        self._sums: dict[tuple[str, str], np.ndarray] = {}
+
+    def sums(self, metric: Metric, part: str = "test") -> np.ndarray:
+        """Return the sums of each split's "test" or "train" rows: (c, splits, s).
+
+        Under leave-one-out they are added up as if there were one split.
+        """
+        if (metric.name, part) not in self._sums:
+            index, one_out = self.scoring.metrics.index(metric), self.scheme.leaves_one_out
+            width = getattr(self._splits[0].value, part).sums[index].shape[1]
+            sums = np.zeros((self.count, 1 if one_out else self.scheme.n_splits, width))
+            for split, candidates, value in self._splits:
+                sums[candidates, 0 if one_out else split] += getattr(value, part).sums[index]
+            sums[self.failed] = np.nan
+            self._sums[metric.name, part] = sums
+        return self._sums[metric.name, part]
+
+    def pooled(self, metric: Metric) -> np.ndarray:
+        """Score all held-out rows together: (c,)."""
+        if metric.adds_splits:
+            return metric.finish(self.sums(metric).sum(axis=1))
+        return self._of_held_out(metric, slice(None))
+
+    def by_split(self, metric: Metric) -> np.ndarray | None:
+        """Score each split: (c, splits), or None under leave-one-out."""
+        return None if self.scheme.leaves_one_out else metric.finish(self.sums(metric))
+
+    def all_rows_sums(self, metric: Metric) -> np.ndarray | None:
+        """Return the sums of the fit to all rows, on those rows: (c, s), if it was made."""
+        index, sums = self.scoring.metrics.index(metric), None
+        for split, candidates, value in self.outcome.entries:
+            if split == ALL_ROWS:
+                if sums is None:
+                    sums = np.full((self.count, value.test.sums[index].shape[1]), np.nan)
+                sums[candidates] = value.test.sums[index]
+        return None if sums is None else np.where(self.failed[:, None], np.nan, sums)
+
+    def training(self, metric: Metric) -> np.ndarray | None:
+        """Score the fit to all rows on those rows: (c,), if it was made."""
+        sums = self.all_rows_sums(metric)
+        return None if sums is None else metric.finish(sums)
+
+    def standard_errors(self, metric: Metric) -> np.ndarray:
+        """Return the standard deviation of the fold scores over √k: (c,).
+
+        Under leave-one-out, or with a single split, rows stand in for the folds.
+        """
+        if not self.scoring.by_row:
+            return _deviation(metric.finish(self.sums(metric))) / np.sqrt(self.scheme.k)
+        if not isinstance(metric, MeanLoss):
+            return self._jackknife(metric)
+        index, totals = self.scoring.metrics.index(metric), np.zeros((self.count, 3))
+        for _, candidates, value in self._splits:
+            totals[candidates] += value.test.row_sums[index]
+        n, first, second = totals.T
+        error = np.sqrt(ratio(np.maximum(second - ratio(first**2, n), 0), n * (n - 1)))
+        # Carried to the metric's scale by its slope, which is one for a plain mean.
+        sums = self.sums(metric).sum(axis=1)
+        return error * np.abs(metric.slope(metric.mean(sums), sums))
+
+    def details(self) -> dict[int, list[Any]]:
+        """Return what the fits reported besides predictions, by split."""
+        found: dict[int, list[Any]] = {}
+        for entry in self.outcome.entries:
+            if entry.value.detail is not None:
+                found.setdefault(entry.split, []).append(entry.value.detail)
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """All kept predictions. Those of failed candidates mean nothing."""
+        sizes = self.scheme.split_sizes[1]
+        starts = np.r_[0, np.cumsum(sizes)]
+        first: Measured = self._splits[0].value.test
+        assert first.predictions is not None
+        rows = np.zeros(starts[-1], np.intp)
+        point = np.zeros((self.count, len(rows)), first.predictions.point.dtype)
+        probability = None
+        if first.predictions.probability is not None:
+            probability = np.zeros((*point.shape, self.data.n_classes))
+        for split, candidates, (test, _, _) in self._splits:
+            assert test.predictions is not None
+            where: Any = candidates, slice(starts[split], starts[split + 1])
+            if split == EACH_ROW:
+                where = candidates[:, None], self.scheme.rounds[0].labels[test.rows]
+            rows[where[1]], point[where] = test.rows, test.predictions.point
+            if probability is not None:
+                probability[where] = test.predictions.probability
+        splits = np.repeat(np.arange(len(sizes)), sizes)
+        return HeldOut(rows, splits, Truth.of(self.data, rows), Predictions(point, probability))
+
+    def _of_held_out(self, metric: Metric, rows: Any) -> np.ndarray:
+        _, splits, truth, predicted = self.held_out
+        point, probability = predicted.take(rows)
+        sound = ~self.failed
+        predicted = Predictions(point[sound], None if probability is None else probability[sound])
+        scores = np.full(self.count, np.nan)
+        scores[sound] = metric.pooled(truth.take(rows), predicted, splits[rows])
+        return scores
+
+    def _jackknife(self, metric: Metric) -> np.ndarray:
+        n = len(self.held_out.rows)
+        count = min(JACKKNIFE_PARTS, n)
+        if count < 3:
+            return np.full(self.count, np.nan)
+        parts = np.random.default_rng(0).permutation(n) % count
+        without = np.column_stack(
+            [self._of_held_out(metric, parts != each) for each in range(count)]
+        )
+        return _deviation(without) * (count - 1) / np.sqrt(count)
+
+
+def _deviation(scores: np.ndarray) -> np.ndarray:
+    """Return the standard deviation along the last axis, passing over NaN."""
+    squares = (scores - mean_of_defined(scores)[..., None]) ** 2
+    return np.sqrt(ratio(np.nansum(squares, axis=-1), (~np.isnan(squares)).sum(axis=-1) - 1))

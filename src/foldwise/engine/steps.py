@@ -1,0 +1,126 @@
+"""A candidate as a flat list of pipeline steps, read without cloning anything."""
+
+import inspect
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from foldwise.errors import unknown
+
+
+class Step(NamedTuple):
+    """One estimator of a pipeline, with the parameters that a candidate changes in it."""
+
+    prefix: str  # as in parameter names: "ridge__", or "" outside a pipeline
+    estimator: Any
+    changes: Mapping[str, Any]
+
+    @property
+    def kind(self) -> str:
+        """The class's name if it is scikit-learn's or foldwise's own, and never a subclass's."""
+        kind = type(self.estimator)
+        return kind.__name__ if kind.__module__.startswith(("sklearn.", "foldwise.")) else "?"
+
+    def get(self, name: str) -> Any:
+        """Return a parameter's value for this candidate."""
+        return self.changes[name] if name in self.changes else getattr(self.estimator, name)
+
+    def unusual(self, understood: Collection[str]) -> list[str]:
+        """List the parameters outside `understood` that are not at their defaults."""
+        return [
+            name
+            for name, default in _defaults(self.estimator.__class__).items()
+            if name not in understood and key_of(self.get(name)) != key_of(default)
+        ]
+
+    def identity(self, apart_from: Collection[str] = ()) -> Hashable:
+        """Return a key that is equal for steps that are set up alike."""
+        changes = [(k, key_of(v)) for k, v in self.changes.items() if k not in apart_from]
+        return id(self.estimator), *changes
+
+    def build(self, seed: int | None) -> Any:
+        """Return a fresh estimator, with `seed` wherever the user left the seed open."""
+        model = clone(self.estimator)
+        if self.changes:
+            model.set_params(**clone(dict(self.changes), safe=False))
+        unseeded = [
+            name
+            for name, value in model.get_params().items()
+            if value is None and name.rpartition("__")[2] == "random_state"
+        ]
+        return model.set_params(**dict.fromkeys(unseeded, seed)) if unseeded else model
+
+
+class Candidate(NamedTuple):
+    """One point of the grid. The last of its steps is the model."""
+
+    position: int
+    steps: tuple[Step, ...]
+
+    def after(self, count: int) -> "Candidate":
+        """Drop the first `count` steps."""
+        return Candidate(self.position, self.steps[count:])
+
+
+def key_of(value: Any) -> Hashable:
+    """Return a key that is equal for equal plain values, and otherwise only for the same object."""
+    is_plain = isinstance(value, str | int | float | np.generic | None)
+    return (type(value).__name__, value) if is_plain else id(value)
+
+
+def candidates_of(estimator: Any, grid: Sequence[Mapping[str, Any]]) -> list[Candidate]:
+    """Read each setting of `grid` as steps, and refuse a parameter that doesn't exist."""
+    checked: set[tuple[int, str]] = set()
+    return [
+        Candidate(position, tuple(_steps(estimator, dict(setting), "", checked)))
+        for position, setting in enumerate(grid)
+    ]
+
+
+def _steps(estimator: Any, changes: dict[str, Any], prefix: str, checked: set) -> list[Step]:
+    if type(estimator) is not Pipeline or "steps" in changes:
+        for name in changes:
+            if (id(estimator), name) not in checked:
+                _check_parameter(estimator, name, prefix, changes)
+                checked.add((id(estimator), name))
+        return [Step(prefix, estimator, changes)]
+    steps = []
+    for name, step in estimator.steps:
+        step, inner = changes.pop(name, step), f"{name}__"
+        own = {
+            key.removeprefix(inner): changes.pop(key)
+            for key in list(changes)
+            if key.startswith(inner)
+        }
+        if step is not None and not isinstance(step, str):
+            steps += _steps(step, own, prefix + inner, checked)
+    for name in changes:
+        _check_parameter(estimator, name, prefix, {})
+    return steps
+
+
+def _check_parameter(estimator: Any, name: str, prefix: str, changes: Mapping[str, Any]) -> None:
+    if name in _defaults(estimator.__class__) or any(
+        name.startswith(f"{key}__") for key in changes
+    ):
+        return
+    valid = estimator.get_params()
+    # Boosting libraries take parameters that they don't list.
+    if name not in valid and not ("__" not in name and takes_any_keyword(type(estimator).__init__)):
+        raise unknown("parameter", prefix + name, (prefix + each for each in valid))
+
+
+def takes_any_keyword(function: Any) -> bool:
+    """Say whether `function` has `**keywords`."""
+    parameters = inspect.signature(function).parameters.values()
+    return any(each.kind is each.VAR_KEYWORD for each in parameters)
+
+
+@cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    parameters = inspect.signature(kind).parameters.values()
+    return {each.name: each.default for each in parameters if each.kind is not each.VAR_KEYWORD}

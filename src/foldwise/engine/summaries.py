@@ -1,0 +1,77 @@
+"""Summaries of a sample's [X, y], merged from those of its blocks."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from foldwise.engine.sample import Blocks, Sample, tile_rows
+from foldwise.linalg.moments import Marginals, Summary
+from foldwise.threads import spread
+
+Kind = TypeVar("Kind", bound=Summary)
+
+MOST_RUNS = 256  # beyond this many blocks, runs of neighbouring blocks are summarised together
+MOST_CELLS = 2**26  # numbers that the kept summaries may hold
+TILES_AT_ONCE = 8
+
+
+def summary(sample: Sample, kind: type[Kind], weighted: bool) -> Kind:
+    """Summarise the sample's rows. Each block is read once, whichever splits ask."""
+    weighted = weighted and sample.data.weights is not None
+    blocks, counts = sample.blocks, sample.counts
+    if counts is None:
+        return _of_samples([sample], kind, weighted)[0]
+    edges, stack = blocks.shared((kind, weighted), lambda: _of_runs(blocks, kind, weighted))
+    if len(edges) - 1 == blocks.count:
+        block = sample.only_block
+        return stack.merge(counts) if block is None else stack.part(block)
+    # Whole runs come from the stack, and the rest from the rows.
+    least = np.minimum.reduceat(counts, edges[:-1])
+    extra = counts - np.repeat(least, np.diff(edges))
+    parts = [stack.merge(least)] if least.any() else []
+    for run in np.flatnonzero(np.maximum.reduceat(extra, edges[:-1])):
+        rows = blocks.rows_between(edges[run], edges[run + 1])
+        parts += _of_samples(
+            [sample.select(np.repeat(rows, extra[blocks.labels[rows]]))], kind, weighted
+        )
+    return kind.total(parts)
+
+
+def is_at_hand(sample: Sample, kind: type[Summary], weighted: bool) -> bool:
+    """Say whether `summary` would need no pass over the rows."""
+    key = (kind, weighted and sample.data.weights is not None)
+    return sample.counts is not None and sample.blocks.has_shared(key)
+
+
+def with_target(sample: Sample) -> np.ndarray:
+    """Copy [X, y] as one float64 array."""
+    return np.concatenate([sample.dense(), sample.y[:, None]], axis=1)
+
+
+def _of_runs(blocks: Blocks, kind: type[Kind], weighted: bool) -> tuple[np.ndarray, Kind]:
+    cells = (blocks.data.matrix.shape[1] + 1) ** (1 if kind is Marginals else 2)
+    count = max(1, min(blocks.count, MOST_RUNS, MOST_CELLS // cells))
+    if blocks.count == blocks.data.n > MOST_RUNS // 4:
+        count = 1  # leave-one-out mostly wants the total
+    edges = np.arange(count + 1) * blocks.count // count
+    runs = [Sample(blocks, rows=blocks.rows_between(*edges[run : run + 2])) for run in range(count)]
+    return edges, kind.stack(_of_samples(runs, kind, weighted))
+
+
+def _of_samples(samples: list[Sample], kind: type[Kind], weighted: bool) -> list[Kind]:
+    width = samples[0].data.matrix.shape[1] + 1
+    size = max(tile_rows(width), 0 if kind is Marginals else 4 * width)
+
+    def of_piece(piece: Sample) -> Kind:
+        weights = piece.data.weights if weighted else None
+        return kind.total(
+            [
+                kind.of(with_target(tile), None if weights is None else weights[tile.rows])
+                for tile in piece.tiles(size)
+            ]
+        )
+
+    pieces = [sample.tiles(size * TILES_AT_ONCE) for sample in samples]
+    work = sum(map(len, samples)) * width * (40 + (0 if kind is Marginals else width))
+    done = iter(spread(of_piece, [piece for each in pieces for piece in each], work))
+    return [kind.total([next(done) for _ in each]) for each in pieces]

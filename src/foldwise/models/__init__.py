@@ -1,0 +1,1 @@
+"""Estimators and transformers that scikit-learn lacks, one to a file."""
