@@ -1,0 +1,44 @@
+"""How well will a model do on new data, how flexible should it be, and how sure is that?
+
+Names are imported on first use, so that the command starts at once.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "assess": "studies.assess:assess",
+    "curve": "studies.curve:curve",
+    "explain": "studies.explain:explain",
+    "Assessment": "studies.assessment:Assessment",
+    "Curve": "studies.curve:Curve",
+    "Plan": "studies.explain:Plan",
+    "Interval": "inference.interval:Interval",
+    "Tuned": "studies.tuned:Tuned",
+    "OrthogonalPolynomial": "models.polynomial:OrthogonalPolynomial",
+    "folds": "designs.folds:Folds",
+    "holdout": "designs.holdout:Holdout",
+    "leave_one_out": "designs.leave_out:LeaveOneOut",
+    "leave_group_out": "designs.leave_out:LeaveGroupOut",
+    "rolling": "designs.rolling:Rolling",
+    "given": "designs.given:Given",
+    "Metric": "metrics.metric:Metric",
+    "read_table": "tables.read:read_table",
+    "FoldwiseError": "errors:FoldwiseError",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'foldwise' has no attribute {name!r}")
+    module, _, attribute = _HOMES[name].partition(":")
+    home = import_module(f"foldwise.{module}")
+    value = globals()[name] = getattr(home, attribute) if attribute else home
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

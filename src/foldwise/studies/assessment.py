@@ -1,0 +1,82 @@
+"""The answer to "how well will it do on new data?"."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.display import Summary, Table, number, settings
+from foldwise.errors import listing
+from foldwise.inference.interval import Interval
+from foldwise.result import BY_ROW
+from foldwise.studies.by_metric import ByMetric
+from foldwise.studies.explain import Plan
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assessment(ByMetric):
+    """A `score` on held-out rows with its `interval`, beside the no-predictor `baseline`."""
+
+    metric: str
+    n: int
+    design: str
+    score: float
+    interval: Interval | None
+    fold_scores: np.ndarray | None
+    train_score: float | None
+    baseline: float
+    predictions: pd.DataFrame | None = field(metadata=BY_ROW)
+    plan: Plan
+    notes: tuple[str, ...]
+    chosen: list[dict[str, Any]] | None = None  # what tuning chose in each split
+    others: Mapping[str, "Assessment"] = field(default_factory=dict)
+
+    view = "assessment"
+
+    def to_dict(self) -> dict[str, Any]:
+        found = super().to_dict()
+        if self.fold_scores is not None and len(self.fold_scores) == self.n:
+            found["fold_scores"] = None  # under leave-one-out they are row-level data
+        return found
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each metric."""
+        return pd.DataFrame(
+            {
+                "metric": each.metric,
+                "score": each.score,
+                "low": each.interval.low if each.interval else np.nan,
+                "high": each.interval.high if each.interval else np.nan,
+                "train_score": each.train_score,
+                "baseline": each.baseline,
+                "n": each.n,
+            }
+            for each in self.each_metric()
+        )
+
+    def summary(self) -> Summary:
+        results = self.each_metric()
+        interval = next((each.interval for each in results if each.interval), None)
+        cells = {"metric": [each.metric for each in results]}
+        cells["held out"] = [number(each.score, 4) for each in results]
+        if interval is not None:
+            cells[interval.title] = [
+                each.interval.span() if each.interval else "n/a" for each in results
+            ]
+        if self.train_score is not None:
+            cells["training"] = [number(each.train_score, 4) for each in results]
+        cells["no predictors"] = [number(each.baseline, 4) for each in results]
+        parts: list[str | Table] = [
+            f"Assessed by {self.design}, on {self.n:,} rows",
+            Table(list(cells), list(zip(*cells.values(), strict=True))),
+        ]
+        if interval is not None:
+            parts.append(f"The interval is for {interval.target}.")
+        if self.chosen:
+            counts = Counter(map(settings, self.chosen)).most_common()
+            choices = listing((f"{choice} ({count}×)" for choice, count in counts), most=5)
+            parts.append(f"Tuning inside each split chose {choices}.")
+        return parts

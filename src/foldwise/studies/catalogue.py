@@ -1,0 +1,219 @@
+"""The models that have names, each with a default grid drawn from the data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, LogisticRegression, Ridge
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from foldwise.errors import FoldwiseError, unknown
+from foldwise.linalg.arnoldi import count_terms
+from foldwise.models.encoder import TableEncoder
+from foldwise.models.polynomial import OrthogonalPolynomial
+from foldwise.studies.tuned import Tuned
+from foldwise.tables.problem import Problem
+
+Steps = list[tuple[str, Any]]
+
+
+class Recipe(NamedTuple):
+    """A model, and if it has one, its flexibility knob with the values to try."""
+
+    estimator: Any
+    knob: str | None = None
+    values: Sequence[Any] = ()
+
+    @property
+    def grid(self) -> dict[str, Sequence[Any]]:
+        """The values as a `param_grid`."""
+        return {} if self.knob is None else {self.knob: self.values}
+
+    def tuned(self, **keywords: Any) -> Any:
+        """Return the estimator that sets its own knob."""
+        return self.estimator if self.knob is None else Tuned(self.estimator, self.grid, **keywords)
+
+
+@dataclass(frozen=True)
+class _Facts:
+    """What recipes need to know of a problem."""
+
+    problem: Problem
+
+    @property
+    def classify(self) -> bool:
+        return self.problem.classify
+
+    @cached_property
+    def encoded(self) -> np.ndarray:
+        return TableEncoder(self.problem.categorical).fit_transform(self.problem.X)
+
+    @cached_property
+    def rows(self) -> int:
+        """Rows that even the small training sets of nested or rolling splits will have."""
+        return max(2, len(self.problem.y) // (40 if "time" in self.problem.descriptors else 4))
+
+    def recipe(self, steps: Steps, knob: str | None = None, values: Sequence[Any] = ()) -> Recipe:
+        return Recipe(Pipeline([*encoding(self.problem), *steps]), knob, values)
+
+    def scaled(self, model: Any, knob: str | None = None, values: Sequence[Any] = ()) -> Recipe:
+        steps = [("scale", StandardScaler()), ("model", model)]
+        return self.recipe(steps, knob and f"model__{knob}", values)
+
+    def emptying_penalty(self) -> float:
+        """The mean L1 penalty that just drops every column."""
+        X, y = StandardScaler().fit_transform(self.encoded), self.problem.y
+        targets = np.equal.outer(y, np.unique(y)) if self.classify else y[:, None]
+        return float(np.abs(X.T @ (targets - targets.mean(axis=0))).max() / len(y)) or 1.0
+
+
+def encoding(problem: Problem) -> Steps:
+    """Return the step that imputes and encodes, where the table needs one."""
+    is_needed = problem.categorical or np.isnan(problem.X).any()
+    return [("encode", TableEncoder(problem.categorical))] if is_needed else []
+
+
+def _rounded(values: np.ndarray) -> list[float]:
+    return [float(f"{value:.3g}") for value in values]
+
+
+def _counts(most: int, length: int = 25) -> list[int]:
+    if most <= length:
+        return list(range(1, max(most, 1) + 1))
+    return np.unique(np.geomspace(1, most, length).round().astype(int)).tolist()
+
+
+def _least_squares() -> LinearRegression:
+    # The default tolerance drops weak directions; this one drops only redundant ones.
+    return LinearRegression(tol=1e-11)
+
+
+def _logistic(**settings: Any) -> LogisticRegression:
+    return LogisticRegression(max_iter=10_000, **settings)
+
+
+def _linear(facts: _Facts) -> Recipe:
+    return facts.scaled(_least_squares())
+
+
+def _polynomial(facts: _Facts) -> Recipe:
+    numeric = facts.problem.X.shape[1] - len(facts.problem.categorical)
+    if not numeric:
+        raise FoldwiseError("A polynomial needs a numeric predictor; use the linear model instead.")
+    most = min(len(facts.problem.y) // 2, 500)
+    degrees = [d for d in range(1, 11) if d <= 2 or count_terms(numeric, d) <= most]
+    model = ("model", _logistic() if facts.classify else _least_squares())
+    if not facts.problem.categorical:
+        return facts.recipe([("expand", OrthogonalPolynomial()), model], "expand__degree", degrees)
+    powers = [("powers", OrthogonalPolynomial(), slice(0, numeric))]
+    expand = import_module("sklearn.compose").ColumnTransformer(powers, remainder="passthrough")
+    return facts.recipe([("expand", expand), model], "expand__powers__degree", degrees)
+
+
+def _ridge(facts: _Facts) -> Recipe:
+    if facts.classify:
+        return facts.scaled(_logistic(), "C", _rounded(np.geomspace(1e-4, 100, 13)))
+    top = round(np.log10(len(facts.problem.y) * facts.encoded.shape[1])) + 1
+    return facts.scaled(Ridge(), "alpha", _rounded(np.logspace(top - 7, top, 29)))
+
+
+def _sparse(facts: _Facts, share: float) -> Recipe:
+    n, p = facts.encoded.shape
+    largest = facts.emptying_penalty() / share
+    if facts.classify:
+        values = _rounded(1 / (n * largest * np.geomspace(1, 1e-2, 20)))
+        return facts.scaled(_logistic(l1_ratio=share, solver="saga"), "C", values)
+    model = Lasso(max_iter=100_000) if share == 1 else ElasticNet(l1_ratio=share, max_iter=100_000)
+    return facts.scaled(
+        model, "alpha", _rounded(largest * np.geomspace(1, 1e-3 if n > p else 1e-2, 30))
+    )
+
+
+def _pcr(facts: _Facts) -> Recipe:
+    reduce = import_module("sklearn.decomposition").PCA(svd_solver="full")
+    model = _logistic() if facts.classify else _least_squares()
+    steps = [("scale", StandardScaler()), ("reduce", reduce), ("model", model)]
+    return facts.recipe(
+        steps, "reduce__n_components", _counts(min(facts.encoded.shape[1], facts.rows), 40)
+    )
+
+
+def _lda(facts: _Facts) -> Recipe:
+    model = import_module("sklearn.discriminant_analysis").LinearDiscriminantAnalysis()
+    return facts.recipe([("model", model)])
+
+
+def _qda(facts: _Facts) -> Recipe:
+    model = import_module("sklearn.discriminant_analysis").QuadraticDiscriminantAnalysis()
+    return facts.scaled(model, "reg_param", [0.001, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0])
+
+
+def _by_task(facts: _Facts, module: str, family: str, **settings: Any) -> Any:
+    # Imported on demand, since most runs need none of these modules.
+    kind = "Classifier" if facts.classify else "Regressor"
+    return getattr(import_module(f"sklearn.{module}"), family + kind)(**settings)
+
+
+def _knn(facts: _Facts) -> Recipe:
+    return facts.scaled(
+        _by_task(facts, "neighbors", "KNeighbors"), "n_neighbors", _counts(min(facts.rows, 100))
+    )
+
+
+def _forest(facts: _Facts) -> Recipe:
+    model = _by_task(facts, "ensemble", "RandomForest", min_samples_leaf=3)
+    return facts.recipe([("model", model)], "model__n_estimators", [5, 10, 20, 30, 50, 75, 100])
+
+
+def _boosting(facts: _Facts) -> Recipe:
+    model = _by_task(facts, "ensemble", "GradientBoosting")
+    return facts.recipe(
+        [("model", model)], "model__n_estimators", [5, 10, 20, 30, 50, 75, 100, 150, 200]
+    )
+
+
+class Entry(NamedTuple):
+    """How to make a named model, and whether it is only for classes (True) or numbers (False)."""
+
+    make: Callable[[_Facts], Recipe]
+    classify: bool | None = None
+
+
+MODELS = {
+    "linear": Entry(_linear, classify=False),
+    "polynomial": Entry(_polynomial),
+    "ridge": Entry(_ridge),
+    "lasso": Entry(lambda facts: _sparse(facts, 1.0)),
+    "elastic-net": Entry(lambda facts: _sparse(facts, 0.5)),
+    "pcr": Entry(_pcr),
+    "logistic": Entry(_ridge, classify=True),
+    "lda": Entry(_lda, classify=True),
+    "qda": Entry(_qda, classify=True),
+    "knn": Entry(_knn),
+    "forest": Entry(_forest),
+    "boosting": Entry(_boosting),
+}
+
+
+def entry_for(name: str) -> Entry:
+    """Look up a model by name."""
+    spelled = name.strip().casefold().replace("_", "-")
+    if spelled not in MODELS:
+        raise unknown("model", name, MODELS)
+    return MODELS[spelled]
+
+
+def recipe_for(name: str | None, problem: Problem) -> Recipe:
+    """Make the named model for a problem; by default, linear or logistic regression."""
+    entry = entry_for(name or ("logistic" if problem.classify else "linear"))
+    if entry.classify not in (None, problem.classify):
+        holds, instead = ("classes", "logistic") if problem.classify else ("numbers", "linear")
+        raise FoldwiseError(
+            f"{problem.roles.target!r} holds {holds}, which the {name} model can't predict; "
+            f"use a model such as {instead}."
+        )
+    return entry.make(_Facts(problem))

@@ -1,0 +1,64 @@
+"""Notes about splits and estimators that could mislead the user."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from foldwise.data import Data
+from foldwise.designs import Scheme
+from foldwise.engine.planner import SelfPlanning
+from foldwise.errors import listing
+from foldwise.notes import note
+
+
+def note_unseen_classes(data: Data, scheme: Scheme) -> None:
+    """Name the classes that some split never trains on."""
+    if data.classes is None:
+        return
+    unseen = np.zeros(data.n_classes, bool)
+    for each in scheme.rounds:
+        cells = each.labels.astype(np.intp) * data.n_classes + data.y
+        present = np.bincount(cells, minlength=each.n_blocks * data.n_classes) > 0
+        present = present.reshape(each.n_blocks, -1)
+        if each.is_partition:
+            unseen |= present.sum(axis=0) == 1
+        else:
+            unseen |= present.any(axis=0) & np.any(
+                [s.train @ present == 0 for s in each.splits], axis=0
+            )
+    if unseen.any():
+        names = listing(map(repr, data.classes[unseen].tolist()))
+        note(
+            f"Some training sets have no row of class {names}, so their models give it "
+            "probability 0. Merge rare classes, or collect more of them."
+        )
+
+
+def note_blind_searches(estimator: Any, data: Data) -> None:
+    """Name inner cross-validation that the groups and times can't reach."""
+    if data.groups is None and data.time is None:
+        return
+    reached = {id(each) for each in _reached(estimator)}
+    blind = {type(each).__name__ for each in searches_in(estimator) if id(each) not in reached}
+    if blind:
+        note(
+            f"{listing(sorted(blind))} splits the training rows without seeing "
+            f"{'the groups' if data.time is None else 'their times'}, so it may choose too "
+            "flexible a model. Tuned sees them, as the model or as a pipeline's last step."
+        )
+
+
+def searches_in(estimator: Any) -> list[Any]:
+    """List the parts of an estimator that cross-validate while they are fitted."""
+    parts = [estimator, *estimator.get_params().values()]
+    return [each for each in parts if hasattr(each, "fit") and hasattr(each, "cv")]
+
+
+def _reached(estimator: Any) -> Iterator[Any]:
+    yield estimator if isinstance(estimator, SelfPlanning) else None
+    if type(estimator) is Pipeline:
+        yield from _reached(estimator.steps[-1][1])
+    elif isinstance(estimator, SelfPlanning):
+        yield from _reached(estimator.estimator)

@@ -1,0 +1,166 @@
+"""Tuning inside each split of a study, so that the planner's shortcuts serve both loops."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from foldwise.data import Data
+from foldwise.data.target import event_position
+from foldwise.designs import LeaveOneOut, resolve_design
+from foldwise.designs.design import units_of
+from foldwise.engine.path import Failed, Fit, Path, Want
+from foldwise.engine.planner import Outer, plan
+from foldwise.engine.run import ALL_ROWS
+from foldwise.engine.sample import Blocks, Sample
+from foldwise.engine.scoring import labels_at
+from foldwise.errors import FoldwiseError, listing, unknown
+from foldwise.metrics import Predictions, resolve_metrics
+from foldwise.notes import count_refits, note
+from foldwise.studies.failures import failure_notes
+from foldwise.studies.grid import Flexibility, best_of
+from foldwise.studies.options import Options
+from foldwise.studies.study import Study
+
+RULES = ("best", "one_se")
+
+
+class Choice(NamedTuple):
+    """What tuning chose on one training set, and the inner score that made it choose so."""
+
+    params: dict[str, Any]
+    metric: str
+    score: float
+
+
+def check_rule(rule: str, flexibility: Flexibility) -> None:
+    """Refuse a rule of choice that can't be applied to the grid."""
+    if rule not in RULES:
+        raise unknown("rule", rule, RULES)
+    if rule == "one_se" and flexibility.ranks is None:
+        raise FoldwiseError(
+            f"The one_se rule needs to know which values of {listing(flexibility.simpler)} are "
+            "simpler; give numbers and simpler={name: 'low' or 'high'}, or use rule='best'."
+        )
+
+
+class Nested(Path):
+    """Does on each training set what `Tuned.fit` does, with its groups, times and weights."""
+
+    def __init__(
+        self,
+        tuned: Any,
+        grid: list[dict[str, Any]],
+        options: Options,
+        position: int,
+        prefix: str,
+        data: Data,
+        outer: Outer,
+    ) -> None:
+        self.candidates, self.prefix = np.array([position]), prefix
+        self.estimator, self.grid, self.rule = tuned.estimator, grid, tuned.rule
+        self.flexibility = Flexibility.of(tuned.estimator, grid, tuned.simpler)
+        check_rule(self.rule, self.flexibility)
+        self.overrides: dict[str, Any] = {"weight_fit": data.weight_fit and tuned.weight_fit}
+        if tuned.event is not None and data.classes is not None:
+            self.overrides["event"] = event_position(data.classes, tuned.event)
+        if tuned.threshold is not None:
+            self.overrides["threshold"] = tuned.threshold
+        inner = self._inner(data)
+        if inner.threshold is not None and inner.event is None:
+            raise FoldwiseError("threshold needs to know the positive class; name it with event.")
+        inherited = outer.design and outer.design.inner()
+        design = resolve_design(inherited if options.cv is None else options.cv, inner)
+        metric = outer.metric if options.metric is None else options.metric
+        metric = resolve_metrics(metric, inner, self.estimator)[0]
+        metric.badness(np.zeros(1))
+        shortcuts = outer.shortcuts and options.shortcuts
+        self.options = replace(options, cv=design, metric=metric, shortcuts=shortcuts)
+        self.outer = Outer(design, metric, shortcuts, outer.sees_data)
+        self.paths = plan(self.estimator, grid, inner, self.outer)
+        self._finals = {0: plan(self.estimator, grid[:1], inner, self.outer)[0]}
+        self.inner_splits = _count_splits(design, inner)
+
+    def _inner(self, data: Data) -> Data:
+        params: Mapping[str, Any] = {
+            name.removeprefix(self.prefix): value
+            for name, value in data.params.items()
+            if name.startswith(self.prefix)
+        }
+        return replace(data, params=params, **self.overrides)
+
+    def fit(self, train: Sample) -> Iterator[Fit]:
+        try:
+            data = self._inner(train.as_data())
+            index, choice = self._choose(data)
+        except Exception as error:
+            yield Failed(self.candidates, error)
+            return
+        if index not in self._finals:
+            self._finals[index] = plan(self.estimator, [choice.params], data, self.outer)[0]
+        everything = Blocks(data).everything(self.options.execution.seed_for(ALL_ROWS))
+        for fit in self._finals[index].fit(everything):
+            yield _ChosenFit(
+                self.candidates, fit, choice, data.event, self.overrides.get("threshold")
+            )
+
+    def _choose(self, data: Data) -> tuple[int, Choice]:
+        study = Study.on(self.estimator, data, self.options)
+        scores, metric = study.score(self.paths, study.scoring()), study.metrics[0]
+        for sentence in (*failure_notes(scores.errors, self.grid), *scores.outcome.notes):
+            note(sentence)
+        count_refits(scores.outcome.refits)
+        pooled = scores.pooled(metric)
+        index = best_of(metric.badness(pooled))
+        if self.rule == "one_se":
+            simplest = self.flexibility.one_se(
+                metric.badness(pooled), scores.standard_errors(metric)
+            )
+            index = index if simplest is None else simplest
+        return index, Choice(self.grid[index], metric.name, float(pooled[index]))
+
+    def shortcuts(self) -> list[str]:
+        return [name for path in self.paths for name in path.shortcuts()]
+
+    def reasons(self) -> list[str]:
+        tuning = f"{len(self.grid):,} candidates are compared inside each split."
+        return [tuning, *(reason for path in self.paths for reason in path.reasons())]
+
+    def fits(self, n_splits: int) -> int:
+        inner = sum(path.fits(self.inner_splits) for path in self.paths)
+        return n_splits * (inner + self._finals[0].fits(1))
+
+
+def _count_splits(design: Any, data: Data) -> int:
+    """Estimate the inner splits from all rows, for the plan."""
+    if isinstance(design, LeaveOneOut):
+        return int(units_of(data).max())
+    try:
+        return int(design.apply(data, 0).n_splits)
+    except FoldwiseError:
+        return 1  # the run will say what is wrong, with a training set's numbers
+
+
+class _ChosenFit(Fit):
+    def __init__(
+        self,
+        candidates: np.ndarray,
+        inner: Fit,
+        choice: Choice,
+        event: int | None,
+        threshold: float | None,
+    ) -> None:
+        self.candidates, self.inner, self.detail, self.tiled = (
+            candidates,
+            inner,
+            choice,
+            inner.tiled,
+        )
+        self.event, self.threshold = event, threshold
+
+    def predict(self, sample: Sample, want: Want) -> Predictions:
+        if self.threshold is None:
+            return self.inner.predict(sample, want)
+        probability = self.inner.predict(sample, Want.PROBABILITY).of_class(slice(None))
+        return Predictions(labels_at(probability, self.event, self.threshold), probability)

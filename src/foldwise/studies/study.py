@@ -1,0 +1,99 @@
+"""A study's checked input, and the way from there to scores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from foldwise import notes
+from foldwise.data import Data, checked_data
+from foldwise.designs import Scheme, resolve_design
+from foldwise.engine.path import Path
+from foldwise.engine.planner import Outer, plan
+from foldwise.engine.run import run
+from foldwise.engine.scores import Scores
+from foldwise.engine.scoring import Scoring
+from foldwise.errors import FoldwiseError
+from foldwise.metrics import Metric, resolve_metrics
+from foldwise.studies.cautions import note_blind_searches, note_unseen_classes
+from foldwise.studies.failures import explained
+from foldwise.studies.options import ROW_KEYWORDS, Options
+
+Grid = Sequence[Mapping[str, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """An estimator, its rows, their splits, and the metrics, of which the first decides."""
+
+    estimator: Any
+    data: Data
+    scheme: Scheme
+    metrics: Sequence[Metric]
+    options: Options
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, estimator: Any, X: Any, y: Any, keywords: Mapping[str, Any]) -> "Study":
+        """Check a user's call."""
+        options = Options.of(keywords)
+        return cls.on(estimator, data_for(estimator, X, y, keywords), options)
+
+    @classmethod
+    def on(cls, estimator: Any, data: Data, options: Options) -> "Study":
+        """Split rows that are already checked."""
+        metrics = resolve_metrics(options.metric, data, estimator)
+        with notes.collecting() as log:
+            scheme = resolve_design(options.cv, data).apply(data, options.random_state)
+            note_unseen_classes(data, scheme)
+            note_blind_searches(estimator, data)
+        for metric in metrics:
+            if metric.compares_rows and scheme.split_sizes[1].max() == 1:
+                raise FoldwiseError(
+                    f"{metric.name} compares rows within a split, and leave-one-out tests one row "
+                    "at a time; use k-fold, such as cv=10 or fw.folds(5, repeats=10)."
+                )
+        return cls(estimator, data, scheme, metrics, options, tuple(log.notes))
+
+    def paths(self, grid: Grid) -> list[Path]:
+        """Plan the fitting of every setting of `grid`."""
+        outer = Outer(self.scheme.design, self.metrics[0], self.options.shortcuts)
+        return plan(self.estimator, grid, self.data, outer)
+
+    def scoring(self, keep: bool = False, train: bool = False) -> Scoring:
+        """Return the tally for this study's metrics."""
+        by_row = self.scheme.leaves_one_out or self.scheme.n_splits == 1
+        probabilities = keep and hasattr(self.estimator, "predict_proba")
+        return Scoring(
+            self.metrics, keep, probabilities, train and not self.scheme.leaves_one_out, by_row
+        )
+
+    def score(self, paths: Sequence[Path], scoring: Scoring, all_rows: bool = False) -> Scores:
+        """Run `paths` over the splits. If every candidate fails, raise the first error."""
+        outcome = run(
+            paths, self.data, self.scheme.rounds, scoring, self.options.execution, all_rows
+        )
+        count = sum(len(path.candidates) for path in paths)
+        scores = Scores(outcome, scoring, self.data, self.scheme, count)
+        if np.all(scores.failed):
+            raise explained(scores.errors[0], self.data)
+        return scores
+
+
+def data_for(estimator: Any, X: Any, y: Any, keywords: Mapping[str, Any]) -> Data:
+    """Check the rows for the estimator's task."""
+    if isinstance(estimator, type):
+        raise FoldwiseError(f"The estimator is a class; give an instance, {estimator.__name__}().")
+    if not all(hasattr(estimator, name) for name in ("fit", "get_params")):
+        raise FoldwiseError(
+            f"A {type(estimator).__name__} is not an estimator; give a scikit-learn model first, "
+            "then X and y."
+        )
+    if hasattr(estimator, "__sklearn_tags__"):
+        classify = is_classifier(estimator)
+    else:
+        classify = getattr(estimator, "_estimator_type", None) == "classifier"
+    of_rows = {name: keywords[name] for name in ROW_KEYWORDS if name in keywords}
+    return checked_data(X, y, classify=classify, **of_rows)

@@ -1,0 +1,166 @@
+"""An estimator that picks its own parameters by cross-validation."""
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from foldwise.data import Data
+from foldwise.engine.path import Path
+from foldwise.engine.paths.refit import fit_model
+from foldwise.engine.planner import Outer, SelfPlanning
+from foldwise.engine.run import ALL_ROWS
+from foldwise.engine.sample import Blocks
+from foldwise.engine.scoring import labels_at
+from foldwise.engine.steps import Step
+from foldwise.studies.curve import curve_of
+from foldwise.studies.grid import Flexibility, expand
+from foldwise.studies.nested import Nested, check_rule
+from foldwise.studies.options import Keywords, Options
+from foldwise.studies.study import Study
+
+
+def _offers(method: str) -> Callable[["Tuned"], bool]:
+    return lambda tuned: hasattr(getattr(tuned, "best_estimator_", tuned.estimator), method)
+
+
+class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
+    """Picks parameters from `param_grid` by cross-validation, then refits on all rows.
+
+    `rule="one_se"` picks the simplest candidate within one standard error of the best.
+    `n_iter` draws that many candidates from lists or distributions. The other keywords are
+    `curve`'s. Assessing a `Tuned` is nested cross-validation; `cv` and `metric` then follow
+    the outer study's unless they are set.
+
+    After `fit` it has `best_params_`, `best_estimator_` and `curve_`.
+
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> model = Tuned(Ridge(), {"alpha": [0.001, 0.1, 10]}, cv="loo", rule="one_se")
+    >>> model.fit(*load_diabetes(return_X_y=True)).best_params_
+    {'alpha': 0.1}
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        *,
+        cv: Any = None,
+        metric: Any = None,
+        rule: str = "best",
+        n_iter: int | None = None,
+        simpler: Mapping[str, str] | None = None,
+        event: Any = None,
+        threshold: float | None = None,
+        weight_fit: bool = True,
+        train: bool = True,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        shortcuts: bool = True,
+        progress: bool | str = "auto",
+    ) -> None:
+        self.estimator = estimator
+        self.param_grid = param_grid
+        self.cv = cv
+        self.metric = metric
+        self.rule = rule
+        self.n_iter = n_iter
+        self.simpler = simpler
+        self.event = event
+        self.threshold = threshold
+        self.weight_fit = weight_fit
+        self.train = train
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.shortcuts = shortcuts
+        self.progress = progress
+
+    def _keywords(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in vars(self).items() if name in Keywords.__annotations__
+        }
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        time: Any = None,
+        sample_weight: Any = None,
+        **params: Any,
+    ) -> Self:
+        """Choose, then refit. `params` go to the estimator's `fit`."""
+        if np.asarray(y).shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        of_rows = {"groups": groups, "time": time, "sample_weight": sample_weight, "params": params}
+        study = Study.of(self.estimator, X, y, self._keywords() | of_rows)
+        grid = expand(self.param_grid, self.n_iter, study.options.random_state)
+        check_rule(self.rule, Flexibility.of(self.estimator, grid, self.simpler))
+        curve = curve_of(study, grid, self.simpler)
+        chosen = curve.one_se if self.rule == "one_se" and curve.one_se is not None else curve.best
+        everything = Blocks(study.data).everything(study.options.execution.seed_for(ALL_ROWS))
+        self.best_estimator_ = fit_model(Step("", self.estimator, chosen), everything)
+        self.best_params_, self.curve_, self._event = chosen, curve, study.data.event
+        return self
+
+    def as_path(self, position: int, prefix: str, data: Data, outer: Outer) -> Path:
+        options = Options.of(self._keywords())
+        grid = expand(self.param_grid, self.n_iter, options.random_state)
+        return Nested(self, grid, options, position, prefix, data, outer)
+
+    def _best(self) -> Any:
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict with the chosen model, at `threshold` if there is one."""
+        if self.threshold is None:
+            return self._best().predict(X)
+        return self.classes_[labels_at(self.predict_proba(X), self._event, self.threshold)]
+
+    @available_if(_offers("predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the chosen model's class probabilities."""
+        return self._best().predict_proba(X)
+
+    @available_if(_offers("decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the chosen model's decision values."""
+        return self._best().decision_function(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return accuracy or R², as scikit-learn's estimators do."""
+        measure = accuracy_score if is_classifier(self) else r2_score
+        return float(measure(y, self.predict(X), sample_weight=sample_weight))
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The chosen model's classes."""
+        return self._best().classes_
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns seen in `fit`."""
+        return self._best().n_features_in_
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The names of the columns seen in `fit`."""
+        return self._best().feature_names_in_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), deepcopy(get_tags(self.estimator))
+        tags.estimator_type, tags.input_tags = inner.estimator_type, inner.input_tags
+        tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
+        tags.target_tags.required = True
+        if tags.classifier_tags is not None:
+            tags.classifier_tags.multi_label = False
+        return tags

@@ -1,0 +1,54 @@
+"""Draws results. Each module here has `draw(result, ax)`, and may set the figure's `SIZE`."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from foldwise.errors import unknown
+from foldwise.output import whole_file
+from foldwise.result import Result
+from foldwise.views.plots.style import SIZE, styled
+
+
+def _module(result: Result) -> Any:
+    return import_module(f"{__name__}.{result.view}")
+
+
+def draw(result: Result, ax: Axes | None = None) -> Axes:
+    """Draw on `ax`, or on a new pyplot figure, which notebooks and `plt.show` display."""
+    module = _module(result)
+    with styled():
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.figure(
+                figsize=getattr(module, "SIZE", SIZE), layout="constrained"
+            ).subplots()
+        module.draw(result, ax)
+    return ax
+
+
+def figure_of(result: Result) -> Figure:
+    """Draw on a figure that no window knows of."""
+    with styled():
+        figure = Figure(getattr(_module(result), "SIZE", SIZE), layout="constrained")
+        draw(result, figure.subplots())
+    return figure
+
+
+def check_format(path: str | Path) -> None:
+    """Refuse a file name whose ending is not a kind of image."""
+    endings = [f".{name}" for name in FigureCanvasBase.get_supported_filetypes()]
+    if Path(path).suffix.lower() not in endings:
+        raise unknown("kind of image", Path(path).suffix, [".png", ".svg", ".pdf"])
+
+
+def save(figure: Figure, path: str | Path) -> None:
+    """Write a figure, whole or not at all."""
+    check_format(path)
+    with styled(), whole_file(path) as draft:
+        figure.savefig(draft, dpi=130)

@@ -1,0 +1,43 @@
+"""The held-out score with its interval, beside the folds, the training score and the baseline."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from foldwise.studies.assessment import Assessment
+from foldwise.views.plots import style
+from foldwise.views.plots.style import plain
+
+SIZE = (7.2, 3.0)
+
+
+def draw(assessment: Assessment, ax: Axes) -> None:
+    """Draw one row for each figure."""
+    interval, folds = assessment.interval, assessment.fold_scores
+    names = [f"Held out, with\n{interval.title}" if interval else "Held out"]
+    if interval is not None:
+        ax.plot(
+            [interval.low, interval.high],
+            [0, 0],
+            "|-",
+            color=style.BLUE,
+            linewidth=2,
+            markersize=10,
+        )
+    ax.plot(assessment.score, 0, "o", color=style.BLUE, markersize=9)
+    if folds is not None and 1 < len(folds) < assessment.n:
+        jitter = np.random.default_rng(0).uniform(-0.15, 0.15, len(folds))
+        ax.plot(folds, len(names) + jitter, ".", color=style.BLUE, alpha=0.55, markersize=8)
+        names.append("Each split")
+    others = [
+        ("Training rows", assessment.train_score, "s"),
+        ("No predictors", assessment.baseline, "D"),
+    ]
+    for name, value, marker in others:
+        if value is not None and np.isfinite(value):
+            ax.plot(value, len(names), marker, color=style.GREY, markersize=7)
+            names.append(name)
+    ax.set_yticks(range(len(names)), names)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.set_xlabel(plain(assessment.metric))
+    ax.set_title(plain(f"{assessment.metric} by {assessment.design}, {assessment.n:,} rows", 65))
+    ax.grid(axis="x")
