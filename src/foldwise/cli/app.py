@@ -1,0 +1,41 @@
+"""The commands' registry, and what becomes of their errors."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from foldwise import __version__
+from foldwise.cli import assess, curve, demo
+from foldwise.display import printable
+from foldwise.errors import FoldwiseError
+
+COMMANDS: tuple[Callable[..., None], ...] = (assess.assess, curve.curve, demo.demo)
+
+app = App(
+    name="foldwise",
+    help="How well will a model do on new data, how flexible should it be, and how sure is that?",
+    version=__version__,
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+for position, command in enumerate(COMMANDS):
+    app.command(command, sort_key=position)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. The exit status is 0 when done, 2 for bad input and 1 for anything else."""
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except (FoldwiseError, CycloptsError) as error:
+        print(f"Error: {printable(' '.join(str(error).split()))}", file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,38 @@
+"""`foldwise assess`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from foldwise.cli.emit import check_output, emit, fitting
+from foldwise.cli.options import MODEL_NAMES, Columns, File, Knob, Method, Output
+
+_MODEL = Parameter(help=f"One of {MODEL_NAMES}. By default linear, or logistic for classes.")
+
+
+def assess(
+    file: File,
+    /,
+    *,
+    columns: Columns,
+    model: Annotated[str | None, _MODEL] = None,
+    knob: Knob | None = None,
+    method: Method | None = None,
+    output: Output | None = None,
+) -> None:
+    """Estimate how well a model will do on new data.
+
+    A model with a flexibility knob is tuned inside each fold. For example:
+
+        foldwise assess auto.csv --target mpg --model ridge --metric rmse,r2
+    """
+    from foldwise.cli.job import Job
+    from foldwise.studies.assess import assess as study
+
+    output = output or Output()
+    check_output(output, [file])
+    job = Job.read(file, columns, method or Method(), [model])
+    recipe, X = job.recipe(model, knob)
+    with fitting():
+        result = study(recipe.tuned(), X, job.problem.y, predictions=False, **job.keywords)
+    emit(result, output, job.problem.notes)

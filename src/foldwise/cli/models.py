@@ -1,0 +1,88 @@
+"""Reads `--model module:name`, `--values` and `--param`."""
+
+import os
+import sys
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from foldwise.cli.options import Knob
+from foldwise.errors import FoldwiseError, unknown
+from foldwise.notes import first_sentence
+from foldwise.studies.catalogue import Recipe, encoding
+from foldwise.tables.problem import Problem
+
+MOST_IN_RANGE = 10_000
+STEPS_IN_RANGE = 25
+
+
+@cache
+def own_estimator(name: str) -> Any:
+    """Import an estimator, or a class or function that makes one."""
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        found = resolve_name(name.replace(".py:", ":"))
+        found = found() if isinstance(found, type) or not hasattr(found, "fit") else found
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise FoldwiseError(
+            f"The model {name!r} can't be loaded ({first_sentence(error)}); give module:name, "
+            "where name is an estimator, or makes one without arguments."
+        ) from error
+    if not hasattr(found, "fit"):
+        raise FoldwiseError(f"{name!r} gives no estimator; name a scikit-learn compatible model.")
+    return found
+
+
+def own_recipe(name: str, problem: Problem) -> tuple[Recipe, Any]:
+    """Impute and encode for the user's model, unless it picks columns for itself."""
+    from sklearn.compose import ColumnTransformer
+
+    estimator = own_estimator(name)
+    if any(isinstance(part, ColumnTransformer) for part in estimator.get_params().values()):
+        return Recipe(estimator), problem.frame
+    return Recipe(Pipeline([*encoding(problem), ("model", estimator)])), problem.X
+
+
+def knob_values(recipe: Recipe, knob: Knob) -> Recipe:
+    """Replace the recipe's grid with the user's."""
+    if knob.param is not None:
+        if knob.values is None:
+            raise FoldwiseError("--param needs values to try; add --values, as in --values 1..10.")
+        names = recipe.estimator.get_params()
+        meant = [n for n in names if n in (knob.param, f"model__{knob.param}")]
+        meant = meant or [n for n in names if n.endswith(f"__{knob.param}")]
+        if len(meant) != 1:
+            raise unknown("parameter", knob.param, (n.removeprefix("model__") for n in names))
+        recipe = recipe._replace(knob=meant[0])
+    if knob.values is None:
+        return recipe
+    if recipe.knob is None:
+        raise FoldwiseError("This model has no knob for --values; name a parameter with --param.")
+    return recipe._replace(
+        values=[v for part in knob.values.split(",") for v in _values(part.strip())]
+    )
+
+
+def _values(typed: str) -> list[Any]:
+    """Read one value, or a range: of every whole number, or else evenly on a log scale."""
+    if ".." not in typed and typed:
+        return [_value(typed)]
+    low, _, high = map(_value, typed.partition(".."))
+    if isinstance(low, int) and isinstance(high, int) and 0 <= high - low < MOST_IN_RANGE:
+        return list(range(low, high + 1))
+    if isinstance(low, int | float) and isinstance(high, int | float) and 0 < low < high < np.inf:
+        return [float(f"{each:.4g}") for each in np.geomspace(low, high, STEPS_IN_RANGE)]
+    raise FoldwiseError(f"--values can't read {typed!r}; write 1..10, 0.01..100 or 0.1,1,10.")
+
+
+def _value(typed: str) -> Any:
+    for kind in (int, float):
+        try:
+            return kind(typed)
+        except ValueError:
+            continue
+    return {"none": None, "true": True, "false": False}.get(typed.casefold(), typed)

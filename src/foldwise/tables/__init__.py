@@ -1,0 +1,1 @@
+"""From a file that a user saved to the rows of a study."""
