@@ -1,10 +1,10 @@
 """A progress bar that appears only once the work has proved long."""
 
-import sys
 import threading
 from typing import Any, Self
 
 from foldwise import threads
+from foldwise.display import is_watched
 from foldwise.errors import FoldwiseError
 
 PATIENCE = 2.0  # seconds
@@ -19,7 +19,7 @@ class Progress:
         self.total, self.done, self.label = total, 0, label
         self._bar: Any = None
         self._timer = None
-        if threads.allowed() is None and (wanted is True or (wanted and _is_watched())):
+        if threads.allowed() is None and (wanted is True or (wanted and is_watched())):
             self._timer = threading.Timer(
                 0 if wanted is True else PATIENCE, self._show, [wanted is True]
             )
@@ -53,7 +53,3 @@ class Progress:
         bar.add_task(self.label, total=self.total, completed=self.done)
         bar.start()
         self._bar = bar
-
-
-def _is_watched() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
