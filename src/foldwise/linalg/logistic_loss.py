@@ -1,0 +1,233 @@
+"""Derivatives of the logistic loss, for many fits to the same rows at once.
+
+Shapes: b fits, n rows, q columns, a linear predictors, and d = a q coefficients in a fit.
+Each fit has its own weights for the rows, so folds and bootstrap draws share one matrix product.
+"""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import helmert
+
+from foldwise.threads import spread
+
+TILE_CELLS = 2**16  # linear predictors held at a time, so that they stay in the processor's cache
+MOST_PAIR_CELLS = 2**20  # products of pairs of columns are kept up to this size
+LARGEST_EXPONENT = 300.0  # beyond this, probabilities are 0 or 1, and slow to compute with
+
+
+class Loss:
+    """The weighted negative log-likelihood of class codes `y`, given `design` (n, q)."""
+
+    outputs = 1  # linear predictors for a row
+
+    def __init__(self, design: Any, y: np.ndarray, offset: np.ndarray | None = None) -> None:
+        self.is_sparse = sparse.issparse(design)
+        self.design = design if self.is_sparse else np.asfortranarray(design)
+        self.y, self.offset = y, offset
+        self.n, self.width = design.shape
+        self.size = self.outputs * self.width
+
+    def on_columns(self, columns: np.ndarray) -> "Loss":
+        """Return the same loss with a dense design of only some columns."""
+        design = (
+            self._by_column[:, columns].toarray() if self.is_sparse else self.design[:, columns]
+        )
+        return self._like(design, slice(None))
+
+    def on_rows(self, rows: np.ndarray) -> "Loss":
+        """Return the loss of some rows."""
+        return self._like(self.design[rows] if self.is_sparse else self.design.T[:, rows].T, rows)
+
+    @cached_property
+    def extents(self) -> np.ndarray:
+        """The most that a unit change in each coefficient moves a linear predictor: (d,)."""
+        largest = abs(self.design).max(axis=0)
+        largest = largest.toarray().ravel() if self.is_sparse else largest
+        return largest if self.outputs == 1 else np.tile(largest, self.outputs)
+
+    def sums_of_squares(self, weights: np.ndarray) -> np.ndarray:
+        """Return each column's weighted sum of squares: (b, q)."""
+        if self.is_sparse:
+            return weights @ self._squared
+        return self._total(lambda design, rows: weights[:, rows] @ (design * design), self.width)
+
+    def gradient(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return the gradients (b, d) at `coefficients` (b, d) under `weights` (b, n)."""
+
+        def of_tile(design: Any, rows: slice) -> np.ndarray:
+            linear = self._linear(coefficients, design, rows)
+            return self._residuals(linear, weights[:, rows], rows) @ design
+
+        return self._total(of_tile, len(coefficients) * self.outputs).reshape(coefficients.shape)
+
+    def hessian(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return the Hessians (b, d, d)."""
+
+        def of_tile(design: Any, rows: slice) -> np.ndarray:
+            linear = self._linear(coefficients, design, rows)
+            return self._hessian(design, linear, weights[:, rows])
+
+        return self._total(of_tile, min(self.size, 64), self.size**2 * len(coefficients))
+
+    def diagonal(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return the Hessians' diagonals (b, d)."""
+        linear = self._linear(coefficients, self.design, slice(None))
+        return self.sums_of_squares(self._variances(linear, weights)).reshape(coefficients.shape)
+
+    def _linear(self, coefficients: np.ndarray, design: Any, rows: slice) -> np.ndarray:
+        linear = coefficients.reshape(-1, self.width) @ design.T
+        if self.offset is not None:
+            linear += self.offset[rows]
+        return np.ascontiguousarray(linear)
+
+    def _total(self, of_tile: Callable[[Any, slice], Any], cells: int, work: int = 0) -> np.ndarray:
+        """Add up over tiles of rows, each of which takes `cells` numbers."""
+        size = max(TILE_CELLS // cells, 512)
+        if self.n <= 2 * size or self.is_sparse:
+            return of_tile(self.design, slice(None))
+
+        def of_run(starts: np.ndarray) -> np.ndarray:
+            return sum(of_tile(self.design[i : i + size], slice(i, i + size)) for i in starts)
+
+        starts = np.arange(0, self.n, size)
+        runs = np.array_split(starts, min(8, len(starts)))
+        return sum(spread(of_run, runs, self.n * (work or cells * (self.width + 50)) / 4))
+
+    def _products(self, design: Any, weights: np.ndarray) -> np.ndarray:
+        """Return the columns' cross-products under each row of `weights`: (b, q, q)."""
+        if self.is_sparse:
+            return np.array([(design.T @ design.multiply(w[:, None])).toarray() for w in weights])
+        is_small = self.n * self.width**2 <= 2 * MOST_PAIR_CELLS and design is self.design
+        if is_small and (len(weights) >= 6 or "_pairs" in vars(self)):
+            return (weights @ self._pairs.T).take(_pair_positions(self.width)[2], axis=1)
+        products = np.empty((len(weights), self.width, self.width))
+        for roots, out in zip(np.sqrt(weights), products, strict=True):
+            scaled = design.T * roots
+            np.matmul(scaled, scaled.T, out=out)
+        return products
+
+    @cached_property
+    def _pairs(self) -> np.ndarray:
+        first, second, _ = _pair_positions(self.width)
+        pairs = self.design.T[first]
+        pairs *= self.design.T[second]
+        return pairs
+
+    @cached_property
+    def _squared(self) -> Any:
+        return self.design.power(2)
+
+    @cached_property
+    def _by_column(self) -> Any:
+        return self.design.tocsc()
+
+    def _like(self, design: Any, rows: Any) -> "Loss":
+        raise NotImplementedError
+
+    def _residuals(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
+        raise NotImplementedError
+
+    def _variances(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _hessian(self, design: Any, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return self._products(design, self._variances(linear, weights))
+
+
+class Binomial(Loss):
+    """Two classes, with one linear predictor: the log odds of class 1."""
+
+    @cached_property
+    def _signs(self) -> np.ndarray:
+        return 2.0 * self.y - 1
+
+    def _like(self, design: Any, rows: Any) -> Loss:
+        return Binomial(design, self.y[rows], None if self.offset is None else self.offset[rows])
+
+    def _residuals(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
+        # By the odds of the observed class, which keeps the digits of a well-fitted row.
+        signs = self._signs[rows]
+        linear *= signs
+        odds = np.exp(np.minimum(linear, LARGEST_EXPONENT, out=linear), out=linear)
+        np.subtract(-1, odds, out=odds)
+        odds *= signs
+        return np.divide(weights, odds, out=odds)
+
+    def _variances(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        odds = np.exp(np.minimum(np.abs(linear, out=linear), LARGEST_EXPONENT, out=linear))
+        return weights * odds / np.square(odds + 1)
+
+
+class Multinomial(Loss):
+    """Several classes, whose scores are `basis` (classes, a) times the linear predictors."""
+
+    def __init__(self, design: Any, y: np.ndarray, basis: np.ndarray) -> None:
+        self.basis, self.outputs = basis, basis.shape[1]
+        super().__init__(design, y)
+
+    @cached_property
+    def _indicators(self) -> np.ndarray:
+        return 1.0 * (np.arange(len(self.basis))[:, None] == self.y)
+
+    def _like(self, design: Any, rows: Any) -> Loss:
+        return Multinomial(design, self.y[rows], self.basis)
+
+    def _probabilities(self, linear: np.ndarray) -> np.ndarray:
+        fits = len(linear) // self.outputs
+        return softmax(self.basis @ linear.reshape(fits, self.outputs, linear.shape[1]))
+
+    def _residuals(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
+        residuals = self._probabilities(linear)
+        residuals -= self._indicators[:, rows]
+        residuals *= weights[:, None]
+        return (self.basis.T @ residuals).reshape(linear.shape)
+
+    def _variances(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        probabilities = self._probabilities(linear)
+        variances = (self.basis**2).T @ probabilities - (self.basis.T @ probabilities) ** 2
+        return (np.maximum(variances, 0) * weights[:, None]).reshape(linear.shape)
+
+    def _hessian(self, design: Any, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        # A row's curvature in the class scores is diag(p) - p p'.
+        probabilities, (classes, outputs) = self._probabilities(linear), self.basis.shape
+        count, width = len(weights), self.width
+        within = self._products(
+            design, (probabilities * weights[:, None]).reshape(count * classes, -1)
+        )
+        mixing = (self.basis[:, :, None] * self.basis[:, None]).reshape(classes, -1).T
+        blocks = (mixing @ within.reshape(count, classes, -1)).reshape(
+            count, outputs, outputs, width, width
+        )
+        hessians = blocks.transpose(0, 1, 3, 2, 4).reshape(count, self.size, self.size)
+        means = (self.basis.T @ probabilities) * np.sqrt(weights)[:, None]
+        columns = design.T.toarray() if self.is_sparse else design.T
+        for mean, hessian in zip(means, hessians, strict=True):
+            scaled = (mean[:, None] * columns).reshape(self.size, -1)
+            hessian -= scaled @ scaled.T
+        return hessians
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Turn class scores (b, classes, n) into probabilities, in place."""
+    scores -= scores.max(axis=1, keepdims=True)
+    np.exp(np.maximum(scores, -LARGEST_EXPONENT, out=scores), out=scores)
+    scores *= 1 / scores.sum(axis=1, keepdims=True)
+    return scores
+
+
+@cache
+def contrasts(classes: int) -> np.ndarray:
+    """Return an orthonormal basis of scores that sum to zero, as those under an L2 penalty do."""
+    return np.ascontiguousarray(helmert(classes).T)
+
+
+@cache
+def _pair_positions(width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    first, second = np.triu_indices(width)
+    positions = np.empty((width, width), np.intp)
+    positions[first, second] = positions[second, first] = np.arange(len(first))
+    return first, second, positions
