@@ -1,75 +1,64 @@
-"""What an interval rule is given."""
+"""What cross-validation adds to a set of tested rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.designs import Scheme
-from foldwise.metrics import MeanLoss, Metric, Predictions, Truth
-from foldwise.metrics.losses import wrong
+from foldwise.designs import Design, Scheme
+from foldwise.inference.tested import Tested, value_of
+from foldwise.metrics import MeanLoss, Metric
+from foldwise.metrics.calibration import Calibration, intercept
+from foldwise.metrics.metric import BuiltIn, mean_of_defined
 
 MOST_INFLATION = 2.0
 
 
-class RowLosses(NamedTuple):
-    """Each tested row's loss, averaged over repeats. Rows without weight are left out."""
+class LinearModel(NamedTuple):
+    """A model that ends in a linear step, which sees `columns` predictors."""
 
-    rows: np.ndarray
-    losses: np.ndarray
-    weights: np.ndarray
-
-    @property
-    def mean(self) -> float:
-        """The weighted mean loss."""
-        return float(self.weights @ self.losses / self.weights.sum())
-
-    @property
-    def effective_size(self) -> float:
-        """The number of equally weighted rows that would be as informative (Kish's)."""
-        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+    columns: int
+    is_penalised: bool
+    leaves_out_cheaply: bool  # leave-one-out has a closed form, whether or not that is used
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """One model's held-out predictions under one metric."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Evidence(Tested):
+    """One model's held-out predictions under one metric, and the means to get more."""
 
-    metric: Metric
     scheme: Scheme
-    rows: np.ndarray
-    splits: np.ndarray
-    truth: Truth
-    predictions: Predictions
     sums: np.ndarray  # the metric's sums on each split's test rows, (splits, s)
     train_sums: np.ndarray  # and on its training rows; under leave-one-out, on all rows
     is_tuned: bool
+    linear_model: Callable[[], LinearModel | None]  # may fit a pipeline's leading steps
+    under: Callable[[Design], Tested]  # the same model and rows, under another design
 
     @property
-    def is_zero_one(self) -> bool:
-        """Whether each row is simply right or wrong."""
-        return self.metric.function is wrong
+    def fold_scores(self) -> np.ndarray:
+        """The scores of the splits on which the metric is defined."""
+        if self.scheme.leaves_one_out:
+            return self.row_losses.losses
+        scores = self.metric.finish(self.sums)
+        return scores[np.isfinite(scores)]
 
-    @cached_property
-    def row_losses(self) -> RowLosses:
-        """The losses of a metric that is a mean loss."""
-        losses = self.metric.function(self.truth, self.predictions)[0]
-        weights = np.bincount(self.rows, self.truth.weights)
-        rows = np.flatnonzero(weights)
-        totals = np.bincount(self.rows, self.truth.weights * losses)
-        return RowLosses(rows, totals[rows] / weights[rows], weights[rows])
 
-    @property
-    def inflation(self) -> float:
-        """The factor on the variance of a mean loss.
+def inflation_of(metric: Metric, held_out: float, train_scores: np.ndarray) -> float:
+    """Return the factor on the variance of a cross-validated score.
 
-        Held-out losses are correlated through the fitted model, more so the more it overfits.
-        The gap between training and held-out loss measures that. This is a heuristic.
-        """
-        assert isinstance(self.metric, MeanLoss)
-        held_out, trained = self.row_losses.mean, self.metric.mean(self.train_sums).mean()
-        if self.is_tuned or not np.isfinite(trained):
-            return MOST_INFLATION
-        return (
-            float(np.clip(1 + 2 * (1 - trained / held_out), 1, MOST_INFLATION)) if held_out else 1.0
-        )
+    Held-out losses are correlated through the fitted model, more so the more it overfits.
+    The gap between training and held-out loss measures that. This is a heuristic.
+    """
+    trained = float(mean_of_defined(value_of(metric, train_scores)))
+    held_out = value_of(metric, held_out)
+    if not (isinstance(metric, BuiltIn) and np.isfinite(trained)):
+        return MOST_INFLATION
+    if metric.function is intercept:
+        gap = abs(held_out - trained)
+    elif isinstance(metric, Calibration):
+        gap = abs(1 - held_out / trained) if trained else 1.0
+    else:
+        if not isinstance(metric, MeanLoss):
+            held_out, trained = 1 - held_out, 1 - trained
+        gap = 1 - trained / held_out if held_out > 0 else 0.0
+    return float(np.clip(1 + 2 * gap, 1, MOST_INFLATION))

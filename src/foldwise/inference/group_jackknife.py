@@ -1,26 +1,34 @@
-"""Rows in groups: a jackknife over the groups, on the log scale."""
+"""Rows in groups: a jackknife over the groups, on the log or logit scale."""
 
 import numpy as np
 
-from foldwise.inference.evidence import MOST_INFLATION, Evidence
-from foldwise.inference.log_t import around, t_quantile
-from foldwise.inference.wilson import wilson
+from foldwise.inference import wilson
+from foldwise.inference.log_t import t_quantile, without_losses
+from foldwise.inference.scale import LOG, LOGIT
+from foldwise.inference.tested import Bounds, NoInterval, Tested
 
 
-def bounds(evidence: Evidence, level: float) -> tuple[float, float]:
-    """Bound the mean loss, with each group as one unit."""
-    rows, losses, weights = evidence.row_losses
-    assert evidence.truth.data.groups is not None
-    groups = np.unique_inverse(evidence.truth.data.groups[rows])[1]
-    totals, masses = np.bincount(groups, weights * losses), np.bincount(groups, weights)
-    count, mean = len(totals), evidence.row_losses.mean
-    without = (totals.sum() - totals) / (masses.sum() - masses)
-    if evidence.is_zero_one and not 0 < without.min() <= without.max() < 1:
-        return wilson(mean, count / MOST_INFLATION, level)  # too few errors for logarithms
-    if not mean:
-        return 0.0, 0.0
-    logs = np.log(without) if without.min() > 0 else without / mean
-    deviations = logs - logs.mean()
-    error = np.sqrt(MOST_INFLATION * (count - 1) * np.mean(deviations**2))
-    low, high = around(mean, t_quantile(deviations, level) * error)
-    return low, min(high, 1.0) if evidence.is_zero_one else high
+def variance_of(without_each: np.ndarray) -> float:
+    """Return the jackknife's variance, given the value with each unit left out."""
+    return float((len(without_each) - 1) * without_each.var())
+
+
+def over(tested: Tested, units: np.ndarray, level: float) -> Bounds:
+    """Bound the value, with the predictions of each unit kept together."""
+    influence, scale = tested.influence(units), tested.scale
+    value, without = influence.value, influence.without_each
+    if scale is LOGIT and not (scale.holds(without) and np.ptp(without) > 1e-12):
+        return wilson.of_terms(influence, tested.inflation, level)
+    if scale is LOG and (certain := without_losses(tested, influence, level)):
+        return certain
+    if not np.isfinite(without).all():
+        raise NoInterval("it rests on a single group or period")
+    mapped = scale.forward(without) if scale.holds(without) else without * scale.slope(value)
+    error = np.sqrt(tested.inflation * variance_of(mapped))
+    return scale.around(value, t_quantile(mapped - mapped.mean(), level) * error)
+
+
+def bounds(tested: Tested, level: float) -> Bounds:
+    """Bound the value, with each group as one unit."""
+    assert tested.groups is not None
+    return over(tested, tested.groups, level)

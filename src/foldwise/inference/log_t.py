@@ -3,7 +3,12 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from foldwise.inference.evidence import Evidence
+from foldwise.inference.influence import Influence
+from foldwise.inference.scale import LOG
+from foldwise.inference.tested import Bounds, NoInterval, Tested
+from foldwise.inference.wilson import wilson
+
+NO_LOSS = 1e-12  # of the worst possible; certain and right predictions are clipped to about this
 
 
 def t_quantile(deviations: np.ndarray, level: float) -> float:
@@ -15,17 +20,30 @@ def t_quantile(deviations: np.ndarray, level: float) -> float:
     return float(stdtrit(freedom, (1 + level) / 2))
 
 
-def around(mean: float, relative_half_width: float) -> tuple[float, float]:
+def around(mean: float, relative_half_width: float) -> Bounds:
     """Return the ends of an interval that is symmetric on the log scale."""
-    factor = float(np.exp(min(relative_half_width, 700)))
-    return mean / factor, mean * factor
+    return LOG.around(mean, relative_half_width)
 
 
-def bounds(evidence: Evidence, level: float) -> tuple[float, float]:
+def without_losses(tested: Tested, influence: Influence, level: float) -> Bounds | None:
+    """Bound a mean of losses that are all zero, by the chance of a row with the worst loss."""
+    if np.isinf(tested.worst_loss):
+        return None if influence.value else (0.0, 0.0)
+    if influence.value > NO_LOSS * tested.worst_loss:
+        return None
+    return 0.0, tested.worst_loss * wilson(0, influence.sizes[0] / tested.inflation, level)[1]
+
+
+def half_width(tested: Tested, level: float) -> float:
+    """Return the half width on the metric's scale, for independent rows."""
+    deviations = tested.by_row.deviations * tested.scale.slope(tested.by_row.value)
+    if not np.isfinite(deviations).all():
+        raise NoInterval("it rests on a single row")
+    error = np.sqrt(tested.inflation * (deviations @ deviations))
+    return float(t_quantile(deviations, level) * error)
+
+
+def bounds(tested: Tested, level: float) -> Bounds:
     """Bound the mean loss."""
-    _, losses, weights = of_rows = evidence.row_losses
-    if not (mean := of_rows.mean):
-        return 0.0, 0.0
-    deviations = weights / weights.mean() * (losses / mean - 1)
-    error = deviations.std(ddof=1) * np.sqrt(evidence.inflation / len(losses))
-    return around(mean, t_quantile(deviations, level) * error)
+    certain = without_losses(tested, tested.by_row, level)
+    return certain or around(tested.by_row.value, half_width(tested, level))

@@ -1,19 +1,38 @@
-"""A 0/1 loss: Wilson's interval, on a sample size that allows for the shared model."""
+"""Shares of rows: Wilson's interval, on a sample size that allows for the shared model."""
 
+import numpy as np
 from scipy.special import ndtri
 
-from foldwise.inference.evidence import Evidence
+from foldwise.inference.influence import Influence
+from foldwise.inference.tested import Bounds, Tested
+from foldwise.metrics.metric import ratio
 
 
-def wilson(share: float, size: float, level: float) -> tuple[float, float]:
+def wilson(share: float, size: float, level: float) -> Bounds:
     """Bound a proportion."""
     pull = float(ndtri((1 + level) / 2)) ** 2 / size
-    half_width = (pull * share * (1 - share) + pull**2 / 4) ** 0.5
+    half_width = (pull * max(share * (1 - share), 0) + pull**2 / 4) ** 0.5
     low, high = ((share + pull / 2 + sign * half_width) / (1 + pull) for sign in (-1, 1))
     return max(0.0, min(low, share)), min(1.0, max(high, share))
 
 
-def bounds(evidence: Evidence, level: float) -> tuple[float, float]:
-    """Bound the error rate."""
-    losses = evidence.row_losses
-    return wilson(losses.mean, losses.effective_size / evidence.inflation, level)
+def of_terms(influence: Influence, inflation: float, level: float) -> Bounds:
+    """Bound an average of shares, by combining each one's distance to its own bounds.
+
+    This also serves any score between 0 and 1 whose spread the rows don't show.
+    """
+    shares, pulls = influence.values, influence.pulls
+    errors = np.linalg.norm(pulls, axis=1)
+    varies = errors > 1e-12
+    # Where heavy rows are more often wrong, the sample is smaller than its weights say.
+    sizes = np.fmin(influence.sizes, ratio(shares * (1 - shares), varies * errors**2)) / inflation
+    ends = np.array([wilson(*each, level) for each in zip(shares, sizes, strict=True)])
+    distances = np.abs(ends - shares[:, None])
+    correlated = (distances[varies] / errors[varies, None]).T @ pulls[varies]
+    below, above = np.sqrt((correlated**2).sum(axis=1) + (distances[~varies] ** 2).sum(axis=0))
+    return influence.value - below / len(shares), influence.value + above / len(shares)
+
+
+def bounds(tested: Tested, level: float) -> Bounds:
+    """Bound a metric of labels."""
+    return of_terms(tested.by_row, tested.inflation, level)

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from foldwise import notes
+from foldwise.data import Data
 from foldwise.engine.paths.baseline import Baseline
 from foldwise.engine.run import ALL_ROWS
 from foldwise.engine.scores import HeldOut, Scores
-from foldwise.inference.choose import interval_of
-from foldwise.inference.evidence import Evidence
+from foldwise.inference.choose import check_rule_applies, interval_of
 from foldwise.metrics import MeanLoss, Metric
 from foldwise.metrics.losses import ShareExplained
 from foldwise.studies.assessment import Assessment
 from foldwise.studies.by_metric import joined
-from foldwise.studies.cautions import searches_in
+from foldwise.studies.evidence import evidence_of, settings_of
 from foldwise.studies.explain import Plan
 from foldwise.studies.nested import Choice
 from foldwise.studies.options import Keywords
@@ -28,7 +28,7 @@ def assess(estimator: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asse
 
     The keywords are `cv`, `metric`, `groups`, `time`, `event`, `threshold`, `sample_weight`,
     `weight_fit`, `params`, `interval`, `level`, `random_state`, `train`, `predictions`, `n_jobs`,
-    `shortcuts` and `progress`. Assessing a `Tuned` is nested cross-validation.
+    `shortcuts`, `progress` and `checkpoint`. Assessing a `Tuned` is nested cross-validation.
 
     >>> from sklearn.linear_model import LinearRegression
     >>> result = assess(LinearRegression(), [[1], [2], [3], [4], [5]], [2, 3, 7, 8, 10], cv="loo")
@@ -42,6 +42,7 @@ def assessment_of(study: Study) -> Assessment:
     """Run a study of one model."""
     options, scheme, paths = study.options, study.scheme, study.paths([{}])
     wants_interval = options.interval is not None
+    check_rule_applies(options.interval, settings_of(study))
     # Under leave-one-out the fit to all rows stands in for the fold models' training loss.
     all_rows = options.train or (wants_interval and scheme.leaves_one_out)
     keep = options.predictions or wants_interval or scheme.leaves_one_out
@@ -61,8 +62,9 @@ def assessment_of(study: Study) -> Assessment:
         with notes.collecting() as log:
             if np.isnan(score):
                 notes.note(f"{metric.name} is undefined on these held-out rows.")
-            elif wants_interval:
-                interval = interval_of(evidence_of(study, scores, metric), options.level)
+            elif options.interval is not None:
+                evidence = evidence_of(study, scores, metric)
+                interval = interval_of(evidence, options.level, options.interval)
         return Assessment(
             metric=metric.name,
             n=study.data.n,
@@ -75,6 +77,7 @@ def assessment_of(study: Study) -> Assessment:
             predictions=frame,
             plan=plan,
             notes=notes.distinct([*study.notes, *scores.outcome.notes, *log.notes]),
+            event=event_label(study.data),
             chosen=chosen or None,
         )
 
@@ -86,25 +89,9 @@ def baseline_of(study: Study, keep: bool = False) -> Scores:
     plain = replace(
         study,
         data=replace(study.data, X=None, threshold=None, params={}),
-        options=replace(study.options, n_jobs=1, progress=False),
+        options=replace(study.options, n_jobs=1, progress=False, checkpoint=None),
     )
     return plain.score([Baseline()], plain.scoring(keep))
-
-
-def evidence_of(study: Study, scores: Scores, metric: Metric) -> Evidence:
-    """Gather what the interval rules need."""
-    train_sums = (
-        scores.all_rows_sums(metric)
-        if study.scheme.leaves_one_out
-        else scores.sums(metric, "train")[0]
-    )
-    assert train_sums is not None
-    is_tuned = any(
-        type(each).__name__.endswith(("Tuned", "CV")) for each in searches_in(study.estimator)
-    )
-    return Evidence(
-        metric, study.scheme, *scores.held_out, scores.sums(metric)[0], train_sums, is_tuned
-    )
 
 
 def predictions_frame(held_out: HeldOut, study: Study) -> pd.DataFrame:
@@ -123,7 +110,16 @@ def predictions_frame(held_out: HeldOut, study: Study) -> pd.DataFrame:
         columns |= {
             f"{kind}_{label}": predicted.of_class(k)[0] for k, label in enumerate(classes.tolist())
         }
+    if study.data.weights is not None:
+        columns["weight"] = held_out.truth.weights[order]
+    if study.data.groups is not None:
+        columns["group"] = study.data.groups[columns["row"]]
     return pd.DataFrame(columns, copy=False)
+
+
+def event_label(data: Data) -> Any:
+    """Return the positive class as the user spelled it, if there is one."""
+    return None if data.classes is None or data.event is None else data.classes.tolist()[data.event]
 
 
 def _fold_scores(scores: Scores, metric: Metric) -> np.ndarray | None:

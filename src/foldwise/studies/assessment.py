@@ -31,6 +31,7 @@ class Assessment(ByMetric):
     predictions: pd.DataFrame | None = field(metadata=BY_ROW)
     plan: Plan
     notes: tuple[str, ...]
+    event: Any = None  # the class that counts as positive
     chosen: list[dict[str, Any]] | None = None  # what tuning chose in each split
     others: Mapping[str, "Assessment"] = field(default_factory=dict)
 

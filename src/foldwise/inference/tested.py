@@ -1,0 +1,139 @@
+"""One model's predictions for test rows: all that most interval rules need."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from foldwise.inference.influence import Influence, influence_of
+from foldwise.inference.scale import LOG, LOGIT, PLAIN, Scale
+from foldwise.metrics import MeanLoss, Metric, Predictions, Truth
+from foldwise.metrics.confusion import FromTable
+from foldwise.metrics.losses import (
+    EPSILON,
+    RootMeanLoss,
+    ShareExplained,
+    squared_probability,
+    surprise,
+    wrong,
+)
+from foldwise.metrics.metric import BuiltIn
+
+Bounds = tuple[float, float]
+
+
+class NoInterval(Exception):
+    """These predictions can't support an interval. The message completes "because ..."."""
+
+
+class RowLosses(NamedTuple):
+    """Each tested row's loss, averaged over repeats. Rows without weight are left out."""
+
+    rows: np.ndarray
+    losses: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def mean(self) -> float:
+        """The weighted mean loss."""
+        return float(self.weights @ self.losses / self.weights.sum())
+
+    @property
+    def effective_size(self) -> float:
+        """The number of equally weighted rows that would be as informative (Kish's)."""
+        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """Predictions for `rows` of `truth.data`, each from the model of its entry in `splits`.
+
+    Rules work with the metric's *value*: the mean loss, 1 - R², or else the score itself.
+    """
+
+    __test__ = False
+
+    metric: Metric
+    rows: np.ndarray
+    splits: np.ndarray
+    truth: Truth
+    predictions: Predictions
+    inflation: float = 1.0  # the factor on the variance; 1 for a model that never saw these rows
+    in_order: bool = False  # the rows' order is their time
+
+    @cached_property
+    def score(self) -> float:
+        """The metric on all these rows."""
+        return float(self.metric.pooled(self.truth, self.predictions, self.splits)[0])
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        """Each prediction's group, if rows have groups."""
+        groups = self.truth.data.groups
+        return None if groups is None else groups[self.rows]
+
+    @property
+    def times(self) -> np.ndarray | None:
+        """Each prediction's time, if rows have times."""
+        time = self.truth.data.time
+        return time[self.rows] if time is not None else self.rows if self.in_order else None
+
+    def influence(self, units: np.ndarray) -> Influence:
+        """Measure the pull of each unit, given each prediction's."""
+        found = influence_of(self.metric, self.truth, self.predictions, self.splits, units)
+        if found.count < 2:
+            raise NoInterval("only one row, group or time was tested")
+        return found
+
+    @cached_property
+    def by_row(self) -> Influence:
+        """The pull of each row, over all the splits that test it."""
+        return self.influence(self.rows)
+
+    @cached_property
+    def row_losses(self) -> RowLosses:
+        """The losses of a metric that is a mean loss."""
+        losses = self.metric.function(self.truth, self.predictions)[0]
+        weights = np.bincount(self.rows, self.truth.weights)
+        rows = np.flatnonzero(weights)
+        totals = np.bincount(self.rows, self.truth.weights * losses)
+        return RowLosses(rows, totals[rows] / weights[rows], weights[rows])
+
+    @property
+    def scale(self) -> Scale:
+        """The scale that frees the value of its limits."""
+        return scale_of(self.metric)
+
+    @property
+    def worst_loss(self) -> float:
+        """The largest loss that a row can have."""
+        if self.metric.function is squared_probability:
+            return 1.0 if self.truth.data.n_classes == 2 else 2.0
+        return float(-np.log(EPSILON)) if self.metric.function is surprise else self.scale.most
+
+
+def is_share(metric: Metric) -> bool:
+    """Say whether the metric counts the rows that are labelled rightly or wrongly."""
+    return isinstance(metric, FromTable) or metric.function is wrong
+
+
+def scale_of(metric: Metric) -> Scale:
+    """Return the scale for a metric's value."""
+    if not isinstance(metric, BuiltIn) or not isinstance(metric.best, str):
+        return PLAIN
+    return LOG if isinstance(metric, MeanLoss) and not is_share(metric) else LOGIT
+
+
+def value_of(metric: Metric, score: Any) -> Any:
+    """Turn scores into the values that rules work with."""
+    if isinstance(metric, RootMeanLoss):
+        return np.square(score)
+    return 1 - score if isinstance(metric, MeanLoss) and metric.best == "high" else score
+
+
+def score_of(metric: Metric, value: Any) -> Any:
+    """Turn values back into scores."""
+    if isinstance(metric, ShareExplained):
+        return 1 - value
+    return metric.from_mean(value, np.empty(0)) if isinstance(metric, MeanLoss) else value

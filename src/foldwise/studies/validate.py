@@ -1,0 +1,157 @@
+"""How well does a fitted model do on a test set?"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.exceptions import NotFittedError
+
+from foldwise import notes
+from foldwise.data import Data, checked_data
+from foldwise.data.columns import as_column
+from foldwise.data.target import class_codes, event_position
+from foldwise.designs import Design, Round, Scheme
+from foldwise.engine.path import Fit, Path
+from foldwise.engine.paths.refit import EstimatorFit
+from foldwise.engine.sample import Sample
+from foldwise.engine.scores import Scores
+from foldwise.errors import FoldwiseError, listing
+from foldwise.inference.choose import check_rule_applies, interval_of
+from foldwise.inference.rules import Setting
+from foldwise.inference.tested import Tested
+from foldwise.metrics import Metric, resolve_metrics
+from foldwise.studies.assess import baseline_of, event_label, predictions_frame
+from foldwise.studies.assessment import Assessment
+from foldwise.studies.by_metric import joined
+from foldwise.studies.explain import Plan
+from foldwise.studies.options import ROW_KEYWORDS, Keywords, Options
+from foldwise.studies.study import Study
+
+_FOR_FITTING = ("cv", "params")
+
+
+def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Assessment:
+    """Score a fitted model on rows that it has never seen, with an interval. Nothing is fitted.
+
+    The keywords are `metric`, `groups`, `time`, `event`, `threshold`, `sample_weight`,
+    `interval`, `level` and `predictions`. The baseline is these rows' own mean or class shares.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> model = LinearRegression().fit([[0], [1]], [0, 2])
+    >>> round(validate(model, [[2], [3], [4]], [5, 6, 6], metric="mae").score, 4)
+    1.0
+    """
+    options = replace(Options.of(keywords), n_jobs=1, progress=False, checkpoint=None)
+    for name in _FOR_FITTING:
+        if keywords.get(name) is not None:
+            raise FoldwiseError(f"validate fits nothing, so {name} has no use; drop it.")
+    with notes.collecting() as log:
+        data = _test_data(fitted, X, y, keywords)
+    metrics = resolve_metrics(options.metric, data, fitted)
+    is_timed = data.time is not None
+    check_rule_applies(options.interval, [Setting(m, data, is_timed, None) for m in metrics])
+    everything = np.arange(data.n)
+    scheme = Scheme(Design(), [Round.single(data.n, everything, everything)])
+    study = Study(fitted, data, scheme, metrics, options)
+    scores, baseline = _scores_of(study), baseline_of(study)
+    frame = predictions_frame(scores.held_out, study) if options.predictions else None
+
+    def for_metric(metric: Metric) -> Assessment:
+        score, interval = float(scores.pooled(metric)[0]), None
+        with notes.collecting() as own:
+            if np.isnan(score):
+                notes.note(f"{metric.name} is undefined on these rows.")
+            elif options.interval is not None:
+                tested = Tested(metric, *scores.held_out)
+                interval = interval_of(tested, options.level, options.interval)
+        return Assessment(
+            metric=metric.name,
+            n=data.n,
+            design="a test set",
+            score=score,
+            interval=interval,
+            fold_scores=np.array([score]),
+            train_score=None,
+            baseline=float(baseline.pooled(metric)[0]),
+            predictions=frame,
+            plan=Plan(None, _AsFitted(fitted).reasons()[0], 0),
+            notes=notes.distinct([*log.notes, *scores.outcome.notes, *own.notes]),
+            event=event_label(data),
+        )
+
+    return joined([for_metric(metric) for metric in metrics])
+
+
+class _AsFitted(Path):
+    candidates = np.zeros(1, int)
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    def fit(self, train: Sample) -> Iterable[Fit]:
+        return [EstimatorFit(self.candidates, self.model)]
+
+    def reasons(self) -> list[str]:
+        return ["The model is already fitted."]
+
+
+def _scores_of(study: Study) -> Scores:
+    try:
+        return study.score([_AsFitted(study.estimator)], study.scoring(keep=True))
+    except NotFittedError as error:
+        raise _not_fitted() from error
+    except FoldwiseError:
+        raise
+    except (ValueError, KeyError) as error:
+        raise FoldwiseError(
+            f"The model can't predict from X ({notes.first_sentence(error)}); "
+            "give the columns that it was fitted to."
+        ) from error
+
+
+def _not_fitted() -> FoldwiseError:
+    return FoldwiseError("The model isn't fitted; call its fit first, or use assess.")
+
+
+def _test_data(fitted: Any, X: Any, y: Any, keywords: Mapping[str, Any]) -> Data:
+    if isinstance(fitted, type) or not hasattr(fitted, "predict"):
+        raise FoldwiseError("validate needs a model that can predict; give a fitted one first.")
+    known = getattr(fitted, "classes_", None)
+    of_rows = {name: keywords[name] for name in ROW_KEYWORDS if name in keywords}
+    of_rows["weight_fit"] = True  # for the baseline, the only thing that is fitted
+    if known is None:
+        if hasattr(fitted, "__sklearn_tags__") and is_classifier(fitted):
+            raise _not_fitted()
+        return checked_data(X, y, classify=False, **of_rows)
+    known, target = np.asarray(known).tolist(), as_column("y", y)
+    if set(known).isdisjoint(target.tolist()):
+        raise FoldwiseError(
+            f"y has none of the model's classes, {listing(map(repr, known))}; "
+            "spell the classes the same way in both."
+        )
+    classes, codes = class_codes(np.array(known + target.tolist(), dtype=object))
+    event, threshold = (
+        event_position(classes, of_rows.pop("event", None)),
+        of_rows.pop("threshold", None),
+    )
+    data = checked_data(X, codes[len(known) :], classify=False, **of_rows)
+    data = replace(data, y=codes[len(known) :], classes=classes, event=event, threshold=threshold)
+    _compare_classes(data, known)
+    return data
+
+
+def _compare_classes(data: Data, known: list[Any]) -> None:
+    assert data.classes is not None
+    present = data.classes[np.bincount(data.y, minlength=data.n_classes) > 0].tolist()
+    if strange := [each for each in present if each not in known]:
+        notes.note(
+            f"The model never saw class {listing(map(repr, strange))}, so it gives it "
+            "probability 0."
+        )
+    if absent := [each for each in known if each not in present]:
+        notes.note(
+            f"The test set has no row of class {listing(map(repr, absent))}, so it can't show "
+            "how the model does there."
+        )
