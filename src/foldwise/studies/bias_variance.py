@@ -1,0 +1,215 @@
+"""Expected test error as variance, squared bias and noise."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+import pandas as pd
+
+from foldwise import notes
+from foldwise.display import Summary, Table, column, settings
+from foldwise.engine.execution import Execution
+from foldwise.engine.path import Want
+from foldwise.engine.run import replicate
+from foldwise.errors import FoldwiseError, check_count
+from foldwise.metrics.metric import ratio
+from foldwise.result import Result
+from foldwise.simulate import World
+from foldwise.studies.explain import Plan
+from foldwise.studies.grid import Flexibility, best_of
+from foldwise.studies.simulation import TEST_ROWS, Simulation, SimulationKeywords, Trouble
+
+# Repeats are summed in batches, so that memory doesn't grow with them; a jackknife over the
+# batches gives the Monte Carlo errors.
+BATCHES = 25
+PARTS = ("bias2", "variance", "noise", "error")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BiasVariance(Result):
+    """For each candidate in `params`, `error` = `bias2` + `variance` + `noise`.
+
+    `bias2` is estimated without bias, so it can fall a little below zero. `standard_errors` has
+    the Monte Carlo errors of all four, by name.
+    """
+
+    metric: str
+    n: int
+    repeats: int
+    over: str  # the test points, in words
+    params: list[dict[str, Any]]
+    bias2: np.ndarray
+    variance: np.ndarray
+    noise: np.ndarray
+    error: np.ndarray
+    standard_errors: dict[str, np.ndarray]
+    best_index: int
+    best: dict[str, Any]
+    simpler: dict[str, str | None]
+    plan: Plan
+    notes: tuple[str, ...]
+
+    view = "bias_variance"
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each candidate."""
+        return pd.DataFrame(self.params).assign(
+            **{name: getattr(self, name) for name in PARTS},
+            **{f"{name}_se": values for name, values in self.standard_errors.items()},
+        )
+
+    def summary(self) -> Summary:
+        figures = [*(getattr(self, name) for name in PARTS), self.standard_errors["error"]]
+        cells = [_cells(values, self.error[self.best_index]) for values in figures]
+        rows = [
+            [settings(each), *(values[i] for values in cells), "best" * (i == self.best_index)]
+            for i, each in enumerate(self.params)
+        ]
+        header = ["candidate", "squared bias", "variance", "noise", self.metric, "std. error", ""]
+        return [
+            f"Expected test {self.metric} {self.over}, from {self.repeats:,} training sets of "
+            f"{self.n:,} rows",
+            Table(header, rows),
+        ]
+
+
+def bias_variance(
+    estimator: Any,
+    world: World,
+    param_grid: Any = None,
+    n: int = 100,
+    repeats: int = 200,
+    at: Any = None,
+    *,
+    test_rows: int = TEST_ROWS,
+    simpler: Mapping[str, str] | None = None,
+    **keywords: Unpack[SimulationKeywords],
+) -> BiasVariance:
+    """Fit each candidate to `repeats` training sets of `n` rows, and split its test error.
+
+    The error is the mean squared error, or for classes the Brier score. It is taken `at` a point,
+    averaged over several, or by default averaged over `test_rows` draws of x. The keywords are
+    `random_state`, `n_jobs`, `shortcuts`, `progress` and `checkpoint`.
+
+    >>> import foldwise as fw
+    >>> bias_variance(fw.SmoothingSpline(), fw.simulate.smooth(), {"df": [2, 6, 30]}).best
+    {'df': 6}
+    """
+    simulation = Simulation.of(estimator, world, param_grid, n, repeats, keywords)
+    if simulation.classes is not None and not hasattr(estimator, "predict_proba"):
+        raise FoldwiseError(
+            "The Brier score needs probabilities, which this classifier doesn't give; "
+            "wrap it in CalibratedClassifierCV."
+        )
+    check_count("test_rows", test_rows, 2)
+    execution, grid = simulation.options.execution, simulation.grid
+    flexibility = Flexibility.of(estimator, grid, simpler)
+    X = world.points(test_rows, [execution.seed, 2])
+    X = X if at is None else _points(at, X.shape[1])
+    means, count = world.means(X), min(BATCHES, repeats)
+    sizes = np.diff(np.arange(count + 1) * repeats // count)
+    with notes.collecting() as log:
+        simulation = simulation.planned()
+        batches = replicate(_Batch(simulation, X, means, sizes), count, execution, "Simulating")
+    trouble = Trouble.total([batch.trouble for batch in batches])
+    simulation.check_survivors(trouble.errors)
+    parts, errors = _estimates(batches, sizes, world.variances(means), are_drawn=at is None)
+    for values in (parts, errors):
+        values[:, list(trouble.errors)] = np.nan
+    best = best_of(parts[-1])
+    return BiasVariance(
+        metric="brier" if world.noise is None else "mse",
+        n=n,
+        repeats=repeats,
+        over=_in_words(X, are_drawn=at is None),
+        params=grid,
+        **dict(zip(PARTS, parts, strict=True)),
+        standard_errors=dict(zip(PARTS, errors, strict=True)),
+        best_index=best,
+        best=grid[best],
+        simpler=flexibility.simpler,
+        plan=simulation.plan_of(repeats, [], trouble.refits),
+        notes=notes.distinct([*simulation.failures(trouble), *log.notes]),
+    )
+
+
+def _cells(values: np.ndarray, error: float) -> list[str]:
+    """Format parts of `error` to its own fifth digit, beyond which they are only chance."""
+    if not 1e-4 <= error < 1e9 or np.nanmax(values, initial=0) >= 1e9:
+        return column(values)
+    decimals = max(0, 4 - int(np.floor(np.log10(error))))
+    return ["n/a" if np.isnan(value) else f"{value:z.{decimals}f}" for value in values]
+
+
+def _points(at: Any, columns: int) -> np.ndarray:
+    try:
+        X = np.array(at, dtype=np.float64)
+    except (TypeError, ValueError):
+        X = np.array(np.nan)
+    X = X.reshape((-1, 1) if columns == 1 else (1, -1)) if X.ndim < 2 else X
+    if X.shape[1:] != (columns,) or not X.size or not np.isfinite(X).all():
+        raise FoldwiseError(
+            f"at is not a point of this world; give {columns} finite number{'s' * (columns > 1)}, "
+            "or rows of as many."
+        )
+    return X
+
+
+def _in_words(X: np.ndarray, are_drawn: bool) -> str:
+    if are_drawn:
+        return f"over {len(X):,} draws of x"
+    if len(X) > 1:
+        return f"over {len(X):,} given points"
+    return f"at x = {', '.join(f'{x:g}' for x in X[0])}" if X.size <= 3 else "at the given point"
+
+
+class _Sums(NamedTuple):
+    sums: np.ndarray  # (2, c, points): of the misses of the true mean, and of their squares
+    trouble: Trouble
+
+
+class _Batch(NamedTuple):
+    simulation: Simulation
+    X: np.ndarray
+    means: np.ndarray
+    sizes: np.ndarray
+
+    def __call__(self, number: int, execution: Execution) -> _Sums:
+        simulation, troubles = self.simulation, []
+        want = Want.POINT if simulation.classes is None else Want.PROBABILITY
+        sums = np.zeros((2, len(simulation.grid), len(self.X)))
+        rng = simulation.generator(execution)
+        for repeat in range(self.sizes[number]):
+            predicted, trouble = simulation.predict(
+                simulation.draw(rng), self.X, want, Execution(execution.seed_for(repeat))
+            )
+            misses = (predicted.point if want is Want.POINT else predicted.of_class(1)) - self.means
+            sums[0] += misses
+            sums[1] += np.square(misses, out=misses)
+            troubles.append(trouble)
+        return _Sums(sums, Trouble.total(troubles))
+
+
+def _estimates(
+    batches: list[_Sums], sizes: np.ndarray, noise: np.ndarray, are_drawn: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the `PARTS` and their Monte Carlo errors, each (4, c)."""
+    total, repeats = sum(batch.sums for batch in batches), sizes.sum()
+    by_point = _decompose(total, repeats, noise)
+    without = [
+        _decompose(total - batch.sums, repeats - size, noise).mean(axis=2)
+        for batch, size in zip(batches, sizes, strict=True)
+    ]
+    variances = np.var(without, axis=0) * (len(batches) - 1)
+    if are_drawn:
+        variances += by_point.var(axis=2, ddof=1) / len(noise)
+    return by_point.mean(axis=2), np.sqrt(variances)
+
+
+def _decompose(sums: Any, repeats: int, noise: np.ndarray) -> np.ndarray:
+    """Return the `PARTS` at each point: (4, c, points)."""
+    mean, square = sums / repeats
+    variance = np.maximum(square - mean**2, 0) * ratio(repeats, repeats - 1)
+    # The squared mean miss would overstate the squared bias by variance / repeats.
+    return np.stack(np.broadcast_arrays(square - variance, variance, noise, square + noise))

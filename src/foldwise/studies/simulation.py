@@ -1,0 +1,182 @@
+"""What studies of a known world share: one plan, many draws, and predictions for fresh rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from foldwise.data import Data
+from foldwise.designs import Design, Round, Scheme, Split
+from foldwise.engine.execution import Execution
+from foldwise.engine.path import Fit, Path, Want
+from foldwise.engine.planner import Outer, plan
+from foldwise.engine.run import Outcome, run
+from foldwise.engine.sample import Blocks, Sample
+from foldwise.engine.scores import NOT_A_NUMBER
+from foldwise.errors import FoldwiseError, check_count, unknown
+from foldwise.limits import MOST_REPEATS, check_limit
+from foldwise.metrics import Metric, Predictions, resolve_metrics
+from foldwise.notes import first_sentence, note
+from foldwise.simulate import World
+from foldwise.studies.explain import Plan
+from foldwise.studies.failures import failure_notes
+from foldwise.studies.grid import expand
+from foldwise.studies.options import Options
+from foldwise.studies.study import data_for
+
+TEST_ROWS = 2_000
+
+
+class SimulationKeywords(TypedDict, total=False):
+    """The studies' shared keywords that apply where the rows are drawn."""
+
+    random_state: Any
+    n_jobs: int | None
+    shortcuts: bool
+    progress: bool | str
+    checkpoint: Any
+
+
+class Trouble(NamedTuple):
+    """What went wrong in some draws."""
+
+    errors: dict[int, BaseException]  # the first, by candidate
+    refits: int
+
+    @classmethod
+    def total(cls, parts: Sequence["Trouble"]) -> "Trouble":
+        """Add up, keeping each candidate's first error."""
+        errors = {k: error for part in reversed(parts) for k, error in part.errors.items()}
+        return cls(errors, sum(part.refits for part in parts))
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """Candidates, planned once, and the world that gives them training sets of `n` rows."""
+
+    estimator: Any
+    grid: list[dict[str, Any]]
+    world: World
+    n: int
+    classes: np.ndarray | None
+    options: Options
+    metric: Metric | None = None
+    paths: Sequence[Path] = ()
+
+    @classmethod
+    def of(
+        cls,
+        estimator: Any,
+        world: World,
+        param_grid: Any,
+        n: int,
+        repeats: int,
+        keywords: Mapping[str, Any],
+    ) -> "Simulation":
+        """Check a user's call. A classifier or a regressor may estimate a class's probability."""
+        if not isinstance(world, World):
+            raise FoldwiseError(
+                f"The world is a {type(world).__name__}; give a fw.simulate.World, "
+                "such as fw.simulate.smooth()."
+            )
+        for name in keywords.keys() - SimulationKeywords.__annotations__.keys():
+            raise unknown("keyword", name, SimulationKeywords.__annotations__)
+        check_count("n", n, 2)
+        check_count("repeats", repeats, 2)
+        check_limit(repeats, MOST_REPEATS, "repeats", "use fewer")
+        classes = data_for(estimator, [[0], [1]], [0, 1], {}).classes
+        if classes is not None and world.noise is not None:
+            raise FoldwiseError(
+                "The estimator is a classifier and this world's y is a number; use a regressor, "
+                "or a world with noise=None such as fw.simulate.two_classes()."
+            )
+        grid = [{}] if param_grid is None else expand(param_grid)
+        return cls(estimator, grid, world, n, classes, Options.of(keywords))
+
+    def planned(self, metric: Any = None, scored: bool = False) -> "Simulation":
+        """Plan the fitting. If it is `scored` by `metric`, tuning inside it inherits that."""
+        data = self.draw(self.generator(self.options.execution))
+        decides = None
+        if scored:
+            decides, *others = resolve_metrics(metric, data, self.estimator)
+            if others:
+                raise FoldwiseError("metric is a list; a simulation takes one metric at a time.")
+            decides.badness(np.zeros(1))  # refuses a bare function before the work
+        outer = Outer(None, decides, self.options.shortcuts)
+        return replace(self, metric=decides, paths=plan(self.estimator, self.grid, data, outer))
+
+    @staticmethod
+    def generator(execution: Execution) -> np.random.Generator:
+        """Return a source of rows that is independent of the splits made from the same seed."""
+        return np.random.default_rng([execution.seed, 1])
+
+    def draw(self, rng: np.random.Generator) -> Data:
+        """Draw a training set."""
+        return self.data(*self.world.draw(self.n, rng))
+
+    def data(self, X: Any, y: np.ndarray) -> Data:
+        """Hold rows of the world. Unlike a user's, they may happen to lack a class."""
+        if self.classes is None:
+            return Data(X, y.astype(np.float64))
+        return Data(X, y.astype(np.intp), self.classes, event=1)
+
+    def predict(
+        self, train: Data, X: np.ndarray, want: Want, execution: Execution
+    ) -> tuple[Predictions, Trouble]:
+        """Fit every candidate to all of `train`, and predict at X. One that fails gives zeros."""
+        fresh = Blocks(self.data(X, np.zeros(len(X)))).everything()
+        outcome = run(self.paths, train, [self._whole()], _Predicting(fresh, want), execution)
+        point = np.zeros((len(self.grid), len(X)), train.y.dtype)
+        probability = None if want is Want.POINT else np.zeros((*point.shape, 2))
+        for _, candidates, predicted in outcome.entries:
+            values = predicted.point if probability is None else predicted.of_class(1)
+            sound = np.isfinite(values).all(axis=1)
+            for position in candidates[~sound].tolist():
+                outcome.errors.setdefault(position, FoldwiseError(NOT_A_NUMBER))
+            point[candidates[sound]] = predicted.point[sound]
+            if probability is not None:
+                probability[candidates[sound]] = predicted.probability[sound]
+        return Predictions(point, probability), self.trouble(outcome, outcome.errors)
+
+    def trouble(self, outcome: Outcome[Any], errors: dict[int, BaseException]) -> Trouble:
+        """Pass on a run's notes, and stop if it left no candidate."""
+        for sentence in outcome.notes:
+            note(sentence)
+        self.check_survivors(errors)
+        return Trouble(errors, outcome.refits)
+
+    def check_survivors(self, errors: Mapping[int, BaseException]) -> None:
+        """Raise the first error if every candidate has one."""
+        if len(errors) < len(self.grid):
+            return
+        if isinstance(errors[0], FoldwiseError) or not isinstance(errors[0], ValueError):
+            raise errors[0]
+        raise FoldwiseError(
+            f"The model can't be fitted to a draw of {self.n:,} rows "
+            f"({first_sentence(errors[0])}); raise n, or change the model."
+        ) from errors[0]
+
+    def failures(self, trouble: Trouble) -> list[str]:
+        """Word the candidates' failures."""
+        return failure_notes(trouble.errors, self.grid)
+
+    def plan_of(self, repeats: int, rounds: Sequence[Round], refits: int) -> Plan:
+        """Describe the work of `repeats` draws, each fitted whole and on the splits of `rounds`."""
+        return Plan.of(
+            self.paths, Scheme(Design(), [self._whole(), *rounds] * repeats), False, refits
+        )
+
+    def _whole(self) -> Round:
+        every = np.ones(1, np.int8)
+        return Round(np.zeros(self.n, np.uint8), 1, [Split(every, every)])
+
+
+class _Predicting(NamedTuple):
+    """The tally that predicts for other rows than the study's own."""
+
+    fresh: Sample
+    want: Want
+
+    def observe(self, fit: Fit, split: int, train: Sample, test: Sample) -> Predictions:
+        return fit.predict(self.fresh, self.want)
