@@ -46,7 +46,7 @@ class PolynomialBasis:
         values, overlap = np.ones((terms + 1, n)), np.zeros((terms, terms))
         norms = np.empty(terms)
         for term, (column, parent) in enumerate(recipe.tolist()):
-            new, earlier = points[column] * values[parent], values[: term + 1]
+            new, earlier = _product(points, values, column, parent), values[: term + 1]
             before = new @ new
             for _ in range(2):  # the second pass removes what rounding left of the first
                 along = earlier @ new / n
@@ -63,8 +63,15 @@ class PolynomialBasis:
         values = np.ones((len(self.recipe) + 1, len(X)))
         for term, (column, parent) in enumerate(self.recipe.tolist()):
             earlier = self.overlap[term, : term + 1] @ values[: term + 1]
-            values[term + 1] = (points[column] * values[parent] - earlier) / self.norms[term]
+            values[term + 1] = (_product(points, values, column, parent) - earlier) / self.norms[
+                term
+            ]
         return values[1:].T
+
+
+def _product(points: np.ndarray, values: np.ndarray, column: int, parent: int) -> np.ndarray:
+    # Higher terms are built from the orthonormal first ones, so collinear columns do no harm.
+    return values[column + 1] * values[parent] if parent else points[column].copy()
 
 
 def _recipe(columns: int, degree: int) -> np.ndarray:

@@ -66,13 +66,17 @@ def cholesky_solve(matrix: np.ndarray, right: np.ndarray, rescale: bool) -> np.n
 
 
 def ridge_solve(
-    gram: np.ndarray, cross: np.ndarray, penalties: np.ndarray, rescale: bool = True
+    gram: np.ndarray,
+    cross: np.ndarray,
+    penalties: np.ndarray,
+    rescale: bool = True,
+    spectrum: Spectrum | None = None,
 ) -> np.ndarray:
     """Solve `(gram + penalty I) b = cross` for each penalty: (c, p), NaN where untrustworthy."""
     solutions = np.full((len(penalties), len(cross)), np.nan)
     pending = np.arange(len(penalties))
-    if len(penalties) > FEW_PENALTIES:
-        spectrum = Spectrum.of_gram(gram, cross)
+    if spectrum is not None or len(penalties) > FEW_PENALTIES:
+        spectrum = spectrum or Spectrum.of_gram(gram, cross)
         trusted = spectrum.trusts(penalties)
         if trusted.all():
             return spectrum.solve(penalties)

@@ -68,7 +68,12 @@ class LeastSquares(Shortcut):
         return f"X is sparse with more than {WIDEST_SPARSE} columns" if is_wide else None
 
     def _problem(self, train: Sample) -> Problem:
-        return Problem(train, self.scaler, self.intercept, self.penalties, self.cutoff)
+        def pose() -> Problem:
+            return Problem(train, self.scaler, self.intercept, self.penalties, self.cutoff)
+
+        # Leave-one-out and the training scores both start from the problem on all rows.
+        is_everything = train.counts is not None and (train.counts == 1).all()
+        return train.blocks.shared(self, pose) if is_everything else pose()
 
     def prepare(self, train: Sample) -> float:
         rows, columns = len(train), train.data.matrix.shape[1]

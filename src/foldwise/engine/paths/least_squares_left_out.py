@@ -20,6 +20,8 @@ def left_out_formula(problem: Problem) -> Formula | None:
     scaler = problem.scaler
     if scaler is not None and scaler.get("with_mean") and not problem.intercept:
         return None  # the origin moves with the row left out
+    if problem.is_offset and np.isnan(problem.solve()).any():
+        return None
     rescales = scaler is not None and scaler.get("with_std")
     if problem.is_wide or len(problem.train) <= len(problem.frame.scale) + 1:
         return None if rescales or not problem.keeps_all_directions else _dual(problem)
@@ -150,10 +152,9 @@ def _truncated(problem: Problem, cutoff: float, rescales: bool) -> Formula:
 
 
 def _dual(problem: Problem) -> Formula | None:
-    kernel, _, y, constant = problem.kernel()
-    spectrum, weights = Spectrum.of_gram(kernel, y), _weights(problem.train)
+    spectrum, weights = problem.kernel_spectrum, _weights(problem.train)
     if not spectrum.trusts(problem.penalties).all():
         return None
-    errors = left_out.dual_left_out_errors(spectrum, problem.penalties, constant)
+    errors = left_out.dual_left_out_errors(spectrum, problem.penalties, problem.kernel[-1])
     predicted = problem.train.y - errors / np.sqrt(np.where(weights > 0, weights, np.nan))
     return lambda tile: predicted[:, tile.rows]

@@ -1,5 +1,7 @@
 """One least-squares or ridge problem, solved by the cheapest route that keeps its digits."""
 
+from functools import cached_property
+
 import numpy as np
 
 from foldwise.engine.paths.scaling import EPSILON, Coordinates, is_constant, squares, variances
@@ -7,7 +9,7 @@ from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Step
 from foldwise.engine.summaries import summary
 from foldwise.linalg.moments import Marginals, Moments, Root
-from foldwise.linalg.solve import CONDITION_LIMIT, ridge_solve, truncated_solve
+from foldwise.linalg.solve import CONDITION_LIMIT, Spectrum, ridge_solve, truncated_solve
 from foldwise.notes import note
 
 # Where a column's mean is this many standard deviations from zero, the last digits of a refit are
@@ -66,6 +68,7 @@ class Problem:
             return rows, y
         return rows * np.sqrt(weights)[:, None], y * np.sqrt(weights)
 
+    @cached_property
     def kernel(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None]:
         """Return the rows' inner products, the rows, y, and the direction that centring removed.
 
@@ -88,17 +91,36 @@ class Problem:
         """Whether the cutoff is too small to drop anything from a well-conditioned problem."""
         return self.cutoff is None or self.cutoff**2 * CONDITION_LIMIT < 1e-2
 
+    @cached_property
+    def kernel_spectrum(self) -> Spectrum:
+        """The kernel's eigendecomposition, which leave-one-out and the fit to all rows share."""
+        kernel, _, y, _ = self.kernel
+        return Spectrum.of_gram(kernel, y)
+
+    @cached_property
+    def is_offset(self) -> bool:
+        """Whether some column lies so far from zero that its mean's rounding could matter."""
+        of = self.summary
+        return bool((~is_constant(of) & (of.mean[:-1] ** 2 > 1e4 * variances(of))).any())
+
     def solve(self) -> np.ndarray:
         """Return the solutions in the model's coordinates: (c, p), NaN where it must refit."""
+        solutions = self._solve()
+        if self.is_offset:
+            reach = np.abs(solutions) @ np.abs(self.summary.mean[:-1] / self.frame.scale)
+            spread = np.sqrt(squares(self.summary)[-1] / self.summary.mass)
+            solutions[reach > FURTHEST_MEAN * spread] = np.nan
+        return solutions
+
+    def _solve(self) -> np.ndarray:
         if self.keeps_all_directions:
             if self.is_wide:
-                kernel, rows, y, _ = self.kernel()
-                solutions = ridge_solve(kernel, y, self.penalties, rescale=False) @ rows
+                kernel, rows, y, _ = self.kernel
+                known = vars(self).get("kernel_spectrum")
+                solutions = ridge_solve(kernel, y, self.penalties, False, known) @ rows
             else:
-                gram = self.gram()
-                solutions = ridge_solve(
-                    gram[:-1, :-1], gram[-1, :-1], self.penalties, self.cutoff is None
-                )
+                gram, rescale = self.gram(), self.cutoff is None
+                solutions = ridge_solve(gram[:-1, :-1], gram[-1, :-1], self.penalties, rescale)
             if self.cutoff is None or np.isfinite(solutions[0, 0]):
                 return solutions
         assert self.cutoff is not None

@@ -20,6 +20,8 @@ from foldwise.linalg.moments import Moments
 from foldwise.linalg.solve import nested_inverse_root
 from foldwise.metrics import Predictions
 
+MOST_DRIFT = 1e-10
+
 
 class Polynomial(Shortcut):
     """Least squares depends only on the span of its columns, so one basis serves every fold."""
@@ -72,6 +74,10 @@ class Polynomial(Shortcut):
 
         sizes = np.full(len(terms), MOST_TERMS + 1)
         sizes[possible] = np.cumsum(used)[terms[possible].astype(int) - 1]
+        # Where rounding has bent the recurrence, each fold's own basis is bent differently.
+        values = mapper(blocks.everything()).data.X
+        drift = np.abs(np.tril(values.T @ values / len(values) - np.eye(used.sum()))).max(axis=1)
+        sizes[sizes > (np.maximum.accumulate(drift) < MOST_DRIFT).sum()] = MOST_TERMS + 1
         return mapper, sizes
 
     def _factor(self, train: Sample) -> tuple[Mapper, np.ndarray, Moments, np.ndarray] | None:
