@@ -3,15 +3,31 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from importlib import import_module
+from importlib.util import find_spec
 
 from cyclopts import App, CycloptsError, Parameter
 
 from foldwise import __version__
-from foldwise.cli import assess, curve, demo
+from foldwise.cli.cluster import connection
 from foldwise.display import printable
 from foldwise.errors import FoldwiseError
 
-COMMANDS: tuple[Callable[..., None], ...] = (assess.assess, curve.curve, demo.demo)
+COMMANDS: tuple[Callable[..., None], ...] = tuple(
+    getattr(import_module(f"foldwise.cli.{name}"), name)
+    for name in [
+        "assess",
+        "curve",
+        "compare",
+        "audit",
+        "report",
+        "fit",
+        "predict",
+        "validate",
+        "demo",
+    ]
+    if find_spec(f"foldwise.cli.{name}")
+)
 
 app = App(
     name="foldwise",
@@ -28,7 +44,8 @@ for position, command in enumerate(COMMANDS):
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. The exit status is 0 when done, 2 for bad input and 1 for anything else."""
     try:
-        app(arguments, exit_on_error=False, print_error=False)
+        with connection:
+            app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except (FoldwiseError, CycloptsError) as error:
         print(f"Error: {printable(' '.join(str(error).split()))}", file=sys.stderr)

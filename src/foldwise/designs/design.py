@@ -12,6 +12,7 @@ from foldwise.data.columns import label_codes
 from foldwise.data.dataset import count_rows
 from foldwise.designs.rounds import Round, Scheme
 from foldwise.errors import FoldwiseError
+from foldwise.limits import MOST_LABELS, MOST_REPEATS, check_limit
 
 MOST_CLASSES = 20  # scikit-learn doesn't say whether y holds classes; beyond this, integers count
 
@@ -30,12 +31,19 @@ class Design(BaseCrossValidator):
         """Name the design for a sentence."""
         raise NotImplementedError
 
+    @property
+    def n_rounds(self) -> int:
+        """How many times the rows are dealt out anew."""
+        return int(getattr(self, "repeats", getattr(self, "draws", 1)))
+
     def inner(self) -> "Design | None":
         """Return the design of the same kind for tuning in a training set; None is the default."""
         return None
 
     def apply(self, data: Data, seed: int) -> Scheme:
         """Split `data`. The design's own `random_state` overrides the study's."""
+        check_limit(self.n_rounds, MOST_REPEATS, "repeats", "use fewer")
+        check_limit(self.n_rounds * data.n, MOST_LABELS, "rows × repeats", "use fewer repeats")
         rng = np.random.default_rng(seed if self.random_state is None else self.random_state)
         return Scheme(self, self.rounds(data, rng))
 

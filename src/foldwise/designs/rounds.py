@@ -71,6 +71,11 @@ class Round:
         """Whether each block is tested once, by a fit to all the others."""
         return isinstance(self.splits, EachBlock)
 
+    @property
+    def leaves_one_out(self) -> bool:
+        """Whether each row is tested alone, whichever design brought that about."""
+        return self.is_partition and self.n_blocks == len(self.labels)
+
     @cached_property
     def sizes(self) -> np.ndarray:
         """The number of rows in each block."""
@@ -100,9 +105,8 @@ class Scheme:
 
     @property
     def leaves_one_out(self) -> bool:
-        """Whether each row is tested alone, whichever design brought that about."""
-        first = self.rounds[0]
-        return len(self.rounds) == 1 and first.is_partition and first.n_blocks == len(first.labels)
+        """Whether this is one round of leave-one-out."""
+        return len(self.rounds) == 1 and self.rounds[0].leaves_one_out
 
     @property
     def is_partition(self) -> bool:

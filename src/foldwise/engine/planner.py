@@ -3,28 +3,37 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from math import comb
+from pkgutil import iter_modules
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from foldwise.data import Data
 from foldwise.designs import Design
+from foldwise.engine import paths as paths_package
 from foldwise.engine.path import Path
 from foldwise.engine.paths.leading import Expanded, Pairwise, Preprocessed
-from foldwise.engine.paths.least_squares import LeastSquares
-from foldwise.engine.paths.polynomial import Polynomial
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.steps import Candidate, Step, candidates_of, takes_any_keyword
-from foldwise.errors import FoldwiseError, listing
+from foldwise.errors import FoldwiseError, is_count, listing
+from foldwise.limits import MOST_EXPANDED, check_limit
 from foldwise.metrics import Metric
 
-FAMILIES: tuple[type[Shortcut], ...] = (
-    LeastSquares,
-    Polynomial,
-)
+for _module in iter_modules(paths_package.__path__):
+    import_module(f"{paths_package.__name__}.{_module.name}")
+
+
+def _below(kind: type[Shortcut]) -> list[type[Shortcut]]:
+    return [each for child in kind.__subclasses__() for each in (child, *_below(child))]
+
+
+FAMILIES = tuple(each for each in _below(Shortcut) if "pattern" in vars(each))
 
 
 class Outer(NamedTuple):
@@ -113,6 +122,8 @@ class _Planner:
             first = alike[0].steps[0]
             rest = self.paths([each.after(1) for each in alike], False, why)
             if first.kind == "PolynomialFeatures":
+                if sees_data:
+                    _check_expansion(first, self.data)
                 paths += [Expanded(first, path) for path in rest if isinstance(path, Shortcut)]
                 rest = [path for path in rest if not isinstance(path, Shortcut)]
             if len(rest) == 1 and isinstance(rest[0], Preprocessed):
@@ -146,6 +157,18 @@ def _is_pairwise(first: Step) -> bool:
         hasattr(first.estimator, "__sklearn_tags__")
         and get_tags(first.estimator).input_tags.pairwise
     )
+
+
+def _check_expansion(step: Step, data: Data) -> None:
+    degree = step.get("degree")
+    if isinstance(data.matrix, np.ndarray) and is_count(degree, 1):
+        p = data.matrix.shape[1]
+        powers = range(1, min(degree, p) + 1)
+        columns = (
+            sum(comb(p, k) for k in powers) if step.get("interaction_only") else comb(p + degree, p)
+        )
+        what = f"cells ({columns:,} columns) of polynomial features"
+        check_limit(data.n * columns, MOST_EXPANDED, what, "lower the degree or use fewer columns")
 
 
 def _check_fit_keywords(steps: Sequence[Step], data: Data) -> None:

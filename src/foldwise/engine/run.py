@@ -4,22 +4,28 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from foldwise import notes
 from foldwise.data import Data
 from foldwise.designs import Round
+from foldwise.engine.execution import Execution
+from foldwise.engine.fingerprint import fingerprint
 from foldwise.engine.path import CandidateFailed, Fit, Path
 from foldwise.engine.progress import Progress
 from foldwise.engine.sample import Blocks, Sample
-from foldwise.engine.workers import Workers
+from foldwise.limits import MOST_FITS, MOST_REPEATS, check_limit
 
 Value = TypeVar("Value")
 Observed = TypeVar("Observed", covariant=True)
 
 ALL_ROWS = -1  # the number of the split that trains on all rows and tests on them
 EACH_ROW = -2  # and of all the splits of leave-one-out, done at once
+_NO_CLOSED_FORM = "Leave-one-out has no shortcut here; 10 folds give nearly the same answer."
+
+_digests: WeakKeyDictionary[Round, str] = WeakKeyDictionary()
 
 
 class Tally(Protocol[Observed]):
@@ -54,20 +60,6 @@ class Outcome(Generic[Value]):
         self.refits += other.refits
 
 
-@dataclass(frozen=True)
-class Execution:
-    """How work is carried out. None of it but the seed changes an answer."""
-
-    seed: int = 0
-    n_jobs: int | None = None
-    progress: bool | str = False
-
-    def seed_for(self, key: int) -> int:
-        """Derive the seed of one split or replicate."""
-        mixed = (self.seed * 0x9E3779B97F4A7C15 + (key + 3) * 0xBF58476D1CE4E5B9) % 2**64
-        return ((mixed ^ mixed >> 29) * 0x94D049BB133111EB % 2**64) >> 33
-
-
 def run(
     paths: Sequence[Path],
     data: Data,
@@ -80,25 +72,34 @@ def run(
 
     Stops early once every candidate has failed.
     """
-    job, outcome = _Job(paths, data, tally, execution), Outcome[Value]()
-    workers = Workers(job, execution.n_jobs)
+    job = _Job(paths, data, tally, Execution(execution.seed))
+    outcome: Outcome[Value] = Outcome()
     n_candidates = sum(len(path.candidates) for path in paths)
-    tasks = list(_tasks(paths, rounds, all_rows))
     single_threaded = all(path.batch == 1 for path in paths)
-    with Progress(execution.progress, sum(task.size for task in tasks)) as progress:
-        while tasks:
+    tasks = list(_tasks(paths, rounds, all_rows))
+    with notes.collecting() as log, Progress(execution.progress, 0) as progress:
+        while tasks and len(outcome.errors) < n_candidates:
+            progress.total += sum(task.size for task in tasks)
+            if len(tasks) > 1 and _leaves_one_out(rounds):
+                progress.advice = _NO_CLOSED_FORM
             declined: list[_Task] = []
-            with closing(workers.map(tasks, single_threaded)) as results:
+            results = execution.carry_out(job, tasks, progress, single_threaded, _is_final)
+            with closing(results):
                 for task, done in zip(tasks, results, strict=True):
                     if done is None:
+                        _check_fits(n_candidates, task.size)
                         declined += _batches(task, range(task.size), paths[task.path].batch)
-                        continue
-                    outcome.extend(done)
-                    progress.advance(task.size)
+                    else:
+                        outcome.extend(done)
                     if len(outcome.errors) == n_candidates:
-                        return outcome
+                        break
             tasks = declined
+    outcome.notes += log.notes
     return outcome
+
+
+def _is_final(done: Outcome[Any] | None) -> bool:
+    return done is None or not done.errors  # a failure may have been the machine's
 
 
 def replicate(
@@ -108,18 +109,24 @@ def replicate(
 
     Each gets its own seed. Workers take whole replicates, and their notes reach the caller's log.
     """
-    values = []
-    workers = Workers(_Replicate(study, execution), execution.n_jobs)
-    with (
-        Progress(execution.progress, count, label) as progress,
-        closing(workers.map(range(count), single_threaded=True)) as results,
-    ):
-        for value, log in results:
-            values.append(value)
-            for sentence in log.notes:
-                notes.note(sentence)
-            progress.advance(1)
+    check_limit(count, MOST_REPEATS, "draws", "use fewer")
+    work, values = _Replicate(study, Execution(execution.seed)), []
+    with Progress(execution.progress, count, label) as progress:
+        draws = [_Draw(index) for index in range(count)]
+        with closing(execution.carry_out(work, draws, progress, single_threaded=True)) as results:
+            for value, log in results:
+                values.append(value)
+                for sentence in log.notes:
+                    notes.note(sentence)
     return values
+
+
+class _Draw(NamedTuple):
+    number: int
+    size: int = 1
+
+    def key(self) -> str:
+        return str(self.number)
 
 
 @dataclass
@@ -127,9 +134,9 @@ class _Replicate(Generic[Value]):
     study: Callable[[int, Execution], Value]
     execution: Execution
 
-    def __call__(self, index: int) -> tuple[Value, notes.Log]:
+    def __call__(self, draw: _Draw) -> tuple[Value, notes.Log]:
         with notes.collecting() as log:
-            return self.study(index, Execution(self.execution.seed_for(index))), log
+            return self.study(draw.number, Execution(self.execution.seed_for(draw.number))), log
 
 
 class _Task(NamedTuple):
@@ -142,11 +149,30 @@ class _Task(NamedTuple):
     def size(self) -> int:
         return len(self.round.splits) if self.splits[0] == EACH_ROW else len(self.splits)
 
+    def key(self) -> str:
+        return fingerprint([self.path, _digest_of(self.round), self.first, list(self.splits)])[:32]
+
+
+def _digest_of(made: Round) -> str:
+    if made not in _digests:
+        _digests[made] = fingerprint([made.labels, made.splits])
+    return _digests[made]
+
+
+def _leaves_one_out(rounds: Sequence[Round]) -> bool:
+    return len(rounds) == 1 and rounds[0].leaves_one_out
+
+
+def _check_fits(candidates: int, splits: int) -> None:
+    remedy = "use fewer candidates, or 10 folds in place of leave-one-out"
+    check_limit(candidates * splits, MOST_FITS, "separate fits", remedy)
+
 
 def _tasks(paths: Sequence[Path], rounds: Sequence[Round], all_rows: bool) -> Iterator[_Task]:
-    first = 0
+    first, one_out = 0, _leaves_one_out(rounds)
+    separate = sum(len(path.candidates) for path in paths if path.batch == 1 or not one_out)
+    _check_fits(separate, sum(len(each.splits) for each in rounds))
     for each in rounds:
-        one_out = len(rounds) == 1 and each.is_partition and each.n_blocks == len(each.labels)
         extra = [ALL_ROWS] if all_rows and not first else []
         for index, path in enumerate(paths):
             task = _Task(index, each, first, [EACH_ROW])
@@ -177,7 +203,8 @@ class _Job(Generic[Value]):
 
     def __call__(self, task: _Task) -> Outcome[Value] | None:
         """Do a task; None if its path has no closed form for leave-one-out."""
-        current, path, outcome = self.current, self.paths[task.path], Outcome[Value]()
+        current, path = self.current, self.paths[task.path]
+        outcome: Outcome[Value] = Outcome()
         if current is None or current[0] is not task.round:
             current = self.current = (
                 task.round,

@@ -4,14 +4,15 @@ import multiprocessing
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from functools import cache
 from time import perf_counter, process_time
 from typing import Generic, TypeVar
 
 import joblib
+from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn import config_context, get_config
 
 from foldwise import threads
 
@@ -20,6 +21,7 @@ Done = TypeVar("Done")
 
 COLD_START = 1.2  # seconds for new workers to import scikit-learn
 WARM_START = 0.015  # seconds to hand work to running ones
+WARM_UP = 0.25  # a first task may spend this long on imports that later ones won't repeat
 
 _cores = cache(joblib.cpu_count)
 _forgone = 0.0  # seconds that workers would have saved; many small jobs add up to a start
@@ -27,8 +29,6 @@ _forgone = 0.0  # seconds that workers would have saved; many small jobs add up 
 
 def count_cores(n_jobs: int | None) -> int:
     """Resolve `n_jobs`: by default `joblib.parallel_config`'s, or else all cores."""
-    if threads.allowed() is not None:
-        return threads.allowed() or 1
     backend, configured = get_active_backend()
     if n_jobs is None and configured is None:
         return 1 if backend.nesting_level else _cores()
@@ -36,54 +36,59 @@ def count_cores(n_jobs: int | None) -> int:
 
 
 class Workers(Generic[Task, Done]):
-    """Runs `work` on tasks and yields the results in order."""
+    """Runs `work` on numbered tasks, and yields `(number, result)` as each finishes."""
 
-    def __init__(self, work: Callable[[Task], Done], n_jobs: int | None) -> None:
-        self.work, self.cores = work, count_cores(n_jobs)
-        self.is_nested = threads.allowed() is not None
+    def __init__(
+        self, work: Callable[[Task], Done], tasks: Mapping[int, Task], n_jobs: int | None
+    ) -> None:
+        self.work, self.n_jobs, self._pending = work, n_jobs, deque(tasks.items())
+        self._elsewhere: Iterable[tuple[int, Done]] | None = None
 
-    def map(self, tasks: Sequence[Task], single_threaded: bool) -> Generator[Done, None, None]:
+    def results(self, single_threaded: bool) -> Generator[tuple[int, Done], None, None]:
         """Start here and watch the clock. `single_threaded`: a task can't use several cores."""
-        self._pending = deque(tasks)
-        self._elsewhere: Iterable[Done] | None = None
+        if threads.allowed() is not None:  # inside another study's task
+            yield from ((number, self.work(task)) for number, task in self._pending)
+            return
+        backend = get_active_backend()[0]
+        is_remote = type(backend).__module__ != "joblib._parallel_backends" and self.n_jobs != 1
         try:
-            if self.is_nested:
-                with threads.using(self.cores):
-                    yield from map(self.work, tasks)
-                return
-            if _is_remote():
-                self._dispatch(self._parallel())
-            yield from self._here(single_threaded)
+            if is_remote and type(backend).__name__ == "DaskDistributedBackend":
+                from foldwise.engine.cluster import on_cluster
+
+                self._elsewhere = on_cluster(backend.client, self.work, dict(self._pending))
+            elif is_remote:
+                self._dispatch(self._parallel(self.n_jobs))
+            else:
+                yield from self._here(count_cores(self.n_jobs), single_threaded)
             yield from self._elsewhere or ()
         finally:
-            self._cancel()
+            if isinstance(self._elsewhere, Generator):
+                with warnings.catch_warnings(action="ignore"):  # joblib remarks on dropped tasks
+                    self._elsewhere.close()
 
-    def _here(self, single_threaded: bool) -> Iterator[Done]:
+    def _here(self, cores: int, single_threaded: bool) -> Iterator[tuple[int, Done]]:
         global _forgone
-        native = self.cores if single_threaded and len(self._pending) == 1 else 1
-        with threads.using(self.cores, native):
+        with threads.using(cores, cores if single_threaded and len(self._pending) == 1 else 1):
             start, cpu_start, done = perf_counter(), process_time(), 0
             while self._pending:
-                task = self._pending.popleft()
-                if done == 0 and single_threaded and self.cores > 1 and self._pending:
-                    yield self._watched(task)
-                else:
-                    yield self.work(task)
+                number, task = self._pending.popleft()
+                is_watched = not done and single_threaded and cores > 1 and self._pending
+                yield number, self._watched(task, cores) if is_watched else self.work(task)
                 done, elapsed = done + 1, perf_counter() - start
-                if self.cores > 1 and elapsed > WARM_START and (done > 1 or elapsed > 0.25):
-                    idle = 1 - (process_time() - cpu_start) / (elapsed * self.cores)
-                    idle = min(idle, 1 - 1 / min(self.cores, len(self._pending) or 1))
+                helpers = min(cores, len(self._pending))
+                if helpers > 1 and elapsed > (WARM_START if done > 1 else WARM_UP):
+                    idle = 1 - max((process_time() - cpu_start) / elapsed, 1) / helpers
                     if idle > 0.3 and idle * elapsed / done * len(self._pending) > _start_up():
-                        self._dispatch(self._parallel())
-            if single_threaded and self.cores > 1 and self._elsewhere is None and done > 1:
+                        self._dispatch(self._parallel(helpers))
+            if single_threaded and cores > 1 and self._elsewhere is None and done > 1:
                 _forgone += max(0.0, (perf_counter() - start) / 2 - 2 * WARM_START)
 
-    def _watched(self, task: Task) -> Done:
+    def _watched(self, task: Task, cores: int) -> Done:
         """Run the first task, and send the others off meanwhile if it proves long."""
-        patience = max(
-            2 * _start_up() / len(self._pending), 0.25 if _start_up() > WARM_START else WARM_START
-        )
-        timer = threading.Timer(patience, self._dispatch, [self._parallel()])
+        start_up, others = _start_up(), len(self._pending)
+        patience = max(2 * start_up / others, WARM_UP if start_up > WARM_START else WARM_START)
+        parallel = self._parallel(max(2, min(cores, others)))
+        timer = threading.Timer(patience, self._dispatch, [parallel])
         timer.daemon = True
         timer.start()
         try:
@@ -92,35 +97,24 @@ class Workers(Generic[Task, Done]):
             timer.cancel()
             timer.join()
 
-    def _parallel(self) -> Parallel:
-        # Made on the caller's thread, which holds its joblib configuration.
-        n_jobs = self.cores if _is_remote() else max(2, min(self.cores, len(self._pending)))
-        backend = get_active_backend()[0]
-        return Parallel(
-            n_jobs, return_as="generator" if backend.supports_return_generator else "list"
-        )
+    def _parallel(self, n_jobs: int | None) -> Callable[[], Iterable[tuple[int, Done]]]:
+        """Prepare the call on the caller's thread, which holds the libraries' settings."""
+        streams = get_active_backend()[0].supports_return_generator
+        parallel = Parallel(n_jobs, return_as="generator_unordered" if streams else "list")
+        settings, tasks = get_config(), self._pending
+        return lambda: parallel(delayed(_alone)(self.work, *each, settings) for each in list(tasks))
 
-    def _dispatch(self, parallel: Parallel) -> None:
+    def _dispatch(self, start: Callable[[], Iterable[tuple[int, Done]]]) -> None:
         global _forgone
-        tasks = list(self._pending)
-        self._elsewhere = parallel(delayed(_alone)(self.work, task) for task in tasks)
+        self._elsewhere, _forgone = start(), 0.0
         self._pending.clear()
-        _forgone = 0.0
-
-    def _cancel(self) -> None:
-        if isinstance(self._elsewhere, Generator):
-            with warnings.catch_warnings(action="ignore"):  # joblib remarks on dropped tasks
-                self._elsewhere.close()
 
 
-def _alone(work: Callable[[Task], Done], task: Task) -> Done:
-    with threads.using(1):
-        return work(task)
-
-
-def _is_remote() -> bool:
-    """Say whether the user chose a backend that is not this machine's processes or threads."""
-    return type(get_active_backend()[0]).__module__ != "joblib._parallel_backends"
+def _alone(
+    work: Callable[[Task], Done], number: int, task: Task, settings: dict
+) -> tuple[int, Done]:
+    with threads.using(1), config_context(**settings):
+        return number, work(task)
 
 
 def _start_up() -> float:

@@ -4,7 +4,7 @@ import inspect
 from functools import partial
 from typing import Any
 
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import average_precision_score, get_scorer, get_scorer_names, roc_auc_score
 
 from foldwise.data import Data
 from foldwise.errors import FoldwiseError, unknown
@@ -86,7 +86,8 @@ def _from_scorer(scorer: Any, name: str | None, data: Data) -> Metric:
     best = "high" if scorer._sign > 0 else "low"
     methods = scorer._response_method
     methods = {methods} if isinstance(methods, str) else set(methods)
-    needs = "ranking" if "decision_function" in methods else "probability"
+    ranks = "decision_function" in methods or function in (roc_auc_score, average_precision_score)
+    needs = "ranking" if ranks else "probability"
     needs = _point_kind(data) if "predict" in methods else needs
     if name is None:
         name = _name_of(function)

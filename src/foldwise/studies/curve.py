@@ -114,7 +114,8 @@ def curve(
 
     `simpler={"name": "low"}` or `"high"` says which end of an uncommon parameter is simpler.
     The keywords are `cv`, `metric`, `groups`, `time`, `event`, `threshold`, `sample_weight`,
-    `weight_fit`, `params`, `random_state`, `train`, `n_jobs`, `shortcuts` and `progress`.
+    `weight_fit`, `params`, `random_state`, `train`, `n_jobs`, `shortcuts`, `progress` and
+    `checkpoint`.
 
     >>> from sklearn.datasets import load_diabetes
     >>> from sklearn.linear_model import Ridge

@@ -9,6 +9,7 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from foldwise.engine.steps import candidates_of, key_of
 from foldwise.errors import FoldwiseError, check_count, is_number, unknown
+from foldwise.limits import MOST_CANDIDATES, check_limit
 from foldwise.notes import first_sentence
 
 _LOW = (
@@ -35,12 +36,16 @@ def expand(param_grid: Any, n_iter: int | None = None, seed: int = 0) -> list[di
         check_count("n_iter", n_iter, 1)
     grids = [param_grid] if isinstance(param_grid, Mapping) else param_grid
     try:
+        count = ParameterGrid(grids).__len__() if n_iter is None else n_iter
+        check_limit(count, MOST_CANDIDATES, "candidates", "thin the grid, or draw some with n_iter")
         if n_iter is None:
             grid = list(ParameterGrid(grids))
         else:
             drawn = ParameterSampler(grids, n_iter, random_state=seed)
             drawn.n_iter = len(drawn)  # asking for more than a finite grid has is no cause to warn
             grid = list(drawn)
+    except FoldwiseError:
+        raise
     except (TypeError, ValueError) as error:
         raise FoldwiseError(
             f"param_grid can't be used ({first_sentence(error)}); give lists of values, as in "

@@ -76,7 +76,9 @@ class Nested(Path):
         metric = resolve_metrics(metric, inner, self.estimator)[0]
         metric.badness(np.zeros(1))
         shortcuts = outer.shortcuts and options.shortcuts
-        self.options = replace(options, cv=design, metric=metric, shortcuts=shortcuts)
+        self.options = replace(
+            options, cv=design, metric=metric, shortcuts=shortcuts, checkpoint=None
+        )
         self.outer = Outer(design, metric, shortcuts, outer.sees_data)
         self.paths = plan(self.estimator, grid, inner, self.outer)
         self._finals = {0: plan(self.estimator, grid[:1], inner, self.outer)[0]}

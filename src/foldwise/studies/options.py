@@ -3,11 +3,12 @@
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any, TypedDict
 
 import numpy as np
 
-from foldwise.engine.run import Execution
+from foldwise.engine.execution import Execution
 from foldwise.errors import FoldwiseError, check_count, check_share, is_count, unknown
 from foldwise.inference.choose import check_rule
 
@@ -32,6 +33,7 @@ class Keywords(TypedDict, total=False):
     n_jobs: int | None
     shortcuts: bool
     progress: bool | str
+    checkpoint: str | Path | None
 
 
 ROW_KEYWORDS = ("groups", "time", "event", "threshold", "sample_weight", "weight_fit", "params")
@@ -52,6 +54,7 @@ class Options:
     n_jobs: int | None = None
     shortcuts: bool = True
     progress: bool | str = "auto"
+    checkpoint: str | Path | None = None
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Options":
@@ -70,10 +73,14 @@ class Options:
             )
         return options
 
+    def __getstate__(self) -> dict[str, Any]:
+        # What goes to a worker, or into a checkpoint's key, is only what decides the answer.
+        return {**vars(self), "n_jobs": None, "progress": False, "checkpoint": None}
+
     @property
     def execution(self) -> Execution:
         """How the engine is to run."""
-        return Execution(self.random_state, self.n_jobs, self.progress)
+        return Execution(self.random_state, self.n_jobs, self.progress, self.checkpoint)
 
 
 def seed_of(random_state: Any) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -65,6 +66,7 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         n_jobs: int | None = None,
         shortcuts: bool = True,
         progress: bool | str = "auto",
+        checkpoint: str | PathLike[str] | None = None,
     ) -> None:
         self.estimator = estimator
         self.param_grid = param_grid
@@ -81,6 +83,7 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.shortcuts = shortcuts
         self.progress = progress
+        self.checkpoint = checkpoint
 
     def _keywords(self) -> dict[str, Any]:
         return {

@@ -1,0 +1,68 @@
+"""How tasks are carried out: workers, progress and checkpoints."""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from foldwise.engine.checkpoint import Checkpoint
+from foldwise.engine.progress import Progress
+from foldwise.engine.workers import Workers
+from foldwise.notes import note
+
+Done = TypeVar("Done")
+
+
+class Task(Protocol):
+    """A picklable piece of work."""
+
+    @property
+    def size(self) -> int:
+        """Its steps on the progress bar."""
+
+    def key(self) -> str:
+        """Return its name in a checkpoint, which differs from that of any other task."""
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How work is carried out. None of it but the seed changes an answer."""
+
+    seed: int = 0
+    n_jobs: int | None = None
+    progress: bool | str = False
+    checkpoint: str | Path | None = None
+
+    def seed_for(self, key: int) -> int:
+        """Derive the seed of one split or replicate."""
+        mixed = (self.seed * 0x9E3779B97F4A7C15 + (key + 3) * 0xBF58476D1CE4E5B9) % 2**64
+        return ((mixed ^ mixed >> 29) * 0x94D049BB133111EB % 2**64) >> 33
+
+    def carry_out(
+        self,
+        work: Callable[[Any], Done],
+        tasks: Sequence[Task],
+        progress: Progress,
+        single_threaded: bool,
+        is_final: Callable[[Done], bool] = lambda done: True,
+    ) -> Generator[Done, None, None]:
+        """Yield `work(task)` in the tasks' order. Final results are kept as soon as they exist."""
+        kept = None if self.checkpoint is None else Checkpoint(self.checkpoint, work)
+        ready: dict[int, Done] = {}
+        for number, task in enumerate(tasks):
+            if kept is not None and (found := kept.load(task.key())):
+                (ready[number],) = found
+                progress.skip(task.size)
+        missing = {number: task for number, task in enumerate(tasks) if number not in ready}
+        with closing(Workers(work, missing, self.n_jobs).results(single_threaded)) as results:
+            for wanted in range(len(tasks)):
+                while wanted not in ready:
+                    number, ready[number] = next(results)
+                    if kept is not None and is_final(ready[number]):
+                        kept.save(tasks[number].key(), ready[number])
+                    progress.advance(tasks[number].size)
+                yield ready.pop(wanted)
+            next(results, None)  # lets the workers finish in good order
+        if kept is not None and kept.trouble:
+            note(kept.trouble)

@@ -1,0 +1,82 @@
+"""Studies on a real Dask cluster, on loopback."""
+
+import os
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from problems import linear
+from sklearn.linear_model import Ridge
+from sklearn.tree import ExtraTreeRegressor
+
+import foldwise as fw
+
+pytestmark = pytest.mark.xdist_group("cluster")
+X, y = linear(300, 10)
+GRID = {"alpha": [0.1, 10, 1000]}
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Client(cluster) as connected,
+    ):
+        yield connected
+
+
+STUDIES = {
+    "curve": lambda: fw.curve(Ridge(), X, y, GRID, cv="loo"),
+    "refit": lambda: fw.assess(ExtraTreeRegressor(), X, y, cv=4),
+    "nested": lambda: fw.assess(fw.Tuned(Ridge(), GRID), X, y, cv=3),
+}
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_same_numbers_as_a_local_run(name, client):
+    before = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    with joblib.parallel_config(backend="dask"):
+        remote = STUDIES[name]()
+    assert client.run(lambda dask_worker: dask_worker.state.executed_count) != before
+    assert remote.to_dict() == STUDIES[name]().to_dict()
+
+
+def test_data_is_sent_once_until_it_changes(client, monkeypatch):
+    table, scatter, sent = X + 1, client.scatter, []
+
+    def counting(value, **keywords):
+        sent.append(isinstance(value, list) and value[0] is table)
+        assert sent[-1] or len(value) < table.nbytes
+        return scatter(value, **keywords)
+
+    monkeypatch.setattr(client, "scatter", counting)
+    with joblib.parallel_config(backend="dask"):
+        first = [fw.assess(model, table, y).score for model in (ExtraTreeRegressor(), Ridge())]
+        assert sum(sent) == 1
+        table[:, 0] = 0
+        assert fw.assess(Ridge(), table, y).score > first[1] and sum(sent) == 2
+
+
+def test_command_takes_a_scheduler(client, command, auto_csv):
+    arguments = ["assess", auto_csv, "--target", "mpg", "--json"]
+    assert command(*arguments, "--scheduler", client.scheduler.address) == command(*arguments)
+
+
+def test_a_killed_worker_loses_nothing(client, tmp_path):
+    fuse = str(tmp_path / "fuse")
+
+    class Fatal(Ridge):
+        def fit(self, X, y):
+            if self.alpha == 10 and not Path(fuse).exists():
+                Path(fuse).touch()
+                os._exit(9)
+            return super().fit(X, y)
+
+    with joblib.parallel_config(backend="dask"), client.as_current():
+        curve = fw.curve(Fatal(), X, y, GRID, cv=3)
+    assert Path(fuse).exists()
+    np.testing.assert_allclose(curve.scores, fw.curve(Ridge(), X, y, GRID, cv=3).scores)
