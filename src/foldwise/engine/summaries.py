@@ -1,11 +1,12 @@
 """Summaries of a sample's [X, y], merged from those of its blocks."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from foldwise.engine.sample import Blocks, Sample, tile_rows
-from foldwise.linalg.moments import Marginals, Summary
+from foldwise.linalg.moments import Marginals, Moments, Summary
 from foldwise.threads import spread
 
 Kind = TypeVar("Kind", bound=Summary)
@@ -21,7 +22,7 @@ def summary(sample: Sample, kind: type[Kind], weighted: bool) -> Kind:
     blocks, counts = sample.blocks, sample.counts
     if counts is None:
         return _of_samples([sample], kind, weighted)[0]
-    edges, stack = blocks.shared((kind, weighted), lambda: _of_runs(blocks, kind, weighted))
+    edges, stack = _kept(blocks, kind, weighted)
     if len(edges) - 1 == blocks.count:
         block = sample.only_block
         return stack.merge(counts) if block is None else stack.part(block)
@@ -37,6 +38,16 @@ def summary(sample: Sample, kind: type[Kind], weighted: bool) -> Kind:
     return kind.total(parts)
 
 
+def stacked_moments(samples: Sequence[Sample], weighted: bool) -> Moments:
+    """Return the moments of several samples of one round, along a leading axis."""
+    blocks = samples[0].blocks
+    if all(sample.counts is not None for sample in samples):
+        edges, stack = _kept(blocks, Moments, weighted and blocks.data.weights is not None)
+        if len(edges) - 1 == blocks.count:
+            return stack.merge(np.array([sample.counts for sample in samples]))
+    return Moments.stack([summary(sample, Moments, weighted) for sample in samples])
+
+
 def is_at_hand(sample: Sample, kind: type[Summary], weighted: bool) -> bool:
     """Say whether `summary` would need no pass over the rows."""
     key = (kind, weighted and sample.data.weights is not None)
@@ -46,6 +57,10 @@ def is_at_hand(sample: Sample, kind: type[Summary], weighted: bool) -> bool:
 def with_target(sample: Sample) -> np.ndarray:
     """Copy [X, y] as one float64 array."""
     return np.concatenate([sample.dense(), sample.y[:, None]], axis=1)
+
+
+def _kept(blocks: Blocks, kind: type[Kind], weighted: bool) -> tuple[np.ndarray, Kind]:
+    return blocks.shared((kind, weighted), lambda: _of_runs(blocks, kind, weighted))
 
 
 def _of_runs(blocks: Blocks, kind: type[Kind], weighted: bool) -> tuple[np.ndarray, Kind]:

@@ -46,11 +46,14 @@ class Summary:
         return type(self)(self.mass[index], self.mean[index], self.spread[index])
 
     def merge(self, counts: np.ndarray) -> Self:
-        """Summarise a stack's rows, with those of each part taken `counts` times."""
+        """Summarise a stack's rows, with those of each part taken `counts` times.
+
+        `Moments` also take several rows of counts, and then give a stack.
+        """
         masses = counts * self.mass
-        mass = float(masses.sum())
-        mean = masses @ self.mean / (mass or 1.0)
-        between = (self.mean - mean) * np.sqrt(masses)[:, None]
+        mass = masses.sum(axis=-1)
+        mean = masses @ self.mean / (mass + (mass == 0))[..., None]
+        between = (self.mean - mean[..., None, :]) * np.sqrt(masses)[..., None]
         return type(self)(mass, mean, self._combine(counts, between))
 
     @staticmethod
@@ -58,8 +61,8 @@ class Summary:
         raise NotImplementedError
 
     def _combine(self, counts: np.ndarray, between: np.ndarray) -> np.ndarray:
-        within = counts @ self.spread.reshape(len(counts), -1)
-        return self._spread_of(between) + within.reshape(self.spread.shape[1:])
+        within = counts @ self.spread.reshape(len(self.mass), -1)
+        return self._spread_of(between) + within.reshape(counts.shape[:-1] + self.spread.shape[1:])
 
 
 class Moments(Summary):
@@ -67,7 +70,7 @@ class Moments(Summary):
 
     @staticmethod
     def _spread_of(centred: np.ndarray) -> np.ndarray:
-        return centred.T @ centred
+        return centred.mT @ centred
 
 
 class Marginals(Summary):

@@ -11,7 +11,10 @@ FEW_PENALTIES = 4  # up to here, a Cholesky factor for each beats one eigendecom
 
 
 class Spectrum(NamedTuple):
-    """A Gram matrix as `vectors @ diag(values) @ vectors.T`, and the response in that basis."""
+    """A Gram matrix as `vectors @ diag(values) @ vectors.T`, and the response in that basis.
+
+    A stack of Gram matrices gives a stack of results.
+    """
 
     values: np.ndarray  # (r,)
     vectors: np.ndarray  # (p, r)
@@ -21,7 +24,7 @@ class Spectrum(NamedTuple):
     def of_gram(cls, gram: np.ndarray, cross: np.ndarray) -> "Spectrum":
         """Decompose quickly, with errors in proportion to the largest eigenvalue."""
         values, vectors = np.linalg.eigh(gram)
-        return cls(np.maximum(values, 0), vectors, cross @ vectors)
+        return cls(np.maximum(values, 0), vectors, (cross[..., None, :] @ vectors)[..., 0, :])
 
     @classmethod
     def of_root(cls, root: np.ndarray) -> "Spectrum":
@@ -34,15 +37,17 @@ class Spectrum(NamedTuple):
 
     def trusts(self, penalties: np.ndarray) -> np.ndarray:
         """Say for which penalties the result of `of_gram` is accurate."""
-        return self.values[-1] + penalties < CONDITION_LIMIT * (self.values[0] + penalties)
+        return self.values[..., -1:] + penalties < CONDITION_LIMIT * (
+            self.values[..., :1] + penalties
+        )
 
     def inverse(self, penalties: np.ndarray) -> np.ndarray:
         """Return the eigenvalues of the inverse for each penalty: (c, r)."""
-        return 1 / (self.values + penalties[:, None])
+        return 1 / (self.values[..., None, :] + penalties[:, None])
 
     def solve(self, penalties: np.ndarray) -> np.ndarray:
         """Return the coefficients for each penalty: (c, p)."""
-        return (self.inverse(penalties) * self.response) @ self.vectors.T
+        return (self.inverse(penalties) * self.response[..., None, :]) @ self.vectors.mT
 
 
 def cholesky_solve(matrix: np.ndarray, right: np.ndarray, rescale: bool) -> np.ndarray | None:

@@ -1,22 +1,26 @@
 """Least squares and ridge regression, from merged moments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from foldwise.data import Data
-from foldwise.engine.path import Fit
+from foldwise.engine.path import Fit, Want
 from foldwise.engine.paths.least_squares_left_out import left_out_formula
-from foldwise.engine.paths.least_squares_problem import Problem
+from foldwise.engine.paths.least_squares_problem import NEAR_MEAN, Problem, is_harmless
 from foldwise.engine.paths.linear import LinearFit
-from foldwise.engine.paths.scaling import SCALER_PARAMETERS
+from foldwise.engine.paths.scaling import SCALER_PARAMETERS, Coordinates, lie_far_out
 from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
+from foldwise.engine.summaries import stacked_moments
 from foldwise.errors import is_number
+from foldwise.linalg.solve import Spectrum
 from foldwise.metrics import Predictions
 
+SMALL = 48  # columns or rows below which a factorisation is too quick for threads
 WIDEST_SPARSE = 500  # beyond this, dense cross-products cost more than the iterative solver
 
 
@@ -78,15 +82,43 @@ class LeastSquares(Shortcut):
     def prepare(self, train: Sample) -> float:
         rows, columns = len(train), train.data.matrix.shape[1]
         size = min(rows, columns)
-        if size < 48:
+        if size < SMALL:
             return 0.0
         self._problem(train)
         return 10 * size**3 + (rows * rows * columns if columns >= rows else 0)
+
+    def solve_each(self, trains: Sequence[Sample]) -> Iterable[Fit | None]:
+        """Solve small, ordinary problems as one stack, since calls then cost more than sums."""
+        data, p = trains[0].data, trains[0].data.matrix.shape[1]
+        weighted = data.fit_weights is not None
+        is_small = p < SMALL and len(trains) > 2 and min(map(len, trains)) > p
+        if not is_small or not is_harmless(self.cutoff) or (weighted and self.scaler):
+            return super().solve_each(trains)
+        moments = stacked_moments(trains, weighted)
+        if not (moments.mass.all() and np.isfinite(moments.spread).all()):
+            return super().solve_each(trains)
+        frames = Coordinates.of(trains[0], moments, self.scaler, self.intercept)
+        gram = frames.gram(moments)
+        spectra = Spectrum.of_gram(gram[:, :-1, :-1], gram[:, -1, :-1])
+        ordinary = spectra.trusts(self.penalties).all(axis=1)
+        ordinary &= ~lie_far_out(moments, NEAR_MEAN).any(axis=1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            solutions = spectra.solve(self.penalties)
+        return [
+            LinearFit(self.candidates, solution, Coordinates(*frame))
+            if is_ordinary
+            else self.solve(train)
+            for train, is_ordinary, solution, *frame in zip(
+                trains, ordinary, solutions, *frames, strict=True
+            )
+        ]
 
     def solve(self, train: Sample) -> Fit | None:
         problem = self._problem(train)
         if not problem.is_sound:
             return None
+        if (errors := problem.errors_on_own_rows()) is not None:
+            return _KernelFit(self.candidates, problem, errors)
         return LinearFit.of_trusted(self.candidates, problem.solve(), problem.frame)
 
     def solve_left_out(self, sample: Sample) -> Fit | None:
@@ -95,3 +127,22 @@ class LeastSquares(Shortcut):
         if formula is None:
             return None
         return LeftOutFit(self, sample, lambda rows: Predictions(formula(rows)))
+
+
+class _KernelFit(Fit):
+    """A wide fit to all rows, whose slopes are worked out only if it has to predict."""
+
+    def __init__(self, candidates: np.ndarray, problem: Problem, own_errors: np.ndarray) -> None:
+        self.candidates, self.problem, self.own_errors = candidates, problem, own_errors
+
+    @cached_property
+    def _linear(self) -> LinearFit:
+        return LinearFit(self.candidates, self.problem.solve(), self.problem.frame)
+
+    def predict(self, sample: Sample, want: Want) -> Predictions:
+        return self._linear.predict(sample, want)
+
+    def squared_error(self, sample: Sample) -> np.ndarray | None:
+        train = self.problem.train
+        is_own = sample.blocks is train.blocks and np.array_equal(sample.rows, train.rows)
+        return self.own_errors if is_own and sample.data.weight_fit else None

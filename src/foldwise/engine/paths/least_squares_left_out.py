@@ -4,7 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from foldwise.engine.paths.least_squares_problem import Problem, note_dropped_directions
+from foldwise.engine.paths.least_squares_problem import (
+    Problem,
+    is_harmless,
+    note_dropped_directions,
+)
 from foldwise.engine.paths.scaling import is_constant
 from foldwise.engine.sample import Sample, tile_rows
 from foldwise.engine.summaries import summary
@@ -24,7 +28,7 @@ def left_out_formula(problem: Problem) -> Formula | None:
         return None
     rescales = scaler is not None and scaler.get("with_std")
     if problem.is_wide or len(problem.train) <= len(problem.frame.scale) + 1:
-        return None if rescales or not problem.keeps_all_directions else _dual(problem)
+        return None if rescales or not is_harmless(problem.cutoff) else _dual(problem)
     if problem.cutoff is not None:
         return _least_squares(problem, problem.cutoff, rescales)
     return _rescaled_ridge(problem) if rescales else _ridge(problem)

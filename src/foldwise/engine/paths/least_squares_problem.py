@@ -4,7 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from foldwise.engine.paths.scaling import EPSILON, Coordinates, is_constant, squares, variances
+from foldwise.engine.paths.scaling import (
+    EPSILON,
+    Coordinates,
+    is_constant,
+    lie_far_out,
+    squares,
+    variances,
+)
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Step
 from foldwise.engine.summaries import summary
@@ -15,6 +22,7 @@ from foldwise.notes import note
 # Where a column's mean is this many standard deviations from zero, the last digits of a refit are
 # its own rounding, and only a refit has them.
 FURTHEST_MEAN = 2e-9 / EPSILON
+NEAR_MEAN = 100  # and up to here, the rounding of the mean needs no thought
 
 
 class Problem:
@@ -41,7 +49,7 @@ class Problem:
         of = self.summary
         if not (of.mass > 0 and np.isfinite(squares(of)).all()):
             return False
-        far = of.mean[:-1] ** 2 > FURTHEST_MEAN**2 * variances(of)
+        far = lie_far_out(of, FURTHEST_MEAN)
         if not far.any():
             return True
         # A constant column is harmless while the rounding in its mean is small beside the others.
@@ -86,22 +94,23 @@ class Problem:
             kernel[unused, unused] = kernel.diagonal().mean()
         return kernel, rows, y, constant
 
-    @property
-    def keeps_all_directions(self) -> bool:
-        """Whether the cutoff is too small to drop anything from a well-conditioned problem."""
-        return self.cutoff is None or self.cutoff**2 * CONDITION_LIMIT < 1e-2
-
     @cached_property
     def kernel_spectrum(self) -> Spectrum:
         """The kernel's eigendecomposition, which leave-one-out and the fit to all rows share."""
         kernel, _, y, _ = self.kernel
         return Spectrum.of_gram(kernel, y)
 
+    def errors_on_own_rows(self) -> np.ndarray | None:
+        """Return the weighted squared errors, if the kernel's spectrum is known and gives them."""
+        spectrum = vars(self).get("kernel_spectrum")
+        if spectrum is None or self.is_offset or not spectrum.trusts(self.penalties).all():
+            return None
+        return self.penalties**2 * (spectrum.inverse(self.penalties) ** 2 @ spectrum.response**2)
+
     @cached_property
     def is_offset(self) -> bool:
         """Whether some column lies so far from zero that its mean's rounding could matter."""
-        of = self.summary
-        return bool((~is_constant(of) & (of.mean[:-1] ** 2 > 1e4 * variances(of))).any())
+        return bool((~is_constant(self.summary) & lie_far_out(self.summary, NEAR_MEAN)).any())
 
     def solve(self) -> np.ndarray:
         """Return the solutions in the model's coordinates: (c, p), NaN where it must refit."""
@@ -113,7 +122,7 @@ class Problem:
         return solutions
 
     def _solve(self) -> np.ndarray:
-        if self.keeps_all_directions:
+        if is_harmless(self.cutoff):
             if self.is_wide:
                 kernel, rows, y, _ = self.kernel
                 known = vars(self).get("kernel_spectrum")
@@ -128,6 +137,11 @@ class Problem:
         solution, rank = truncated_solve(root, self.cutoff)
         note_dropped_directions(root, int(rank), self)
         return np.tile(solution, (len(self.penalties), 1))
+
+
+def is_harmless(cutoff: float | None) -> bool:
+    """Say whether a cutoff is too small to drop anything from a well-conditioned problem."""
+    return cutoff is None or cutoff**2 * CONDITION_LIMIT < 1e-2
 
 
 def note_dropped_directions(root: np.ndarray, rank: int, problem: Problem) -> None:
