@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.data.columns import as_column, label_codes, numbers, time_codes
+from foldwise.data.columns import as_column, labelled, numbers, time_codes
 from foldwise.data.dataset import Data, count_rows
 from foldwise.data.target import class_codes, event_position
 from foldwise.errors import FoldwiseError, check_share, listing
@@ -25,8 +25,9 @@ def checked_data(
     sample_weight: Any = None,
     weight_fit: bool = True,
     params: Mapping[str, Any] | None = None,
+    known_classes: np.ndarray | None = None,
 ) -> Data:
-    """Check a study's rows and encode their labels."""
+    """Check a study's rows and encode their labels. `known_classes` count even if y lacks them."""
     X = checked_predictors(X)
     n = count_rows(X)
     if y is None:
@@ -36,7 +37,7 @@ def checked_data(
         raise FoldwiseError(f"X has {n} sample(s); give at least two rows.")
     classes = position = None
     if classify:
-        classes, target = class_codes(target)
+        classes, target = class_codes(target, known_classes)
         position = event_position(classes, event)
     elif event is not None or threshold is not None:
         raise FoldwiseError("event and threshold apply to classes; drop them or use a classifier.")
@@ -46,6 +47,7 @@ def checked_data(
         check_share("threshold", threshold)
         if position is None:
             raise FoldwiseError("threshold needs to know the positive class; name it with event.")
+    group_codes, group_labels = (None, None) if groups is None else labelled("groups", groups, n)
     data = Data(
         X,
         target,
@@ -54,7 +56,8 @@ def checked_data(
         threshold=threshold,
         weights=None if sample_weight is None else _weights(sample_weight, n),
         weight_fit=weight_fit,
-        groups=None if groups is None else label_codes("groups", groups, n),
+        groups=group_codes,
+        group_labels=group_labels,
         time=None if time is None else time_codes(time, n),
         params=dict(params or {}),
     )

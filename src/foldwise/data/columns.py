@@ -39,9 +39,14 @@ def numbers(name: str, column: np.ndarray, remedy: str = "convert them first") -
     return values
 
 
+def labelled(name: str, values: Any, n: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's position among the distinct labels, and those labels in sorted order."""
+    return pd.factorize(as_column(name, values, n), sort=True)
+
+
 def label_codes(name: str, values: Any, n: int | None = None) -> np.ndarray:
     """Number the distinct labels from zero, in sorted order."""
-    return pd.factorize(as_column(name, values, n), sort=True)[0]
+    return labelled(name, values, n)[0]
 
 
 def time_codes(values: Any, n: int) -> np.ndarray:

@@ -43,6 +43,7 @@ class Data:
     time: np.ndarray | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
     origin: np.ndarray | None = None  # the user's row numbers, where these rows are a selection
+    group_labels: np.ndarray | None = None  # the user's names for `groups`
 
     @property
     def n(self) -> int:

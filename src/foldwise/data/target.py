@@ -9,8 +9,13 @@ from foldwise.data.columns import numbers
 from foldwise.errors import FoldwiseError, unknown
 
 
-def class_codes(target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def class_codes(
+    target: np.ndarray, known: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes and each row's position among them."""
+    if known is not None:
+        classes, codes = class_codes(np.array([*known.tolist(), *target.tolist()], dtype=object))
+        return classes, codes[len(known) :]
     if target.dtype == object:
         target = _plainly_typed(target)
     if target.dtype.kind == "f" and (numbers("y", target) % 1).any():

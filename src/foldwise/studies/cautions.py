@@ -36,17 +36,23 @@ def note_unseen_classes(data: Data, scheme: Scheme) -> None:
         )
 
 
-def note_blind_searches(estimator: Any, data: Data) -> None:
-    """Name inner cross-validation that the groups and times can't reach."""
-    if data.groups is None and data.time is None:
+def note_blind_searches(estimator: Any, data: Data, scheme: Scheme) -> None:
+    """Name inner cross-validation that can't tell which rows belong together."""
+    first = scheme.rounds[0]
+    if data.time is not None:
+        unseen = "their times"
+    elif data.groups is not None:
+        unseen = "the groups"
+    elif not first.is_partition and first.splits[0].train.max() > 1:
+        unseen = "which are copies"
+    else:
         return
     reached = {id(each) for each in _reached(estimator)}
     blind = {type(each).__name__ for each in searches_in(estimator) if id(each) not in reached}
     if blind:
         note(
-            f"{listing(sorted(blind))} splits the training rows without seeing "
-            f"{'the groups' if data.time is None else 'their times'}, so it may choose too "
-            "flexible a model. Tuned sees them, as the model or as a pipeline's last step."
+            f"{listing(sorted(blind))} splits the training rows without seeing {unseen}, so it may "
+            "choose too flexible a model. Tuned sees that, as the model or a pipeline's last step."
         )
 
 

@@ -48,7 +48,7 @@ class Study:
         with notes.collecting() as log:
             scheme = resolve_design(options.cv, data).apply(data, options.random_state)
             note_unseen_classes(data, scheme)
-            note_blind_searches(estimator, data)
+            note_blind_searches(estimator, data, scheme)
         for metric in metrics:
             if metric.compares_rows and scheme.split_sizes[1].max() == 1:
                 raise FoldwiseError(

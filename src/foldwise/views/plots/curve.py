@@ -1,34 +1,21 @@
 """Training and held-out score against flexibility, simplest on the left."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
-from foldwise.display import number, settings, short_name
+from foldwise.display import settings
 from foldwise.studies.curve import Curve
-from foldwise.studies.grid import magnitudes
 from foldwise.views.plots import style
+from foldwise.views.plots.across import Across
 from foldwise.views.plots.style import plain
-
-MOST_LINES = 6
-MOST_LABELS = 12
-
-
-class _Across(NamedTuple):
-    """The parameter along the x axis."""
-
-    name: str | None
-    positions: np.ndarray
-    labels: dict[float, str] | None  # where the values have no place on a number line
-    simpler: str | None
 
 
 def draw(curve: Curve, ax: Axes) -> None:
     """Draw the curve, with a line for each setting of the other parameters."""
-    across = _across(curve)
-    lines = _lines(curve, across)
+    across = Across.of(curve.params, curve.simpler)
+    lines = across.lines(curve.best_index, curve.one_se_index or 0)
     x = across.positions
     for index, (label, members) in enumerate(lines.items()):
         look: dict[str, Any] = style.series(index) | ({"marker": ""} if len(members) > 30 else {})
@@ -45,52 +32,6 @@ def draw(curve: Curve, ax: Axes) -> None:
     ax.set_ylabel(plain(curve.metric))
     ax.grid(axis="y")
     style.legend_below(ax)
-
-
-def _across(curve: Curve) -> _Across:
-    everywhere = [name for name in curve.simpler if all(name in each for each in curve.params)]
-    if not everywhere:
-        labels = {float(i): settings(each) for i, each in enumerate(curve.params)}
-        return _Across(None, np.arange(len(labels), dtype=float), labels, None)
-    words = {name: [number(each[name], 4) for each in curve.params] for name in everywhere}
-    name = max(
-        everywhere, key=lambda each: (curve.simpler[each] is not None, len(set(words[each])))
-    )
-    values = magnitudes(curve.params, name)
-    if values is None:
-        order = list(dict.fromkeys(words[name]))
-        positions, simpler = np.array([order.index(word) for word in words[name]], float), None
-    else:
-        simpler = curve.simpler[name]
-        if np.isfinite(values).all() and (
-            values.min() > 0 or not _is_geometric(values[values > 0])
-        ):
-            return _Across(name, values, None, simpler)
-        positions = np.unique_inverse(values)[1].astype(float)
-    return _Across(
-        name, positions, dict(zip(positions.tolist(), words[name], strict=True)), simpler
-    )
-
-
-def _is_geometric(values: np.ndarray) -> bool:
-    """Say whether positive values are spaced more evenly on a log scale."""
-    distinct = np.unique(values)
-    if len(distinct) < 2 or distinct[0] <= 0 or distinct[-1] < 10 * distinct[0]:
-        return False
-    steps = [np.diff(each) / np.ptp(each) for each in (np.log(distinct), distinct)]
-    return bool(steps[0].max() <= steps[1].max())
-
-
-def _lines(curve: Curve, across: _Across) -> dict[str, np.ndarray]:
-    """Group the candidates by their other parameters; the best one's line comes first."""
-    rest = [name for name in curve.simpler if name != across.name] if across.name else []
-    keys = [
-        f" ({plain(settings({k: p[k] for k in rest if k in p}), 40, 1)})" if rest else ""
-        for p in curve.params
-    ]
-    wanted = dict.fromkeys([keys[curve.best_index], keys[curve.one_se_index or 0], *keys])
-    order = np.argsort(across.positions, kind="stable")
-    return {key: order[np.array(keys)[order] == key] for key in list(wanted)[:MOST_LINES]}
 
 
 def _draw_companions(
@@ -134,21 +75,8 @@ def _mark(ax: Axes, x: np.ndarray, curve: Curve, index: int, what: str, **look: 
     )
 
 
-def _scale_axes(curve: Curve, ax: Axes, across: _Across) -> None:
-    name = short_name(across.name, list(curve.simpler)) if across.name else "candidate"
-    if across.labels is not None:
-        ticks = sorted(across.labels)[:: -(-len(across.labels) // MOST_LABELS)]
-        ax.set_xticks(
-            ticks, [plain(across.labels[tick], 80 // len(ticks) + 2, 1) for tick in ticks]
-        )
-    elif _is_geometric(across.positions) or (name in ("alpha", "C") and across.positions.min() > 0):
-        ax.set_xscale("log")
-        style.plain_log_ticks(ax.xaxis)
-    elif not (across.positions % 1).any():
-        ax.xaxis.set_major_locator(MaxNLocator(MOST_LABELS, integer=True, steps=[1, 2, 5, 10]))
-    if across.simpler == "high":
-        ax.invert_xaxis()
-    ax.set_xlabel(plain(name) + ("  (simpler on the left)" if across.simpler else ""))
+def _scale_axes(curve: Curve, ax: Axes, across: Across) -> None:
+    across.label_axis(ax)
     # A few wild candidates would flatten the rest.
     scores = curve.scores[np.isfinite(curve.scores)]
     best = curve.scores[curve.best_index]
@@ -160,7 +88,7 @@ def _scale_axes(curve: Curve, ax: Axes, across: _Across) -> None:
         ax.set_ylim(-1, 1.2 * max(1, best))
 
 
-def _name_sides(curve: Curve, ax: Axes, across: _Across) -> None:
+def _name_sides(curve: Curve, ax: Axes, across: Across) -> None:
     if across.simpler is None:
         return
     ax.set_ymargin(0.12)
