@@ -33,14 +33,17 @@ class Loss:
 
     def on_columns(self, columns: np.ndarray) -> "Loss":
         """Return the same loss with a dense design of only some columns."""
-        design = (
-            self._by_column[:, columns].toarray() if self.is_sparse else self.design[:, columns]
-        )
-        return self._like(design, slice(None))
+        design = self.by_column[:, columns].toarray() if self.is_sparse else self.design[:, columns]
+        return self.like(design, slice(None))
 
     def on_rows(self, rows: np.ndarray) -> "Loss":
         """Return the loss of some rows."""
-        return self._like(self.design[rows] if self.is_sparse else self.design.T[:, rows].T, rows)
+        return self.like(self.design[rows] if self.is_sparse else self.design.T[:, rows].T, rows)
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        """Indicators of the classes that have a score: (1 or classes, n)."""
+        return 1.0 * self.y[None]
 
     @cached_property
     def extents(self) -> np.ndarray:
@@ -122,10 +125,12 @@ class Loss:
         return self.design.power(2)
 
     @cached_property
-    def _by_column(self) -> Any:
+    def by_column(self) -> Any:
+        """A sparse design in compressed-column form."""
         return self.design.tocsc()
 
-    def _like(self, design: Any, rows: Any) -> "Loss":
+    def like(self, design: Any, rows: Any) -> "Loss":
+        """Return the loss of some rows, given another design for them."""
         raise NotImplementedError
 
     def _residuals(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
@@ -145,7 +150,7 @@ class Binomial(Loss):
     def _signs(self) -> np.ndarray:
         return 2.0 * self.y - 1
 
-    def _like(self, design: Any, rows: Any) -> Loss:
+    def like(self, design: Any, rows: Any) -> Loss:
         return Binomial(design, self.y[rows], None if self.offset is None else self.offset[rows])
 
     def _residuals(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
@@ -170,10 +175,10 @@ class Multinomial(Loss):
         super().__init__(design, y)
 
     @cached_property
-    def _indicators(self) -> np.ndarray:
+    def targets(self) -> np.ndarray:
         return 1.0 * (np.arange(len(self.basis))[:, None] == self.y)
 
-    def _like(self, design: Any, rows: Any) -> Loss:
+    def like(self, design: Any, rows: Any) -> Loss:
         return Multinomial(design, self.y[rows], self.basis)
 
     def _probabilities(self, linear: np.ndarray) -> np.ndarray:
@@ -182,7 +187,7 @@ class Multinomial(Loss):
 
     def _residuals(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
         residuals = self._probabilities(linear)
-        residuals -= self._indicators[:, rows]
+        residuals -= self.targets[:, rows]
         residuals *= weights[:, None]
         return (self.basis.T @ residuals).reshape(linear.shape)
 

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from foldwise.linalg.logistic_loss import Loss
 from foldwise.linalg.newton import Objective, add_to_diagonals, is_flat, newton
@@ -13,6 +14,9 @@ from foldwise.threads import spread
 SMALL_WORK = 6e6  # operations in one penalty's Hessians, below which the interpreter is the cost
 MOST_BATCH_CELLS = 2**19
 PILOT_ACCURACY = 3e-3  # the fit to all rows only has to say where the Hessians are taken
+MOST_COEFFICIENTS = 700  # beyond this, a Hessian costs more than the steps that it saves
+LARGEST_KEPT = 128  # Hessians with more coefficients are not returned
+KERNEL_ROUNDING = 1e-11
 PATIENCE = 25  # steps on a borrowed Hessian
 
 
@@ -56,26 +60,85 @@ class TrainingSets:
 
 
 def ridge_path(
-    loss: Loss, weights: np.ndarray, shape: np.ndarray, strengths: np.ndarray, accuracy: float
+    loss: Loss,
+    weights: np.ndarray,
+    units: np.ndarray,
+    strengths: np.ndarray,
+    accuracy: float,
+    start: np.ndarray | None = None,
 ) -> Solutions:
-    """Fit with `weights` (s, n) and the L2 penalties `shape` (s, d) times each of `strengths`."""
-    count, size = shape.shape
-    work = loss.n * (size**2 + 200) + 4 * size**3
-    if count * work < SMALL_WORK:
-        return _all_at_once(loss, weights, shape, strengths, accuracy)
+    """Fit with `weights` (s, n), penalising each coefficient times its column's `units` (s, q).
+
+    `start` (c, d) may give the fits to all the rows.
+    """
+    if loss.width > 1.5 * loss.n and loss.n * loss.outputs <= MOST_COEFFICIENTS:
+        return _in_row_space(loss, weights, units, strengths, accuracy)
+    shape = units**2 if loss.outputs == 1 else np.tile(units**2, loss.outputs)
+    if loss.size > MOST_COEFFICIENTS:
+        return _matrix_free(loss, weights, shape, strengths, accuracy)
+    work = loss.n * (loss.size**2 + 200) + 4 * loss.size**3
+    if min(len(weights), 10) * work < SMALL_WORK:
+        return _all_at_once(loss, weights, shape, strengths, accuracy, start)
     sets = TrainingSets(loss, weights)
     runs = np.array_split(strengths, 2 if len(strengths) > 5 else 1)
     parts = spread(lambda run: _in_turn(sets, shape, run, accuracy), runs, len(strengths) * work)
-    return Solutions(*(np.concatenate(each, axis=1) for each in zip(*parts, strict=True)))
+    optima, hessians = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
+    return Solutions(optima, hessians if hessians.size else None)
+
+
+def _in_row_space(
+    loss: Loss, weights: np.ndarray, units: np.ndarray, strengths: np.ndarray, accuracy: float
+) -> Solutions:
+    """Solve a wide problem among the combinations of its rows, where the optimum lies."""
+    optima = np.full((len(weights), len(strengths), loss.outputs, loss.width), np.nan)
+    p = loss.width - (units[0, -1] == 0)  # a free intercept keeps its own column
+
+    def solve(fits: np.ndarray) -> None:
+        rows, scales = np.flatnonzero(weights[fits].any(axis=0)), units[fits[0], :p]
+        if loss.is_sparse:
+            scaled = loss.design[rows][:, :p].multiply(1 / scales).tocsr()
+            kernel = (scaled @ scaled.T).toarray()
+        else:
+            scaled = loss.design[rows, :p] / scales
+            kernel = scaled @ scaled.T
+        # Products of rows lose the digits of weak directions, which only a penalty can hide.
+        count = (strengths > KERNEL_ROUNDING * kernel.trace() * weights.max()).sum()
+        factor, order, rank, _ = lapack.dpstrf(kernel, lower=True)
+        if not (count and rank):
+            return
+        factor, order = np.tril(factor[:, :rank]), order - 1
+        design = np.ones((loss.width - p + rank, len(rows)))
+        design[:rank] = factor.T
+        costs = np.tile(np.arange(len(design)) < rank, (len(fits), 1)) * 1.0
+        narrow, theirs = loss.like(design.T, rows[order]), weights[np.ix_(fits, rows[order])]
+        found = ridge_path(narrow, theirs, costs, strengths[:count], accuracy).coefficients
+        found = found.reshape(-1, len(design))
+        blend = np.zeros((len(found), len(rows)))
+        blend[:, order[:rank]] = lapack.dtrtrs(
+            factor[:rank], found[:, :rank].T, lower=True, trans=1
+        )[0].T
+        wide = np.hstack([blend @ scaled / scales, found[:, rank:]])
+        optima[fits, :count] = wide.reshape(len(fits), count, loss.outputs, loss.width)
+
+    everyone = np.arange(len(weights))
+    groups = [everyone] if (units == units[0]).all() else list(everyone[:, None])
+    spread(solve, groups, 1.0 * len(groups) * loss.n**2 * loss.width)
+    return Solutions(optima.reshape(len(weights), len(strengths), loss.size))
 
 
 def _all_at_once(
-    loss: Loss, weights: np.ndarray, shape: np.ndarray, strengths: np.ndarray, accuracy: float
+    loss: Loss,
+    weights: np.ndarray,
+    shape: np.ndarray,
+    strengths: np.ndarray,
+    accuracy: float,
+    start: np.ndarray | None,
 ) -> Solutions:
     """Take Newton steps for every set and penalty together, which needs the fewest calls."""
     (count, size), length = shape.shape, len(strengths)
-    ridge, start = shape[:, None] * strengths[:, None], np.zeros((length, size))
-    if count * length * loss.n * size**2 > SMALL_WORK and count > 2:
+    ridge, is_cold = shape[:, None] * strengths[:, None], start is None
+    start = np.zeros((length, size)) if start is None else start
+    if is_cold and count > 2 and count * length * loss.n * size**2 > SMALL_WORK:
         pilot = Objective(loss, weights.max(axis=0)[None].repeat(length, 0), ridge.mean(axis=0))
         start = np.nan_to_num(newton(pilot, start, PILOT_ACCURACY)[0])
     at_once = max(1, MOST_BATCH_CELLS // (length * max(loss.n, size**2)))
@@ -94,7 +157,8 @@ def _in_turn(
     """Follow the fit to all rows along the penalties, and lend its Hessian to each set."""
     loss, (count, size) = sets.loss, shape.shape
     optima = np.empty((count, len(strengths), size))
-    hessians = np.empty((1, len(strengths), size, size))
+    kept = size if size <= LARGEST_KEPT else 0
+    hessians = np.empty((1, len(strengths), kept, kept))
     pilot, apart = np.zeros((1, size)), np.zeros((count, size))
     whole = loss.hessian(pilot, sets.union)
     for index, strength in enumerate(strengths):
@@ -106,7 +170,7 @@ def _in_turn(
             whole, each = sets.hessians(pilot)
             if is_close:
                 break
-        hessians[:, index] = add_to_diagonals(whole.copy(), lead.ridge)
+        hessians[:, index] = add_to_diagonals(whole[:, :kept, :kept].copy(), lead.ridge[:, :kept])
         inverse = inverse_of(add_to_diagonals(each, objective.ridge))
         found, converged = quasi_newton(objective, pilot + apart, inverse, accuracy, PATIENCE)
         for fit in np.flatnonzero(~converged | is_flat(objective, each))[:, None]:
@@ -115,10 +179,10 @@ def _in_turn(
     return Solutions(optima, hessians)
 
 
-def matrix_free_path(
+def _matrix_free(
     loss: Loss, weights: np.ndarray, shape: np.ndarray, strengths: np.ndarray, accuracy: float
 ) -> Solutions:
-    """Do as `ridge_path` does with only gradients, where Hessians would be too large.
+    """Use only gradients, where Hessians would be too large.
 
     Each set follows its own path. The fit to all rows has parts that only held-out rows explain,
     and gradients would be slow to remove them.

@@ -16,10 +16,9 @@ from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Step
 from foldwise.engine.summaries import summary
 from foldwise.linalg.logistic_loss import Binomial, Loss, Multinomial, contrasts
-from foldwise.linalg.logistic_path import Solutions, matrix_free_path, ridge_path
+from foldwise.linalg.logistic_path import Solutions, ridge_path
 from foldwise.linalg.moments import Marginals
 
-MOST_COEFFICIENTS = 700  # beyond this, a Hessian costs more than the steps that it saves
 WIDEST_DENSIFIED = 100  # sparse X with more columns stays sparse
 TIGHTEST = 1e-12
 
@@ -74,7 +73,12 @@ class Problem:
     def weigh(self, counts: np.ndarray) -> None:
         """Turn to other training sets of the same rows."""
         self.counts, self.weights = counts, self._weights(counts)
+        self.sizes = counts.sum(axis=1, keepdims=True)
+        self.masses = self.weights.sum(axis=1, keepdims=True)
         self.shifts, self.scales, self.magnitudes = self._scaling(counts)
+        self.units = self.scales.copy()  # what a unit of each coefficient counts for in the penalty
+        if self.settings.is_intercept_free:
+            self.units[:, -1] = 0
 
     def _design(self, counts: np.ndarray) -> tuple[np.ndarray, Any]:
         """Return an origin, and the rows about it with a last column of ones for an intercept."""
@@ -119,7 +123,7 @@ class Problem:
 
         The third array has their mean squares.
         """
-        settings, p, masses = self.settings, self.columns, counts.sum(axis=1, keepdims=True)
+        settings, p, masses = self.settings, self.columns, self.sizes
         means = counts @ self.loss.design / masses
         squares = self.loss.sums_of_squares(counts) / masses
         variances = np.maximum(squares - means**2, 0)
@@ -141,18 +145,24 @@ class Problem:
         """Return one of the training sets."""
         return self.sample.select(self.sample.rows.repeat(self.counts[index].astype(np.intp)))
 
-    def solve(self, strengths: np.ndarray) -> Solutions:
-        """Fit each set with each value of 1 / C, which must be in falling order."""
+    def solve(self, strengths: np.ndarray, start: np.ndarray | None = None) -> Solutions:
+        """Fit each set with each value of 1 / C, which must be in falling order.
+
+        `start` (c, d) may give the fits to all the rows.
+        """
         settings, loss = self.settings, self.loss
-        units = self.scales.copy()
-        if settings.is_intercept_free:
-            units[:, -1] = 0
-        units = units if loss.outputs == 1 else np.tile(units, loss.outputs)
         # The estimator's `tol` bounds gradients, which grow with the units of its columns.
         accuracy = min(settings.tol, 1e-4) / 10 / max(1, self.magnitudes.max() ** 0.5)
+        if settings.solver.startswith("newton"):  # whose last step lands far inside `tol`
+            accuracy /= 100
         accuracy = max(accuracy, TIGHTEST)
-        path = ridge_path if loss.size <= MOST_COEFFICIENTS else matrix_free_path
-        return path(loss, self.weights, units**2, strengths, accuracy)
+        if settings.l1_ratio:
+            from foldwise.linalg.logistic_lasso import lasso_path  # loads numba
+
+            return lasso_path(
+                loss, self.weights, self.units, strengths, settings.l1_ratio, accuracy
+            )
+        return ridge_path(loss, self.weights, self.units, strengths, accuracy, start)
 
     def fit(self, candidates: np.ndarray, coefficients: np.ndarray) -> LogisticFit:
         """Read one set's `coefficients` (c, d)."""
