@@ -1,5 +1,6 @@
 """Ways of splitting rows into training and test sets, one to a file."""
 
+from foldwise.designs.bootstrap import Bootstrap
 from foldwise.designs.design import Design
 from foldwise.designs.folds import Folds
 from foldwise.designs.given import Given
@@ -10,6 +11,7 @@ from foldwise.designs.rolling import Rolling
 from foldwise.designs.rounds import Round, Scheme, Split
 
 __all__ = [
+    "Bootstrap",
     "Design",
     "Folds",
     "Given",

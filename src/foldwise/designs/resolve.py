@@ -5,6 +5,7 @@ from numbers import Number
 from typing import Any
 
 from foldwise.data import Data
+from foldwise.designs.bootstrap import Bootstrap
 from foldwise.designs.design import Design
 from foldwise.designs.external import External
 from foldwise.designs.folds import AtMostFolds, Folds
@@ -13,7 +14,12 @@ from foldwise.designs.leave_out import LeaveOneOut
 from foldwise.designs.rolling import AtMostRolling, Rolling
 from foldwise.errors import FoldwiseError, unknown
 
-NAMED: dict[str, type[Design]] = {"loo": LeaveOneOut, "holdout": Holdout, "rolling": Rolling}
+NAMED: dict[str, type[Design]] = {
+    "loo": LeaveOneOut,
+    "holdout": Holdout,
+    "rolling": Rolling,
+    "bootstrap": Bootstrap,
+}
 
 
 def resolve_design(cv: Any, data: Data) -> Design:

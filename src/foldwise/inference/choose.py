@@ -4,16 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from foldwise.designs import Bootstrap
 from foldwise.errors import FoldwiseError
 from foldwise.inference import rules
 from foldwise.inference.evidence import Evidence
 from foldwise.inference.interval import Interval
 from foldwise.inference.rules import RULES, Setting
-from foldwise.inference.tested import NoInterval, Tested, score_of
+from foldwise.inference.tested import NoInterval, Tested, score_of, value_of
+from foldwise.metrics.losses import surprise
 from foldwise.metrics.metric import BuiltIn
 from foldwise.notes import note
 
 FEW_EVENTS = 15
+MANY_COLUMNS = 0.2  # for each row
 
 
 def check_rule(name: str | None) -> None:
@@ -43,7 +46,7 @@ def interval_of(
         name = _automatic(tested) if rule == "auto" else rules.named(rule)
         if objection := rules.objection(name, Setting.of(tested)):
             raise NoInterval(objection)
-        values = np.array(RULES[name].bounds(tested, level))
+        name, values = _applied(name, tested, level, fall_back=rule == "auto")
         if np.isnan(values).any():
             raise NoInterval("these rows don't show how much it varies")
     except NoInterval as reason:
@@ -65,7 +68,40 @@ def _automatic(tested: Tested) -> str:
             "changes smoothly with the rows"
         )
     setting = Setting.of(tested)
-    return next(name for name in RULES if not rules.objection(name, setting))
+    name = next(name for name in RULES if not rules.objection(name, setting))
+    if name == "log-t" and isinstance(tested, Evidence) and not tested.is_tuned:
+        return _for_many_columns(tested) or name
+    return name
+
+
+def _for_many_columns(evidence: Evidence) -> str | None:
+    is_regression, n = evidence.metric.needs == "value", evidence.fitted_rows
+    if not (
+        evidence.scheme.is_partition and (is_regression or evidence.metric.function is surprise)
+    ):
+        return None
+    model = evidence.linear_model()
+    if model is None or not MANY_COLUMNS * n < model.columns < n - 1:
+        return None
+    return "leave-one-out" if is_regression else "bates"
+
+
+def _applied(name: str, tested: Tested, level: float, fall_back: bool) -> tuple[str, np.ndarray]:
+    try:
+        values = np.array(RULES[name].bounds(tested, level))
+    except NoInterval as reason:
+        if not (fall_back and name in ("leave-one-out", "bates")):
+            raise
+        note(f"The interval for {tested.metric.name} may be too narrow, because {reason}.")
+        return _applied("log-t", tested, level, False)
+    if isinstance(tested, Evidence) and tested.moved_to is not None:
+        scale, metric = tested.scale, tested.metric
+        old, new = centres = value_of(metric, np.array([tested.score, tested.moved_to]))
+        moved = np.array([new])
+        if scale.holds(np.append(values, centres)):
+            moved = scale.back(scale.forward(values) + scale.forward(new) - scale.forward(old))
+        values = np.append(values, moved)
+    return name, values
 
 
 def _note_few_events(tested: Tested) -> None:
@@ -87,7 +123,10 @@ def _target(tested: Tested) -> str:
         trained = tested.scheme.split_sizes[0]
         least, most = trained.min(), trained.max()
         rows = f"{least:,} rows" if least == most else f"{least:,} to {most:,} rows"
-        rows = f"all {data.n:,} rows" if tested.scheme.is_partition else rows
+        if tested.scheme.is_partition or tested.moved_to is not None:
+            rows = f"all {data.n:,} rows"
+        elif isinstance(tested.scheme.design, Bootstrap):
+            rows = "a bootstrap draw"
         model = f"the model fitted to {rows}"
     new = "data" if data.groups is None else "groups"
     return f"the {tested.metric.name} on new {new} of {model}"

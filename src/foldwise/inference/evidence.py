@@ -32,7 +32,21 @@ class Evidence(Tested):
     train_sums: np.ndarray  # and on its training rows; under leave-one-out, on all rows
     is_tuned: bool
     linear_model: Callable[[], LinearModel | None]  # may fit a pipeline's leading steps
-    under: Callable[[Design], Tested]  # the same model and rows, under another design
+    under: Callable[
+        [Design], tuple[Scheme, Tested]
+    ]  # the same model and rows, under another design
+    moved_to: float | None = None  # an estimate for the fit to all rows, where the score is biased
+
+    @property
+    def fitted_rows(self) -> int:
+        """The number of rows that the fit to all of them learns from."""
+        weights = self.truth.data.fit_weights
+        return self.truth.data.n if weights is None else int(np.count_nonzero(weights))
+
+    @property
+    def train_value(self) -> float:
+        """The fold models' mean value on their own training rows."""
+        return float(mean_of_defined(value_of(self.metric, self.metric.finish(self.train_sums))))
 
     @property
     def fold_scores(self) -> np.ndarray:

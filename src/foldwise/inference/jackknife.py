@@ -12,7 +12,15 @@ PARTS_OF_TIME = 8
 
 
 def bounds(tested: Tested, level: float) -> Bounds:
-    """Bound the value. Parts hold whole groups, or consecutive times."""
+    """Bound the value."""
+    values = value_of(tested.metric, without_each_part(tested))
+    error = np.sqrt(tested.inflation * variance_of(values))
+    half_width = stdtrit(len(values) - 1, (1 + level) / 2) * error
+    return PLAIN.around(value_of(tested.metric, tested.score), half_width)
+
+
+def without_each_part(tested: Tested) -> np.ndarray:
+    """Score the rows with each part left out. Parts hold whole groups, or consecutive times."""
     parts, metric = _parts(tested), tested.metric
     count = int(parts.max()) + 1
     if count < 2:
@@ -28,8 +36,7 @@ def bounds(tested: Tested, level: float) -> Bounds:
         scores = [np.nan]
     if not np.isfinite(scores).all():
         raise NoInterval("it is undefined once some rows are left out")
-    error = np.sqrt(tested.inflation * variance_of(value_of(metric, np.array(scores))))
-    return PLAIN.around(value_of(metric, tested.score), stdtrit(count - 1, (1 + level) / 2) * error)
+    return np.array(scores)
 
 
 def _parts(tested: Tested) -> np.ndarray:

@@ -7,11 +7,13 @@ from foldwise.data import Data
 from foldwise.designs import Scheme
 from foldwise.errors import unknown
 from foldwise.inference import (
+    bates,
     delong,
     delta,
     fold_t,
     group_jackknife,
     jackknife,
+    leave_one_out,
     log_t,
     nadeau_bengio,
     time_blocks,
@@ -72,6 +74,12 @@ GROUPS = Need("groups", lambda s: s.data.groups is not None)
 TIME = Need("time, or a rolling design", lambda s: s.is_timed)
 NO_TIME = Need("rows that are not ordered in time", lambda s: not s.is_timed)
 NO_GROUPS = Need("rows that are not in groups", lambda s: s.data.groups is None)
+K_FOLD = Need("k-fold or leave-one-out", lambda s: s.scheme is not None and s.scheme.is_partition)
+REGRESSION = Need("a regression", lambda s: s.data.classes is None)
+MEAN_LOSS = Need(
+    "a mean of losses",
+    lambda s: isinstance(s.metric, MeanLoss) and not isinstance(s.metric, ShareExplained),
+)
 FOLD_SCORES = Need("a score on each of several splits", _has_fold_scores)
 
 # The automatic choice is the first that applies, apart from the rules for many columns.
@@ -82,6 +90,8 @@ RULES = {
     "wilson": Rule(wilson.bounds, (SHARE, NO_TIME, NO_GROUPS)),
     "delong": Rule(delong.bounds, (AUC, NO_TIME, NO_GROUPS)),
     "delta": Rule(delta.bounds, (BUILT_IN, NO_TIME, NO_GROUPS)),
+    "leave-one-out": Rule(leave_one_out.bounds, (LOSS, REGRESSION, K_FOLD, NO_GROUPS)),
+    "bates": Rule(bates.bounds, (MEAN_LOSS, K_FOLD, NO_GROUPS)),
     "jackknife": Rule(jackknife.bounds, ()),
     "nadeau-bengio": Rule(nadeau_bengio.bounds, (FOLD_SCORES,)),
     "fold-t": Rule(
@@ -90,11 +100,13 @@ RULES = {
         "The fold-t interval treats the splits as independent, so it is often too narrow.",
     ),
 }
+_OTHER_NAMES = {"bates-hastie-tibshirani": "bates", "nested": "bates", "loo": "leave-one-out"}
 
 
 def named(name: Any) -> str:
     """Return a rule's own spelling of its name."""
     spelling = str(name).casefold().replace("_", "-").replace(" ", "-")
+    spelling = _OTHER_NAMES.get(spelling, spelling)
     if spelling not in RULES:
         raise unknown("interval rule", name, ["auto", *RULES])
     return spelling

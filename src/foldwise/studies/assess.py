@@ -8,17 +8,19 @@ import pandas as pd
 
 from foldwise import notes
 from foldwise.data import Data
+from foldwise.designs import Bootstrap
 from foldwise.engine.paths.baseline import Baseline
 from foldwise.engine.run import ALL_ROWS
 from foldwise.engine.scores import HeldOut, Scores
 from foldwise.inference.choose import check_rule_applies, interval_of
 from foldwise.metrics import MeanLoss, Metric
 from foldwise.metrics.losses import ShareExplained
-from foldwise.studies.assessment import Assessment
+from foldwise.studies.assessment import Assessment, Tuning
 from foldwise.studies.by_metric import joined
-from foldwise.studies.evidence import evidence_of, settings_of
+from foldwise.studies.evidence import Witness, settings_of
 from foldwise.studies.explain import Plan
 from foldwise.studies.nested import Choice
+from foldwise.studies.optimism import DrawScoring, OnAllRows, bootstrap_estimates
 from foldwise.studies.options import Keywords
 from foldwise.studies.study import Study
 
@@ -40,31 +42,39 @@ def assess(estimator: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asse
 
 def assessment_of(study: Study) -> Assessment:
     """Run a study of one model."""
-    options, scheme, paths = study.options, study.scheme, study.paths([{}])
-    wants_interval = options.interval is not None
+    return assessed(study, scores_of(study), baseline_of(study))
+
+
+def scores_of(study: Study, keep: bool = False) -> Scores:
+    """Fit one model on every split, and score all that its assessment needs."""
+    options, scheme = study.options, study.scheme
     check_rule_applies(options.interval, settings_of(study))
-    # Under leave-one-out the fit to all rows stands in for the fold models' training loss.
-    all_rows = options.train or (wants_interval and scheme.leaves_one_out)
-    keep = options.predictions or wants_interval or scheme.leaves_one_out
-    scores = study.score(paths, study.scoring(keep, train=wants_interval), all_rows)
-    baseline = baseline_of(study)
-    plan = Plan.of(paths, scheme, all_rows, scores.outcome.refits)
+    wants_interval, is_bootstrap = options.interval is not None, _is_bootstrap(study)
+    keep = keep or options.predictions or wants_interval or scheme.leaves_one_out
+    scoring = study.scoring(keep, train=wants_interval or is_bootstrap)
+    scoring = DrawScoring.like(scoring) if is_bootstrap else scoring
+    return study.score(study.paths([{}]), scoring, _fits_all_rows(study))
+
+
+def assessed(study: Study, scores: Scores, baseline: Scores) -> Assessment:
+    """Read the outcome of `scores_of`."""
+    options, scheme, witness = study.options, study.scheme, Witness(study, scores)
     frame = predictions_frame(scores.held_out, study) if options.predictions else None
-    details = scores.details()
-    chosen = [
-        d[0].params
-        for split, d in details.items()
-        if split != ALL_ROWS and isinstance(d[0], Choice)
-    ]
+    choices = _choices(scores)
+    on_all_rows = choices.pop(ALL_ROWS, None)
 
     def for_metric(metric: Metric) -> Assessment:
         score, training, interval = float(scores.pooled(metric)[0]), scores.training(metric), None
         with notes.collecting() as log:
+            estimates = bootstrap_estimates(scores, metric) if _is_bootstrap(study) else None
             if np.isnan(score):
                 notes.note(f"{metric.name} is undefined on these held-out rows.")
             elif options.interval is not None:
-                evidence = evidence_of(study, scores, metric)
+                evidence = witness.evidence(metric)
+                if estimates is not None:
+                    evidence = replace(evidence, moved_to=estimates.point_632_plus)
                 interval = interval_of(evidence, options.level, options.interval)
+        was_tuned_for = on_all_rows is not None and on_all_rows.metric == metric.name
         return Assessment(
             metric=metric.name,
             n=study.data.n,
@@ -78,10 +88,39 @@ def assessment_of(study: Study) -> Assessment:
             plan=plan,
             notes=notes.distinct([*study.notes, *scores.outcome.notes, *log.notes]),
             event=event_label(study.data),
-            chosen=chosen or None,
+            chosen=[each.params for each in choices.values()] or None,
+            tuning=_tuning(on_all_rows, metric, score) if was_tuned_for else None,
+            bootstrap=estimates,
         )
 
-    return joined([for_metric(metric) for metric in study.metrics])
+    plan = Plan.of(study.paths([{}]), scheme, _fits_all_rows(study), scores.outcome.refits)
+    results = [for_metric(metric) for metric in study.metrics]
+    if further := sum(each.fits for each in witness.further):
+        reason = f"{plan.reason} The interval took {further:,} of the fits."
+        plan = replace(plan, fits=plan.fits + further, reason=reason)
+        results = [replace(each, plan=plan) for each in results]
+    return joined(results)
+
+
+def _is_bootstrap(study: Study) -> bool:
+    return isinstance(study.scheme.design, Bootstrap)
+
+
+def _fits_all_rows(study: Study) -> bool:
+    # Under leave-one-out that fit stands in for the fold models' training loss.
+    stands_in = study.options.interval is not None and study.scheme.leaves_one_out
+    return study.options.train or stands_in or _is_bootstrap(study)
+
+
+def _choices(scores: Scores) -> dict[int, Choice]:
+    details = {split: each[0] for split, each in scores.details().items()}
+    details = {k: d.detail if isinstance(d, OnAllRows) else d for k, d in details.items()}
+    return {split: each for split, each in details.items() if isinstance(each, Choice)}
+
+
+def _tuning(choice: Any, metric: Metric, nested: float) -> Tuning:
+    seemed, was = metric.badness(np.array([choice.score, nested]))
+    return Tuning(choice.params, choice.score, float(was - seemed))
 
 
 def baseline_of(study: Study, keep: bool = False) -> Scores:

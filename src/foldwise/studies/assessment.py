@@ -10,10 +10,20 @@ import pandas as pd
 
 from foldwise.display import Summary, Table, number, settings
 from foldwise.errors import listing
+from foldwise.inference.bootstrap_estimates import BootstrapEstimates
 from foldwise.inference.interval import Interval
 from foldwise.result import BY_ROW
 from foldwise.studies.by_metric import ByMetric
 from foldwise.studies.explain import Plan
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What tuning on all rows chose, its `score` on that curve, and by how much that flatters."""
+
+    params: dict[str, Any]
+    score: float
+    optimism: float  # positive when the curve's score is better than the nested one
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +43,8 @@ class Assessment(ByMetric):
     notes: tuple[str, ...]
     event: Any = None  # the class that counts as positive
     chosen: list[dict[str, Any]] | None = None  # what tuning chose in each split
+    tuning: Tuning | None = None
+    bootstrap: BootstrapEstimates | None = None
     others: Mapping[str, "Assessment"] = field(default_factory=dict)
 
     view = "assessment"
@@ -54,6 +66,7 @@ class Assessment(ByMetric):
                 "train_score": each.train_score,
                 "baseline": each.baseline,
                 "n": each.n,
+                **(vars(each.bootstrap) if each.bootstrap else {}),
             }
             for each in self.each_metric()
         )
@@ -62,7 +75,9 @@ class Assessment(ByMetric):
         results = self.each_metric()
         interval = next((each.interval for each in results if each.interval), None)
         cells = {"metric": [each.metric for each in results]}
-        cells["held out"] = [number(each.score, 4) for each in results]
+        cells["out of bag" if self.bootstrap else "held out"] = [
+            number(each.score, 4) for each in results
+        ]
         if interval is not None:
             cells[interval.title] = [
                 each.interval.span() if each.interval else "n/a" for each in results
@@ -76,8 +91,32 @@ class Assessment(ByMetric):
         ]
         if interval is not None:
             parts.append(f"The interval is for {interval.target}.")
+        if self.bootstrap is not None:
+            parts += _bootstrap_summary(results)
         if self.chosen:
             counts = Counter(map(settings, self.chosen)).most_common()
             choices = listing((f"{choice} ({count}×)" for choice, count in counts), most=5)
             parts.append(f"Tuning inside each split chose {choices}.")
-        return parts
+        return parts + [_optimism(each, each.tuning) for each in results if each.tuning]
+
+
+def _bootstrap_summary(results: list[Assessment]) -> Summary:
+    def row(name: str, estimates: BootstrapEstimates) -> list[str]:
+        values = estimates.point_632_plus, estimates.optimism_corrected, estimates.optimism
+        return [name, *("n/a" if each is None else number(each, 4) for each in values)]
+
+    rows = [row(each.metric, each.bootstrap) for each in results if each.bootstrap]
+    return [
+        "A draw holds about 63% of the rows, so the out-of-bag score is pessimistic. These allow "
+        "for that, though the optimism correction flatters a model that memorises its rows.",
+        Table(["metric", ".632+", "optimism-corrected", "optimism"], rows),
+    ]
+
+
+def _optimism(result: Assessment, tuning: Tuning) -> str:
+    gap = number(abs(tuning.optimism), 3)
+    verdict = f"{gap} too optimistic" if tuning.optimism > 0 else "no better than the nested score"
+    return (
+        f"On all rows it chose {settings(tuning.params)}, whose {result.metric} on the curve, "
+        f"{number(tuning.score, 4)}, is {verdict}."
+    )

@@ -1,44 +1,90 @@
 """Hands a study's scores to the interval rules, with the means to run more splits."""
 
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, SGDClassifier
 
+from foldwise import notes
 from foldwise.designs import Design, Rolling, Scheme
+from foldwise.engine.path import Fit, Path
+from foldwise.engine.paths.leading import Preprocessed
+from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.scores import Scores
-from foldwise.inference.evidence import MOST_INFLATION, Evidence, inflation_of
+from foldwise.engine.steps import candidates_of
+from foldwise.inference.evidence import MOST_INFLATION, Evidence, LinearModel, inflation_of
 from foldwise.inference.rules import Setting
-from foldwise.inference.tested import Tested
-from foldwise.metrics import Metric
+from foldwise.inference.tested import NoInterval, Tested
+from foldwise.metrics import MeanLoss, Metric
 from foldwise.studies.cautions import searches_in
+from foldwise.studies.explain import Plan
 from foldwise.studies.study import Study
+
+_LINEAR = (LinearRegression, Ridge, LogisticRegression, LinearDiscriminantAnalysis, SGDClassifier)
+LEAST_INFLATION_OF_MANY_COLUMNS = 1.3  # least squares has about 1.8 at a column for five rows
+
+
+class Witness:
+    """Gives the evidence for each metric of one model. Further runs serve all the metrics."""
+
+    def __init__(self, study: Study, scores: Scores) -> None:
+        self.study, self.scores = study, scores
+        self.further: list[Plan] = []  # of the runs that rules asked for
+        self._run = cache(self._run_once)
+        self._linear_model = cache(partial(_linear_model, study))
+
+    def evidence(self, metric: Metric) -> Evidence:
+        """Gather what the interval rules need."""
+        study, scores, scheme = self.study, self.scores, self.study.scheme
+        train_sums = (
+            scores.all_rows_sums(metric)
+            if scheme.leaves_one_out
+            else scores.sums(metric, "train")[0]
+        )
+        assert train_sums is not None
+        is_tuned = any(
+            type(each).__name__.endswith(("Tuned", "CV")) for each in searches_in(study.estimator)
+        )
+        inflation = MOST_INFLATION
+        if not is_tuned and study.data.groups is None:
+            inflation = inflation_of(metric, scores.pooled(metric)[0], metric.finish(train_sums))
+        return Evidence(
+            metric,
+            *scores.held_out,
+            inflation,
+            _runs_forward(scheme),
+            scheme=scheme,
+            sums=scores.sums(metric)[0],
+            train_sums=train_sums,
+            is_tuned=is_tuned,
+            linear_model=partial(self._linear_model, inflation >= LEAST_INFLATION_OF_MANY_COLUMNS),
+            under=partial(self._under, metric),
+        )
+
+    def _under(self, metric: Metric, design: Design) -> tuple[Scheme, Tested]:
+        scores = self._run(design)
+        return scores.scheme, Tested(metric, *scores.held_out)
+
+    def _run_once(self, design: Design) -> Scores:
+        scheme = design.apply(self.study.data, self.study.options.random_state)
+        losses = [each for each in self.study.metrics if isinstance(each, MeanLoss)]
+        paths = self.study.paths([{}])
+        study = replace(self.study, scheme=scheme, metrics=losses)
+        try:
+            scores = study.score(paths, study.scoring(keep=True))
+        except ValueError as error:
+            raise NoInterval(
+                f"the model failed on the rule's own splits ({notes.first_sentence(error)})"
+            ) from error
+        self.further.append(Plan.of(paths, scheme, False, scores.outcome.refits))
+        return scores
 
 
 def evidence_of(study: Study, scores: Scores, metric: Metric) -> Evidence:
-    """Gather what the interval rules need."""
-    scheme = study.scheme
-    train_sums = (
-        scores.all_rows_sums(metric) if scheme.leaves_one_out else scores.sums(metric, "train")[0]
-    )
-    assert train_sums is not None
-    is_tuned = any(
-        type(each).__name__.endswith(("Tuned", "CV")) for each in searches_in(study.estimator)
-    )
-    inflation = MOST_INFLATION
-    if not is_tuned and study.data.groups is None:
-        inflation = inflation_of(metric, scores.pooled(metric)[0], metric.finish(train_sums))
-    return Evidence(
-        metric,
-        *scores.held_out,
-        inflation,
-        _runs_forward(scheme),
-        scheme=scheme,
-        sums=scores.sums(metric)[0],
-        train_sums=train_sums,
-        is_tuned=is_tuned,
-        linear_model=lambda: None,
-        under=lambda design: None,
-    )
+    """Gather what the interval rules need, for one metric."""
+    return Witness(study, scores).evidence(metric)
 
 
 def settings_of(study: Study) -> list[Setting]:
@@ -54,3 +100,31 @@ def _runs_forward(scheme: Scheme) -> bool:
     if scheme.is_partition or scheme.n_splits < 2:
         return False
     return all(train.max() < test.min() for train, test in scheme.index_pairs())
+
+
+def _linear_model(study: Study, overfits: bool) -> LinearModel | None:
+    """Describe the final step. Leading steps are fitted to count columns only if it `overfits`."""
+    *leading, last = candidates_of(study.estimator, [{}])[0].steps
+    if not isinstance(last.estimator, _LINEAR):
+        return None
+    columns = None
+    if all(step.kind.endswith("Scaler") for step in leading):
+        columns = study.data.X.shape[1]
+    elif overfits:
+        train = Blocks(study.data).everything().select(next(study.scheme.index_pairs())[0])
+        with notes.collecting():  # the study's own fits have given any warning already
+            columns = next(Preprocessed(leading, [_CountsColumns()]).fit(train)).detail
+    if columns is None:
+        return None
+    quick = replace(study, options=replace(study.options, shortcuts=True)).paths([{}])
+    has_closed_form = all(path.batch > 1 and not path.fits(1) for path in quick)
+    return LinearModel(columns, not isinstance(last.estimator, LinearRegression), has_closed_form)
+
+
+class _CountsColumns(Path):
+    candidates = np.zeros(1, int)
+
+    def fit(self, train: Sample) -> list[Fit]:
+        fit = Fit()
+        fit.candidates, fit.detail = self.candidates, train.data.X.shape[1]
+        return [fit]

@@ -1,0 +1,65 @@
+"""The nested cross-validation of Bates, Hastie and Tibshirani (2024), on the log scale.
+
+Inside each training set, cross-validation predicts the error on the fold that was held out.
+How far those predictions miss gives the error of cross-validation itself.
+"""
+
+import numpy as np
+from scipy.special import ndtri
+
+from foldwise.designs import Scheme
+from foldwise.designs.fold_pairs import FoldPairs
+from foldwise.inference import log_t, wilson
+from foldwise.inference.evidence import Evidence
+from foldwise.inference.scale import LOGIT
+from foldwise.inference.tested import Bounds, NoInterval, Tested
+from foldwise.metrics.metric import ratio
+
+FOLDS, REPEATS = 10, 10
+CELLS_FOR_ALL_REPEATS = 20_000  # a larger table gets fewer repeats, down to one
+
+
+def bounds(evidence: Evidence, level: float) -> Bounds:
+    """Bound the mean loss of the fit to all rows."""
+    n = evidence.truth.data.n
+    if n < 6:
+        raise NoInterval("nested cross-validation needs at least six rows")
+    columns = model.columns if (model := evidence.linear_model()) else 1
+    repeats = int(np.clip(REPEATS * CELLS_FOR_ALL_REPEATS // (n * columns), 1, REPEATS))
+    design = FoldPairs(min(FOLDS, n // 2), repeats)
+    inner, outer, error = estimates(*evidence.under(design))
+    scale, k = evidence.scale, design.k
+    if not (scale.holds(np.array([inner, outer])) and error > 0):
+        return (wilson if scale is LOGIT else log_t).bounds(evidence, level)
+    # Inner fits lack two folds and outer fits one, so extend that step to all rows.
+    bias = (1 + (k - 2) / k) * (scale.forward(inner) - scale.forward(outer))
+    centre = scale.back(scale.forward(inner) - bias)
+    return scale.around(centre, ndtri((1 + level) / 2) * error * scale.slope(centre))
+
+
+def estimates(scheme: Scheme, tested: Tested) -> tuple[float, float, float]:
+    """Return the mean inner loss, the mean outer loss, and the standard error."""
+    design = scheme.design
+    assert isinstance(design, FoldPairs)
+    k, n, weights = design.k, tested.truth.data.n, tested.truth.weights
+    losses = tested.metric.function(tested.truth, tested.predictions)[0]
+    repeats, positions = np.divmod(tested.splits, len(design.left_out))
+    own = np.array([each.labels for each in scheme.rounds])[repeats, tested.rows]
+    outer_fold = repeats * k + design.left_out.sum(axis=1)[positions] - own
+    is_outer = positions < k
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(outer_fold, values, design.repeats * k)
+
+    of_inner, of_outer = weights * ~is_outer, weights * is_outer
+    inner, outer = (ratio(total(w * losses), total(w)) for w in (of_inner, of_outer))
+    counts = total(of_outer > 0)
+    squares = total((of_outer * (losses - np.nan_to_num(outer)[outer_fold])) ** 2)
+    noise = ratio(squares * counts, total(of_outer) ** 2 * (counts - 1))
+    squared_error = (k - 1) / k * np.nanmean((inner - outer) ** 2 - noise)
+
+    inner_mean, outer_mean = (float(np.average(losses, weights=w)) for w in (of_inner, of_outer))
+    terms = (weights / weights.mean() * (losses - inner_mean))[~is_outer]
+    least = terms.std(ddof=1) / np.sqrt(n)
+    error = np.clip(np.sqrt(np.fmax(squared_error, 0)), least, least * np.sqrt(k))
+    return inner_mean, outer_mean, float(error)
