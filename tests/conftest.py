@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
-from foldwise.cli import main
+from foldwise.cli import app
 
 ROOT = Path(__file__).parent.parent
 REFERENCE_DATA = ROOT.parent / "shared" / "data"
@@ -46,7 +46,7 @@ def command(capsys):
     def run(*arguments):
         status = 0
         try:
-            main([str(each) for each in arguments])
+            app.run([str(each) for each in arguments])
         except SystemExit as stop:
             status = stop.code
         out, err = capsys.readouterr()

@@ -1,5 +1,16 @@
 """The `foldwise` command. Nothing heavy is imported until a command runs."""
 
-from foldwise.cli.app import main
+import gc
 
-__all__ = ["main"]
+
+def main() -> None:
+    """Run the command as a process of its own."""
+    # Importing makes objects by the hundred thousand and no garbage. Searching them for cycles,
+    # as they come and again at exit, would be a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    from foldwise.cli.app import run
+
+    try:
+        run()
+    finally:
+        gc.freeze()

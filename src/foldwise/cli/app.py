@@ -41,7 +41,7 @@ for position, command in enumerate(COMMANDS):
     app.command(command, sort_key=position)
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def run(arguments: Sequence[str] | None = None) -> None:
     """Run a command. The exit status is 0 when done, 2 for bad input and 1 for anything else."""
     try:
         with connection:

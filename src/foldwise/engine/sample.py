@@ -49,7 +49,7 @@ class Blocks:
 
     def everything(self, seed: int = 0) -> "Sample":
         """Return the sample of all rows."""
-        return Sample(self, np.ones(self.count, np.int8), seed=seed)
+        return Sample(self, np.ones(self.count, np.int8), self.rows_between(0, self.count), seed)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -57,7 +57,9 @@ class Blocks:
         return self.shared("sizes", lambda: np.bincount(self.labels, minlength=self.count))
 
     def rows_between(self, first: int, stop: int) -> np.ndarray:
-        """List the rows of blocks `first` to `stop - 1`, block by block."""
+        """List the rows of blocks `first` to `stop - 1`."""
+        if stop - first == self.count:
+            return self.shared("rows", lambda: np.arange(self.data.n))
         order, starts = self.shared(
             "order",
             lambda: (np.argsort(self.labels, kind="stable"), np.r_[0, np.cumsum(self.sizes)]),
