@@ -28,13 +28,13 @@ class SmoothingSpline(RegressorMixin, BaseEstimator):
         """Fit to the one column of X, in time linear in the rows once they are sorted."""
         if not is_df(self.df):
             raise FoldwiseError(f"df is {self.df!r}; give a number of at least 2, which is a line.")
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
         if X.shape[1] != 1:
             raise FoldwiseError(
                 f"A smoothing spline takes one predictor and X has {X.shape[1]}; give one column."
             )
-        if sample_weight is not None:
-            sample_weight = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
         smoother = Smoother(X[:, 0], y.astype(np.float64), sample_weight)
         if self.df > len(smoother.knots):
             raise too_few_knots(self.df, len(smoother.knots))
@@ -56,5 +56,5 @@ def too_few_knots(df: float, knots: int) -> FoldwiseError:
     """Build the error for more degrees of freedom than the training rows allow."""
     return FoldwiseError(
         f"df={float(df):g} needs at least as many distinct x, and the training rows have only "
-        f"{knots} sample point{'s' * (knots != 1)}; lower df, or give more rows."
+        f"{knots}; lower df, or give more rows."
     )

@@ -23,6 +23,7 @@ from foldwise.studies.simulation import TEST_ROWS, Simulation, SimulationKeyword
 # Repeats are summed in batches, so that memory doesn't grow with them; a jackknife over the
 # batches gives the Monte Carlo errors.
 BATCHES = 25
+SETS_AT_ONCE, ROWS_AT_ONCE = 8, 4_000  # small training sets share one run of the engine
 PARTS = ("bias2", "variance", "noise", "error")
 
 
@@ -169,7 +170,8 @@ class _Sums(NamedTuple):
     trouble: Trouble
 
 
-class _Batch(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Batch:
     simulation: Simulation
     X: np.ndarray
     means: np.ndarray
@@ -179,14 +181,20 @@ class _Batch(NamedTuple):
         simulation, troubles = self.simulation, []
         want = Want.POINT if simulation.classes is None else Want.PROBABILITY
         sums = np.zeros((2, len(simulation.grid), len(self.X)))
-        rng = simulation.generator(execution)
-        for repeat in range(self.sizes[number]):
-            predicted, trouble = simulation.predict(
-                simulation.draw(rng), self.X, want, Execution(execution.seed_for(repeat))
+        rng, every = simulation.generator(execution), np.arange(len(simulation.grid))
+        size, step = self.sizes[number], min(SETS_AT_ONCE, max(1, ROWS_AT_ONCE // simulation.n))
+        for first in range(0, size, step):
+            drawn = simulation.draw(rng, min(step, size - first))
+            fits, trouble = simulation.predict(
+                drawn, self.X, want, Execution(execution.seed_for(first))
             )
-            misses = (predicted.point if want is Want.POINT else predicted.of_class(1)) - self.means
-            sums[0] += misses
-            sums[1] += np.square(misses, out=misses)
+            for candidates, predicted in fits:
+                values = predicted.point if want is Want.POINT else predicted.of_class(1)
+                misses = values - self.means
+                # A slice adds in place, where an index would copy.
+                where = slice(None) if np.array_equal(candidates, every) else candidates
+                sums[0, where] += misses
+                sums[1, where] += np.square(misses, out=misses)
             troubles.append(trouble)
         return _Sums(sums, Trouble.total(troubles))
 
@@ -202,9 +210,22 @@ def _estimates(
         for batch, size in zip(batches, sizes, strict=True)
     ]
     variances = np.var(without, axis=0) * (len(batches) - 1)
+    variances[0] = np.maximum(variances[0], _variance_without_bias(batches, sizes))
     if are_drawn:
         variances += by_point.var(axis=2, ddof=1) / len(noise)
     return by_point.mean(axis=2), np.sqrt(variances)
+
+
+def _variance_without_bias(batches: list[_Sums], sizes: np.ndarray) -> list[float]:
+    """Return the variance that a squared bias has even at zero, which a jackknife can miss."""
+    pairs, variances = np.triu_indices(len(sizes), 1), []
+    for sums in map(np.array, zip(*(batch.sums[0] for batch in batches), strict=True)):
+        deviations = (sums - np.outer(sizes / sizes.sum(), sums.sum(axis=0))) / sizes[
+            :, None
+        ] ** 0.5
+        products = (deviations @ deviations.T)[pairs] / sums.shape[1]
+        variances.append(2 * np.mean(products**2) / sizes.sum() ** 2)
+    return variances
 
 
 def _decompose(sums: Any, repeats: int, noise: np.ndarray) -> np.ndarray:

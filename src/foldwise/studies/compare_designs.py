@@ -180,7 +180,8 @@ class _Draw(NamedTuple):
     trouble: Trouble
 
 
-class _Repeat(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Repeat:
     simulation: Simulation
     metric: Metric
     designs: Sequence[Design]
@@ -214,12 +215,11 @@ class _Repeat(NamedTuple):
     ) -> tuple[np.ndarray, Trouble]:
         X = self.simulation.world.points(self.test_rows, rng)
         want = Want.POINT if self.metric.needs in ("value", "label") else Want.PROBABILITY
-        predicted, trouble = self.simulation.predict(train, X, want, execution)
-        truth = self._two_outcomes(X, rng)
-        sound = np.setdiff1d(np.arange(len(predicted.point)), list(trouble.errors))
-        twice = predicted._make(None if v is None else np.repeat(v[sound], 2, 1) for v in predicted)
-        scores = np.full(len(predicted.point), np.nan)
-        scores[sound] = self.metric.pooled(truth, twice, np.zeros(len(truth.y), int))
+        fits, trouble = self.simulation.predict(train, X, want, execution)
+        truth, twice = self._two_outcomes(X, rng), np.arange(len(X)).repeat(2)
+        scores = np.full(len(self.simulation.grid), np.nan)
+        for candidates, predicted in fits:
+            scores[candidates] = self.metric.pooled(truth, predicted.take(twice), 0 * twice)
         return scores, trouble
 
     def _two_outcomes(self, X: np.ndarray, rng: np.random.Generator) -> Truth:

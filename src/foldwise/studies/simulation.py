@@ -111,9 +111,10 @@ class Simulation:
         """Return a source of rows that is independent of the splits made from the same seed."""
         return np.random.default_rng([execution.seed, 1])
 
-    def draw(self, rng: np.random.Generator) -> Data:
-        """Draw a training set."""
-        return self.data(*self.world.draw(self.n, rng))
+    def draw(self, rng: np.random.Generator, sets: int = 1) -> Data:
+        """Draw training sets, one below the other."""
+        X, y = zip(*(self.world.draw(self.n, rng) for _ in range(sets)), strict=True)
+        return self.data(np.concatenate(X), np.concatenate(y))
 
     def data(self, X: Any, y: np.ndarray) -> Data:
         """Hold rows of the world. Unlike a user's, they may happen to lack a class."""
@@ -122,22 +123,26 @@ class Simulation:
         return Data(X, y.astype(np.intp), self.classes, event=1)
 
     def predict(
-        self, train: Data, X: np.ndarray, want: Want, execution: Execution
-    ) -> tuple[Predictions, Trouble]:
-        """Fit every candidate to all of `train`, and predict at X. One that fails gives zeros."""
-        fresh = Blocks(self.data(X, np.zeros(len(X)))).everything()
-        outcome = run(self.paths, train, [self._whole()], _Predicting(fresh, want), execution)
-        point = np.zeros((len(self.grid), len(X)), train.y.dtype)
-        probability = None if want is Want.POINT else np.zeros((*point.shape, 2))
-        for _, candidates, predicted in outcome.entries:
-            values = predicted.point if probability is None else predicted.of_class(1)
-            sound = np.isfinite(values).all(axis=1)
-            for position in candidates[~sound].tolist():
-                outcome.errors.setdefault(position, FoldwiseError(NOT_A_NUMBER))
-            point[candidates[sound]] = predicted.point[sound]
-            if probability is not None:
-                probability[candidates[sound]] = predicted.probability[sound]
-        return Predictions(point, probability), self.trouble(outcome, outcome.errors)
+        self, drawn: Data, X: np.ndarray, want: Want, execution: Execution
+    ) -> tuple[list[tuple[np.ndarray, Predictions]], Trouble]:
+        """Fit to each training set, and return each fit's sound candidates and predictions at X.
+
+        The sets are the blocks of one round, so that they share what the splits of a round can.
+        """
+        sets, fresh = drawn.n // self.n, Blocks(self.data(X, np.zeros(len(X)))).everything()
+        outcome = run(self.paths, drawn, [self._each_of(sets)], _Predicting(fresh, want), execution)
+        found = []
+        for _, candidates, (point, probability) in outcome.entries:
+            probability = None if want is Want.POINT else probability
+            values = point if probability is None else probability[:, :, 1]
+            if not (sound := np.isfinite(values.sum(axis=1))).all():
+                for position in candidates[~sound].tolist():
+                    outcome.errors.setdefault(position, FoldwiseError(NOT_A_NUMBER))
+                candidates, point = candidates[sound], point[sound]
+                probability = None if probability is None else probability[sound]
+            if len(candidates):
+                found.append((candidates, Predictions(point, probability)))
+        return found, self.trouble(outcome, outcome.errors)
 
     def trouble(self, outcome: Outcome[Any], errors: dict[int, BaseException]) -> Trouble:
         """Pass on a run's notes, and stop if it left no candidate."""
@@ -164,12 +169,13 @@ class Simulation:
     def plan_of(self, repeats: int, rounds: Sequence[Round], refits: int) -> Plan:
         """Describe the work of `repeats` draws, each fitted whole and on the splits of `rounds`."""
         return Plan.of(
-            self.paths, Scheme(Design(), [self._whole(), *rounds] * repeats), False, refits
+            self.paths, Scheme(Design(), [self._each_of(1), *rounds] * repeats), False, refits
         )
 
-    def _whole(self) -> Round:
-        every = np.ones(1, np.int8)
-        return Round(np.zeros(self.n, np.uint8), 1, [Split(every, every)])
+    def _each_of(self, sets: int) -> Round:
+        blocks = np.eye(sets, dtype=np.int8)
+        labels = np.arange(sets, dtype=np.uint8).repeat(self.n)
+        return Round(labels, sets, [Split(block, block) for block in blocks])
 
 
 class _Predicting(NamedTuple):

@@ -29,7 +29,12 @@ def draw(result: BiasVariance, ax: Axes) -> None:
         )
     ax.axhline(result.noise[best], color=style.GREY, linestyle=":", label="Noise")
     chosen = f": {plain(settings(result.best), 40, 1)}" if len(x) > 1 else ""
-    ring = {"color": style.INK, "fillstyle": "none", "markersize": 12, "markeredgewidth": 1.4}
+    ring: dict[str, Any] = {
+        "color": style.INK,
+        "fillstyle": "none",
+        "markersize": 12,
+        "markeredgewidth": 1.4,
+    }
     ax.plot(across.positions[best], result.error[best], "o", label=f"Lowest{chosen}", **ring)
     ax.fill_between([], [], color=style.GREY, alpha=0.25, lw=0, label="± two Monte Carlo errors")
     across.label_axis(ax)
