@@ -1,0 +1,72 @@
+"""The share of events among rows with like predictions, with an interval for each band."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from foldwise.inference.wilson import wilson
+
+MOST_BANDS = 10
+ROWS_A_BAND = 30
+FEWEST_IN_BAND = 10
+
+
+class Band(NamedTuple):
+    """Rows with neighbouring predictions."""
+
+    predicted: float
+    observed: float
+    low: float
+    high: float
+    rows: int
+
+
+def bands(
+    probability: np.ndarray,
+    is_event: np.ndarray,
+    weights: np.ndarray,
+    rows: np.ndarray,
+    units: np.ndarray,
+    level: float,
+) -> list[Band]:
+    """Band held-out predictions. `rows` may repeat, and `units` are what is independent."""
+    repeats = len(rows) / len(np.unique(rows))
+    band_of = np.searchsorted(_edges(probability, repeats), probability)
+    found = []
+    for inside in (band_of == band for band in np.unique(band_of)):
+        share, events = weights[inside] / weights[inside].sum(), is_event[inside]
+        observed, of_rows = min(1.0, float(share @ events)), np.bincount(rows[inside], share)
+        size = 1 / (of_rows @ of_rows)
+        if units is not rows and 0 < observed < 1:
+            of_units = np.bincount(units[inside], share * (events - observed))
+            count = len(np.unique(units[inside]))
+            variance = of_units @ of_units * count / (count - 1) if count > 1 else np.inf
+            size = max(
+                1.0, observed * (1 - observed) / max(variance, observed * (1 - observed) / size)
+            )
+        elif units is not rows:
+            size = 1 / np.sum(np.bincount(units[inside], share) ** 2)
+        predicted = float(share @ probability[inside])
+        found.append(
+            Band(predicted, observed, *wilson(observed, size, level), int((of_rows > 0).sum()))
+        )
+    return found
+
+
+def _edges(probability: np.ndarray, repeats: float) -> np.ndarray:
+    """Return the bands' upper ends, but for the last.
+
+    Bands of equal size would spend nearly all of themselves near zero when events are rare, so
+    a row counts for more the less certain its outcome is.
+    """
+    ordered = np.sort(probability)
+    doubt = ordered * (1 - ordered)
+    mass = np.cumsum(doubt + doubt.mean() / 4 + 1e-12)
+    count = int(np.clip(len(ordered) / repeats // ROWS_A_BAND, 2, MOST_BANDS))
+    edges, taken, fewest = [], 0, FEWEST_IN_BAND * repeats
+    for edge in ordered[np.searchsorted(mass, mass[-1] * np.arange(1, count) / count)]:
+        below = int(np.searchsorted(ordered, edge, side="right"))
+        if below - taken >= fewest and len(ordered) - below >= fewest:
+            edges.append(edge)
+            taken = below
+    return np.array(edges)

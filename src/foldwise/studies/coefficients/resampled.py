@@ -1,0 +1,113 @@
+"""Bootstrap intervals (BCa), from refitting to resampled rows or groups."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldwise.data import Data
+from foldwise.designs import Round, Split
+from foldwise.designs.design import units_of
+from foldwise.engine.execution import Execution
+from foldwise.engine.path import Path
+from foldwise.engine.planner import Outer, plan
+from foldwise.engine.run import replicate, run
+from foldwise.errors import FoldwiseError
+from foldwise.inference.bca import bca_bounds
+from foldwise.limits import MOST_REPEATS, check_limit
+from foldwise.notes import note
+from foldwise.studies.coefficients.probing import Probe
+from foldwise.studies.coefficients.result import Bounded
+from foldwise.studies.coefficients.terms import Terms
+from foldwise.studies.failures import explained
+from foldwise.studies.options import Options
+
+DRAWS_AT_ONCE = 32
+JACKKNIFE_PARTS = 200  # the acceleration is a skewness over √n, which this many parts pin down
+FEW_UNITS = 30
+
+
+def resampled(terms: Terms, draws: int, options: Options) -> Bounded:
+    """Bound the coefficients of any linear fit. Selection and tuning are redone in each draw."""
+    check_limit(draws, MOST_REPEATS, "draws", "use fewer")
+    data, level, units = terms.data, options.level, units_of(terms.data)
+    kind, count = "rows" if data.groups is None else "groups", int(units.max()) + 1
+    if count < 2:
+        raise FoldwiseError("One group can't be resampled; give at least two.")
+    if data.classes is not None and not hasattr(terms.model, "predict_proba"):
+        raise FoldwiseError("This classifier gives no log odds; use LogisticRegression.")
+    paths = plan(terms.rest, [{}], data, Outer(None, None, options.shortcuts))
+    fitter = _Fitter(paths, data, Probe.of(terms), units, draws)
+    estimates = fitter.on_all_rows(replace(options.execution, progress=False))
+    batches = replicate(fitter.on_draws, -(-draws // DRAWS_AT_ONCE), options.execution, "batches")
+    drawn, without_each = np.vstack(batches), fitter.without_each(options.execution)
+    ends = [
+        bca_bounds(*each, level) for each in zip(estimates, drawn.T, without_each.T, strict=True)
+    ]
+    _note_doubts(terms, drawn, f"{count} {kind}" if count < FEW_UNITS else None)
+    target = "true coefficient"
+    if terms.departure():
+        target = "value that this way of fitting aims at, which need not be the true coefficient"
+    return Bounded(
+        estimates,
+        *np.transpose(ends),
+        f"Over repeated samples, about {level * 100:g}% of such bootstrap intervals (BCa, "
+        f"{draws:,} resamples of the {kind}) hold the {target}, if the {kind} are independent.",
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitter:
+    paths: Sequence[Path]
+    data: Data
+    probe: Probe
+    units: np.ndarray
+    draws: int
+
+    def on_all_rows(self, execution: Execution) -> np.ndarray:
+        nothing = Round(np.zeros(self.data.n, np.uint8), 1, [])
+        outcome = run(self.paths, self.data, [nothing], self.probe, execution, all_rows=True)
+        if outcome.errors:
+            raise explained(outcome.errors[0], self.data)
+        for sentence in outcome.notes:
+            note(sentence)
+        return outcome.entries[0].value
+
+    def on_draws(self, batch: int, execution: Execution) -> np.ndarray:
+        count, rng = int(self.units.max()) + 1, np.random.default_rng(execution.seed)
+        size = min(DRAWS_AT_ONCE, self.draws - batch * DRAWS_AT_ONCE)
+        counts = [
+            np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(size)
+        ]
+        return self._on(self.units, counts, execution)
+
+    def without_each(self, execution: Execution) -> np.ndarray:
+        order = np.random.default_rng(execution.seed).permutation(int(self.units.max()) + 1)
+        parts = (order % JACKKNIFE_PARTS)[self.units]
+        return self._on(parts, list(1 - np.eye(parts.max() + 1, dtype=np.int8)), execution)
+
+    def _on(self, labels: np.ndarray, counts: list[np.ndarray], execution: Execution) -> np.ndarray:
+        """Fit to each set of counts of the labelled blocks; NaN where that fails."""
+        found = np.full((len(counts), 1 + len(self.probe.origin)), np.nan)
+        rounds = [Round(labels, len(counts[0]), [Split(each, each) for each in counts])]
+        outcome = run(self.paths, self.data, rounds, self.probe, execution)
+        for split, _, value in outcome.entries:
+            found[split] = value
+        for sentence in outcome.notes:
+            note(sentence)
+        return found
+
+
+def _note_doubts(terms: Terms, drawn: np.ndarray, few: str | None) -> None:
+    if few:
+        note(f"With only {few}, bootstrap intervals tend to be too narrow.")
+    if (missing := np.isnan(drawn).mean(axis=0).max()) > 0.001:
+        note(
+            f"Up to {missing:.1%} of the resamples gave no value for a coefficient, because the "
+            "fit failed or the term didn't vary; its interval rests on the rest."
+        )
+    if terms.departure() and (drawn[:, 1:] == 0).any():
+        note(
+            "A term that a resample drops counts as zero there. Near zero, such intervals show how "
+            "stable the fit is, but are not tests of the term."
+        )

@@ -1,0 +1,104 @@
+"""Coefficients with their intervals."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from foldwise.display import Summary, Table, number
+from foldwise.errors import FoldwiseError, unknown
+from foldwise.notes import distinct
+from foldwise.result import Result
+
+MOST_PRINTED = 60
+
+
+class Bounded(NamedTuple):
+    """What a method finds for the intercept and each term, and what its intervals mean."""
+
+    estimates: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    meaning: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Coefficients(Result):
+    """The `estimates` for `terms`, each with an interval from `low` to `high` by `method`.
+
+    For a classifier they are log odds of `event`. `deviations` are the terms' standard
+    deviations. With several methods, `result["bootstrap"]` is the same for another one.
+    """
+
+    terms: list[str]
+    estimates: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    method: str
+    level: float
+    meaning: str
+    n: int
+    event: Any
+    deviations: np.ndarray
+    notes: tuple[str, ...]
+    others: list["Coefficients"] = field(default_factory=list)
+
+    view = "coefficients"
+
+    def each_method(self) -> list["Coefficients"]:
+        """List this result and those beside it."""
+        return [self, *self.others]
+
+    def beside(self, *others: "Coefficients") -> "Coefficients":
+        """Return one result that prints and plots these side by side."""
+        added = [replace(each, others=[]) for other in others for each in other.each_method()]
+        if any((each.terms, each.event) != (self.terms, self.event) for each in added):
+            raise FoldwiseError("These results differ in their terms or event; plot them apart.")
+        notes = distinct(note for each in (self, *added) for note in each.notes)
+        return replace(self, others=[*self.others, *added], notes=notes)
+
+    def __getitem__(self, method: str) -> "Coefficients":
+        for each in self.each_method():
+            if each.method == method:
+                return replace(each, others=[])
+        raise unknown("method", method, [each.method for each in self.each_method()])
+
+    __iter__ = None  # else Python would iterate through __getitem__
+
+    @property
+    def title(self) -> str:
+        """Name the intervals."""
+        return f"{self.level * 100:g}% {self.method} interval"
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each term and method."""
+        return pd.DataFrame(
+            {"term": term, "estimate": estimate, "low": low, "high": high, "method": each.method}
+            for each in self.each_method()
+            for term, estimate, low, high in zip(
+                each.terms, each.estimates, each.low, each.high, strict=True
+            )
+        )
+
+    def summary(self) -> Summary:
+        header, columns, shown = ["term"], [self.terms], None
+        for each in self.each_method():
+            if shown is None or not np.allclose(each.estimates, shown, 1e-4, 0, equal_nan=True):
+                header.append("estimate")
+                shown = each.estimates
+                columns.append([number(value, 4) for value in shown])
+            header.append(each.title)
+            columns.append(list(map(_span, each.low, each.high)))
+        what = "Coefficients" if self.event is None else f"Log odds of {self.event!r}"
+        more = len(self.terms) - MOST_PRINTED
+        return [
+            f"{what}, from {self.n:,} rows",
+            Table(header, list(zip(*columns, strict=True))[:MOST_PRINTED]),
+            *([f"{more:,} more terms are not shown."] if more > 0 else []),
+            *(each.meaning for each in self.each_method()),
+        ]
+
+
+def _span(low: float, high: float) -> str:
+    return "n/a" if np.isnan([low, high]).all() else f"{number(low, 4)} to {number(high, 4)}"

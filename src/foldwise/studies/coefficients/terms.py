@@ -1,0 +1,161 @@
+"""The terms that have coefficients: what comes out of the steps that never look at y."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.pipeline import Pipeline
+
+from foldwise.data import Data
+from foldwise.data.checks import checked_predictors
+from foldwise.engine.steps import Step, candidates_of
+from foldwise.errors import FoldwiseError, listing
+from foldwise.limits import MOST_EXPANDED, check_limit
+from foldwise.linalg.independent import independent_columns
+from foldwise.notes import note
+from foldwise.studies.failures import explained
+
+
+class Terms(NamedTuple):
+    """`data.X` holds the `kept` terms, as float64, and `steps` are what remains to be fitted."""
+
+    names: list[str]
+    kept: np.ndarray
+    data: Data
+    steps: Sequence[Step]
+
+    @property
+    def model(self) -> Any:
+        """The last step."""
+        return self.steps[-1].estimator
+
+    @property
+    def rest(self) -> Any:
+        """The remaining steps as one estimator."""
+        steps = [(f"step{index}", step.estimator) for index, step in enumerate(self.steps)]
+        return Pipeline(steps) if len(steps) > 1 else self.model
+
+    @property
+    def has_intercept(self) -> bool:
+        """Whether the model fits an intercept."""
+        return bool(getattr(self.model, "fit_intercept", True))
+
+    @property
+    def event(self) -> int:
+        """The class whose log odds are modelled."""
+        return 1 if self.data.event is None else self.data.event
+
+    def departure(self) -> str | None:
+        """Say how the fit departs from plain maximum likelihood, in words that follow "since"."""
+        step, name = self.steps[0], type(self.steps[0].estimator).__name__
+        if len(self.steps) > 1 or step.kind in ("BestSubset", "Stepwise"):
+            return f"{name} chooses or builds terms by looking at y"
+        if hasattr(step.estimator, "cv"):
+            return f"{name} chooses its settings by looking at y"
+        if step.kind == "LogisticRegression":
+            if step.get("class_weight") is not None:
+                return "class_weight changes the odds"
+            is_plain = step.get("C") == np.inf or getattr(step.estimator, "penalty", "") is None
+            return None if is_plain else f"LogisticRegression has a penalty (C={step.get('C')})"
+        if step.kind not in _LEAST_SQUARES:
+            return f"{name} is not plain least squares or logistic regression"
+        if np.any(alpha := getattr(step.estimator, "alpha", 0)):
+            return f"{name} has a penalty (alpha={alpha})"
+        return f"{name} has positive=True" if getattr(step.estimator, "positive", 0) else None
+
+    def with_gaps(self, values: np.ndarray) -> np.ndarray:
+        """Lay out values for the intercept and the kept terms, with NaN for the others."""
+        full = np.full(1 + len(self.names), np.nan)
+        full[np.r_[True, self.kept]] = values
+        return full
+
+
+_LEAST_SQUARES = ("LinearRegression", "Ridge", "Lasso", "ElasticNet", "BayesianLinear")
+
+
+def terms_of(estimator: Any, data: Data, seed: int) -> Terms:
+    """Fit the leading steps once, to all rows, so that a term means one thing throughout."""
+    X, steps = data.X, list(candidates_of(estimator, [{}])[0].steps)
+    width = X.shape[1] if len(X.shape) == 2 else 1
+    names = [str(name) for name in getattr(X, "columns", (f"x{j}" for j in range(width)))]
+    while len(steps) > 1:
+        try:
+            model = steps[0].build(seed)
+            output = model.fit(X, data.target).transform(X)
+        except Exception as error:
+            raise explained(error, data.with_X(X)) from error
+        if not _is_blind(steps[0], X, output, seed):
+            break
+        note(
+            "The coefficients are those of the terms as the pipeline's steps leave them, "
+            "scaling included, with those steps fitted to all rows."
+        )
+        X, names, steps = output, _names_after(model, names, output), steps[1:]
+    data = data.with_X(_numbers(data.with_X(checked_predictors(X))))
+    terms = Terms(names, np.ones(len(names), bool), data, steps)
+    return terms if terms.departure() else _without_redundant(terms)
+
+
+def _is_blind(step: Step, X: Any, output: Any, seed: int) -> bool:
+    """Say whether a step gives the same output when it isn't shown y."""
+    try:
+        blind = step.build(seed).fit(X, None).transform(X)
+    except Exception:
+        return False
+    if np.shape(blind) != np.shape(output):
+        return False
+    if sparse.issparse(blind):
+        blind, output = blind.tocsr().data, output.tocsr().data
+    blind, output = np.asarray(blind), np.asarray(output)
+    if blind.dtype.kind == "f" and blind.shape == output.shape:
+        return bool(np.allclose(blind, output, rtol=1e-9, atol=1e-12, equal_nan=True))
+    return np.array_equal(blind.astype(str), output.astype(str))
+
+
+def _names_after(model: Any, names: list[str], output: Any) -> list[str]:
+    try:
+        return [str(name) for name in model.get_feature_names_out(names)]
+    except (AttributeError, ValueError, TypeError):
+        made = (f"{type(model).__name__.lower()}{j}" for j in range(np.shape(output)[1]))
+        return [str(name) for name in getattr(output, "columns", made)]
+
+
+def _numbers(data: Data) -> np.ndarray:
+    if data.matrix is None and getattr(data.X, "ndim", 2) == 2:
+        try:
+            data = data.with_X(np.asarray(data.X, np.float64))
+        except (TypeError, ValueError):
+            data = data.with_X(None)
+    if not data.is_finite:
+        raise FoldwiseError(
+            "Coefficients need a table of numbers without missing values; start the pipeline "
+            "with steps that impute and encode without looking at y."
+        )
+    rows, columns = data.matrix.shape
+    check_limit(rows * columns, MOST_EXPANDED, "rows × terms", "use fewer terms")
+    matrix = data.matrix.toarray() if sparse.issparse(data.matrix) else data.matrix
+    return np.asarray(matrix, np.float64)
+
+
+def _without_redundant(terms: Terms) -> Terms:
+    data = terms.data
+    kept = independent_columns(data.X, data.weights, terms.has_intercept)
+    rows = data.n if data.weights is None else np.count_nonzero(data.weights)
+    if kept.sum() + terms.has_intercept >= rows:
+        raise FoldwiseError(
+            f"{len(kept):,} terms fit {rows:,} rows exactly, which leaves nothing to measure the "
+            "noise by; use fewer terms, or a penalty with the credible or bootstrap method."
+        )
+    if not kept.any():
+        raise FoldwiseError("No term varies between the rows; give predictors that do.")
+    if kept.all():
+        return terms
+    dropped = listing(
+        repr(name) for name, stays in zip(terms.names, kept, strict=True) if not stays
+    )
+    note(
+        f"The model is fitted without {dropped}, which the earlier terms determine. Where that is "
+        "a level of a category, the other levels are measured against it."
+    )
+    return terms._replace(kept=kept, data=data.with_X(data.X[:, kept]))

@@ -1,0 +1,87 @@
+"""Reads from a size curve whether more rows would help."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from foldwise.display import number
+from foldwise.engine.scores import Scores
+from foldwise.inference.interval import Interval
+from foldwise.inference.paired import paired
+from foldwise.inference.tested import NoInterval, Tested
+from foldwise.metrics import Metric, Predictions
+from foldwise.metrics.metric import BuiltIn
+from foldwise.studies.options import Options
+
+NEGLIGIBLE = 0.02  # of the distance from a perfect score
+HEADLINES = {
+    "help": "More rows would probably help",
+    "little": "More rows would do little for this model",
+    "unclear": "These data can't tell whether more rows would help",
+}
+
+
+class Outlook(NamedTuple):
+    """The `change` in the score that was tested, a key of `HEADLINES`, and a sentence."""
+
+    change: Interval | None
+    more_rows: str
+    verdict: str
+
+
+def outlook(
+    scores: Scores, metric: Metric, sizes: np.ndarray, trained: np.ndarray | None, options: Options
+) -> Outlook:
+    """Judge by the last doubling of the rows, since the next one usually gains less."""
+    pooled, level = scores.pooled(metric), options.level
+    scored = np.flatnonzero(np.isfinite(pooled))
+    smaller = scored[sizes[scored] < sizes[scored].max(initial=0)]
+    if not len(smaller):
+        return Outlook(None, "unclear", "Fewer than two sizes have a score, so there is no trend.")
+    if options.interval is None:
+        return Outlook(None, "unclear", "Intervals are turned off, so the trend isn't tested.")
+    last, badness = scored[-1], metric.badness(pooled)
+    half, quarter = (
+        smaller[np.abs(np.log(factor * sizes[smaller] / sizes[last])).argmin()] for factor in (2, 4)
+    )
+    try:
+        tests = {
+            start: paired(_tested(scores, metric, last), _tested(scores, metric, start))
+            for start in (half, quarter)
+        }
+    except NoInterval as reason:
+        return Outlook(None, "unclear", f"The trend isn't tested, because {reason}.")
+
+    def judged(more_rows: str, start: int) -> Outlook:
+        step, contrast = f"from {sizes[start]:,} to {sizes[last]:,} rows", tests[start].difference
+        target = f"the change in {metric.name} {step}"
+        change = Interval(*contrast.bounds(level), level, contrast.method, target)
+        return Outlook(
+            change,
+            more_rows,
+            f"{HEADLINES[more_rows]}: going {step}, {metric.name} went from "
+            f"{number(pooled[start], 4)} to {number(pooled[last], 4)} "
+            f"({change.title} for the change: {change.span(3)}).",
+        )
+
+    def is_clear_gain(start: int) -> bool:
+        return badness[start] > badness[last] and tests[start].p_value / 2 < 1 - level
+
+    is_capped = isinstance(metric, BuiltIn) and metric.best == "high"
+    gain, negligible = badness[half] - badness[last], NEGLIGIBLE * abs(badness[last] + is_capped)
+    # A model seldom comes to do better on new rows than it now does on its own.
+    room = np.inf if trained is None else abs(badness[last] - metric.badness(trained)[last])
+    if gain > negligible and is_clear_gain(half):
+        return judged("help", half)
+    if min(gain, room) > negligible and is_clear_gain(quarter):
+        return judged("help", quarter)
+    low, high = tests[half].difference.bounds(level)
+    is_level = min(gain + (high - low) / 2, max(gain, room)) <= negligible
+    return judged("little" if is_level else "unclear", half)
+
+
+def _tested(scores: Scores, metric: Metric, position: int) -> Tested:
+    rows, splits, truth, (point, probability) = scores.held_out
+    one = slice(position, position + 1)
+    predicted = Predictions(point[one], None if probability is None else probability[one])
+    return Tested(metric, rows, splits, truth, predicted)
