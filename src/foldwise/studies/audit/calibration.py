@@ -1,0 +1,131 @@
+"""Whether the predictions at each site left out mean what they say, and the verdict on that."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, chndtr, ndtri
+
+from foldwise.inference.reliability import FEWEST_IN_BAND, MOST_BANDS, ROWS_A_BAND
+from foldwise.metrics import BUILT_IN, Truth
+from foldwise.metrics.metric import ratio
+from foldwise.studies.audit.by_site import BySite
+from foldwise.studies.audit.predicting import Tested
+from foldwise.studies.audit.records import Bands
+from foldwise.studies.audit.sites import Sites
+
+INTERCEPT_TOLERANCE = 0.4  # odds that are off by a factor of 1.5
+SLOPE_TOLERANCE = 0.3
+FROM_WORST = ("shifts", "inconclusive", "holds")
+
+
+class Calibration(NamedTuple):
+    """The figures by site. For classes they are those of `event`, a position in the classes."""
+
+    intercepts: BySite
+    slopes: BySite
+    discrimination: BySite
+    curves: list[Bands]
+    verdict: str | None = None
+    event: int | None = None
+
+
+def calibration_of(sites: Sites, left_out: Tested, level: float) -> Calibration:
+    """Measure the predictions of leaving out each site."""
+    left_out = left_out.in_row_order()
+    if sites.data.classes is None:
+        return Calibration(*_of_numbers(sites, left_out), _curves(sites, left_out, None))
+    events = Truth.of(sites.data, slice(0)).positives
+    # Among several classes and no event, each is set against the rest, and the worst is shown.
+    each = [_of_class(sites, left_out, event, 1 - (1 - level) / len(events)) for event in events]
+    return min(each, key=lambda found: FROM_WORST.index(found.verdict))
+
+
+def without_probabilities(sites: Sites, left_out: Tested) -> Calibration:
+    """Return what can be said of a classifier that gives no probabilities."""
+    ranks = left_out.predictions is not None and left_out.predictions.probability is not None
+    nothing = BySite.empty(sites)
+    auc = BySite.of(sites, BUILT_IN["auc"], left_out) if ranks else nothing
+    curves = [Bands((), ())] * len(sites)
+    return Calibration(nothing, nothing, auc, curves, "inconclusive", sites.data.event)
+
+
+def _of_class(sites: Sites, left_out: Tested, event: int, level: float) -> Calibration:
+    auc = BySite.of(sites, BUILT_IN["auc"], left_out)
+    sites = replace(sites, data=replace(sites.data, event=event))
+    intercepts, slopes = (
+        BySite.of(sites, BUILT_IN[name], left_out).only(sites.trainable)
+        for name in ("calibration_intercept", "calibration_slope")
+    )
+    verdicts = [
+        _verdict(intercepts, 0, INTERCEPT_TOLERANCE, level),
+        _verdict(slopes, 1, SLOPE_TOLERANCE, level),
+    ]
+    verdict = min(verdicts, key=FROM_WORST.index)
+    return Calibration(intercepts, slopes, auc, _curves(sites, left_out, event), verdict, event)
+
+
+def _verdict(figures: BySite, ideal: float, tolerance: float, level: float) -> str:
+    """Judge one figure over all sites: each site alone, and their root mean square error."""
+    used = np.flatnonzero(figures.is_defined)
+    chance = (1 - level) / 4  # two figures, each looked at in two ways
+    strict = 1 - chance / max(len(used), 1)
+    sizes = figures.sites.sizes
+    # The other sites' noise is in the model. Long tails widen a standard error as they do a t.
+    errors = np.array([figures.at(site).reach(strict) for site in used]) / ndtri((1 + strict) / 2)
+    errors *= np.sqrt(sizes.sum() / (sizes.sum() - sizes[used]))
+    used, errors = used[errors > 0], errors[errors > 0]
+    if not len(used):
+        return "inconclusive"
+    offsets, precision = np.abs(figures.scores[used] - ideal), np.sum(errors**-2)
+    statistic = np.sum((offsets / errors) ** 2)
+    at_one_site = ((offsets > tolerance) & (offsets > ndtri((1 + strict) / 2) * errors)).any()
+    is_large = statistic - len(used) > tolerance**2 * precision
+    if at_one_site or (is_large and chdtrc(len(used), statistic) < chance):
+        return "shifts"
+    is_small = chndtr(statistic, len(used), tolerance**2 * precision) < 1 - level
+    return "holds" if is_small else "inconclusive"
+
+
+def _of_numbers(sites: Sites, left_out: Tested) -> list[BySite]:
+    """Return the mean residual, the slope of the outcome on the prediction, and the correlation."""
+    found = [BySite.empty(sites) for _ in range(3)]
+    for site in sites.trainable:
+        rows = sites.rows[site]
+        if (predicted := left_out.at(rows).predictions) is None:
+            continue
+        x, (y, weights, _) = predicted.point[0], Truth.of(sites.data, rows)
+        shares = weights / weights.sum()
+        dx, dy = (v - shares @ v if np.ptp(v) else np.zeros(len(v)) for v in (x, y))
+        xx, xy, yy = shares @ dx**2, shares @ (dx * dy), shares @ dy**2
+        slope, correlation = ratio(xy, xx), ratio(xy, np.sqrt(xx * yy))
+        zx, zy = ratio(dx, np.sqrt(xx)), ratio(dy, np.sqrt(yy))
+        terms = [
+            (shares @ (y - x), dy - dx),
+            (slope, ratio(dx * (dy - slope * dx), xx)),
+            (correlation, zx * zy - correlation * (zx**2 + zy**2) / 2),
+        ]
+        units, positions = np.unique_inverse(sites.units[rows])
+        for each, (value, pulls) in zip(found, terms, strict=True):
+            each.scores[site] = value
+            scale = np.sqrt(len(units) / (len(units) - 2))
+            each.influence[units] = np.bincount(positions, shares * pulls) * scale
+    return found
+
+
+def _curves(sites: Sites, left_out: Tested, event: int | None) -> list[Bands]:
+    """Average in bands of equal size, none so small that it would show a single row."""
+    curves = []
+    for rows in sites.rows:
+        predicted, (y, weights, _) = left_out.at(rows).predictions, Truth.of(sites.data, rows)
+        if predicted is None or len(rows) < FEWEST_IN_BAND:
+            curves.append(Bands((), ()))
+            continue
+        x, y = (
+            (predicted.point[0], y) if event is None else (predicted.of_class(event)[0], y == event)
+        )
+        count = min(max(len(rows) // ROWS_A_BAND, 2), len(rows) // FEWEST_IN_BAND, MOST_BANDS)
+        bands = np.unique_inverse(np.searchsorted(np.sort(x), x) * count // len(rows))[1]
+        means = (np.bincount(bands, weights * v) / np.bincount(bands, weights) for v in (x, y))
+        curves.append(Bands(*(tuple(each.tolist()) for each in means)))
+    return curves

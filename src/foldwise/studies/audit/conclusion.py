@@ -1,0 +1,73 @@
+"""The paragraph that gives an audit's verdict with its numbers."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from foldwise.display import number
+from foldwise.inference.interval import Interval
+from foldwise.studies.audit.records import Gap, Scenario, Site
+
+OPENINGS = {
+    "transfers": "The model transfers: it beats the baseline at sites that it wasn't trained on, "
+    "with no material loss.",
+    "degrades": "The model degrades: it beats the baseline at sites that it wasn't trained on, "
+    "but does clearly worse there.",
+    "fails": "The model fails at other sites: it works within a site, and little or none of that "
+    "carries over.",
+    "no_signal": "The model shows no signal: it doesn't beat the baseline even within sites.",
+    "inconclusive": "These data can't tell whether the model holds at another site.",
+}
+
+
+def conclusion_of(
+    verdict: str,
+    metric: str,
+    scenarios: Mapping[str, Scenario],
+    gaps: Mapping[str, Gap],
+    gains: Mapping[str, Gap],
+    material: float,
+    new_site: Interval | None,
+) -> str:
+    """Word the verdict on the deciding metric."""
+    sentences = [OPENINGS[verdict]]
+    for name, opening in [
+        ("within_site", f"Within sites its mean {metric} is"),
+        ("leave_site_out", "At a site left out it is"),
+    ]:
+        if np.isnan(scenarios[name].score):
+            where = "within sites" if name == "within_site" else "at a site left out"
+            return " ".join([*sentences, f"The {metric} can't be estimated {where}."])
+        sentences.append(
+            f"{opening} {number(scenarios[name].score, 3)}, a gain of {gains[name].words(2)} "
+            f"over the baseline's {number(scenarios[name].baseline, 3)}."
+        )
+    if verdict == "no_signal":
+        return " ".join(sentences)
+    limit = f", and counts as material from {number(material, 2)}" if material > 0 else ""
+    sentences.append(f"The loss from moving is {gaps['transfer'].words(2)}{limit}.")
+    if new_site is not None:
+        sentences.append(f"At one more site like these, expect {new_site.span(3)}.")
+    return " ".join(sentences)
+
+
+def calibration_sentence(verdict: str, sites: Sequence[Site]) -> str:
+    """Word the verdict on the probabilities, naming the site that is furthest off."""
+    if verdict == "holds":
+        return "Its probabilities hold from site to site."
+    if verdict == "inconclusive":
+        return "The data can't tell whether its probabilities hold."
+    offsets = [
+        (max(interval.low - ideal, ideal - interval.high), name, site)
+        for site in sites
+        for name, ideal in (("intercept", 0), ("slope", 1))
+        if (interval := site[f"calibration_{name}"].interval) is not None
+    ]
+    advice = "Its probabilities need recalibrating before use at another site"
+    if not offsets:
+        return f"{advice}."
+    _, name, site = max(offsets, key=lambda each: each[0])
+    return (
+        f"{advice}: at {site.site}, the calibration {name} is "
+        f"{site[f'calibration_{name}'].words(2)}, where {int(name == 'slope')} is ideal."
+    )

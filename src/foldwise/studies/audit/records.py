@@ -1,0 +1,87 @@
+"""The small records that an audit is made of. A figure that can't be estimated is NaN."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from foldwise.display import number
+from foldwise.inference.interval import Interval
+
+
+class Record:
+    """Reads as an object, and by key as in `to_dict()`."""
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in [each.name for each in fields(self)]:  # type: ignore[arg-type]
+            raise KeyError(name)
+        return getattr(self, name)
+
+
+@dataclass(frozen=True)
+class Estimate(Record):
+    """A figure and its interval."""
+
+    score: float
+    interval: Interval | None
+
+    def words(self, digits: int = 3) -> str:
+        """Give both, for a sentence or a cell."""
+        value = number(self.score, digits)
+        return value if self.interval is None else f"{value} ({self.interval.span(digits)})"
+
+
+@dataclass(frozen=True)
+class Scenario(Estimate):
+    """A mean over sites, beside that of a model without predictors trained on the same rows."""
+
+    baseline: float
+
+
+@dataclass(frozen=True)
+class Gap(Record):
+    """How much better one scenario scores than another, in the metric's units."""
+
+    difference: float
+    interval: Interval | None
+
+    def words(self, digits: int = 3) -> str:
+        """Give the difference and its interval."""
+        return Estimate(self.difference, self.interval).words(digits)
+
+
+@dataclass(frozen=True)
+class Control(Scenario):
+    """Trained on as many rows as one site has, drawn from all sites.
+
+    `less_data` is its loss against `pooled`, and `elsewhere` the further loss of `site_to_site`.
+    """
+
+    less_data: Gap
+    elsewhere: Gap
+
+
+@dataclass(frozen=True)
+class Bands(Record):
+    """A calibration curve: the mean prediction and mean outcome in bands of the prediction."""
+
+    predicted: tuple[float, ...]
+    observed: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Site(Record):
+    """One site, predicted by the model trained on all the others."""
+
+    site: Any
+    n: int
+    events: int | None
+    score: float
+    interval: Interval | None
+    baseline: float  # predicting the other sites' mean or class shares
+    own_mean: float  # predicting this site's own, which a model from elsewhere can't know
+    within_site: float
+    discrimination: Estimate  # AUC, or for numbers the correlation with the prediction
+    calibration_intercept: Estimate
+    calibration_slope: Estimate
+    calibration_curve: Bands
+    averaged: bool  # whether it counts in the scenarios' means
+    remark: str | None  # why something is missing

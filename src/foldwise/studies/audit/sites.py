@@ -1,0 +1,163 @@
+"""Reads the site labels, and decides what each site can be used for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from foldwise.data import Data
+from foldwise.data.columns import as_column
+from foldwise.designs.design import units_of
+from foldwise.errors import FoldwiseError, listing
+from foldwise.metrics.metric import rows_by_label
+from foldwise.notes import note
+
+LEAST_UNITS = 10  # a smaller site's score would swamp an average with its noise
+LEAST_AMONG_SMALL = 4  # the limit falls as far as this when most sites are small
+LEAST_OF_A_CLASS = 2  # so that every training set of a site's folds has the class
+
+
+class Minimum(NamedTuple):
+    """The least that a model is built on."""
+
+    units: int
+    unit_name: str
+    n_classes: int
+
+    def obstacle(self, y: np.ndarray, units: np.ndarray) -> str | None:
+        """Say why some rows fall short, if they do."""
+        if len(np.unique(units)) < self.units:
+            return f"fewer than {self.units} {self.unit_name}"
+        if not self.n_classes:
+            return None
+        counts = np.bincount(np.unique(units * self.n_classes + y) % self.n_classes)
+        if np.count_nonzero(counts) < 2:
+            return "only one class"
+        if (counts >= LEAST_OF_A_CLASS).sum() < 2:
+            return f"fewer than {LEAST_OF_A_CLASS} {self.unit_name} of a second class"
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """The rows that have a site, and each one's position in the sorted `labels`."""
+
+    data: Data
+    labels: list[Any]
+    of_all_rows: np.ndarray  # by the user's row numbers; -1 for a row that is left out
+
+    @classmethod
+    def of(cls, given: Any, data: Data) -> "Sites":
+        """Check a user's labels against the checked rows."""
+        codes, labels = site_codes(given, data.n)
+        if absent := int((codes < 0).sum()):
+            note(f"{absent:,} {'row has' if absent == 1 else 'rows have'} no site: left out.")
+        if data.weights is not None:
+            codes[data.weights == 0] = -1
+        kept = np.flatnonzero(codes >= 0)
+        present, codes[kept] = np.unique_inverse(codes[kept])
+        labels = [labels[each] for each in present]
+        if len(labels) < 2:
+            found = f"There is only one site, {labels[0]!r}" if labels else "No row has a site"
+            raise FoldwiseError(
+                f"{found}, so a model can't be tried at another; "
+                "give at least two sites, or use assess for one."
+            )
+        sites = cls(data if len(kept) == data.n else data.take(kept), labels, codes)
+        sites._check_units()
+        return sites
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """The site of each row of `data`."""
+        return self.of_all_rows[self.of_all_rows >= 0]
+
+    @cached_property
+    def rows(self) -> list[np.ndarray]:
+        """Each site's rows."""
+        return rows_by_label(self.codes)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of rows at each site."""
+        return np.bincount(self.codes)
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Each row's independent unit: its group, or else itself."""
+        return units_of(self.data)
+
+    @cached_property
+    def of_units(self) -> np.ndarray:
+        """The site of each unit."""
+        sites = np.zeros(self.units.max() + 1, np.intp)
+        sites[self.units] = self.codes
+        return sites
+
+    @cached_property
+    def unit_counts(self) -> np.ndarray:
+        """The number of units at each site."""
+        return np.bincount(self.of_units)
+
+    @cached_property
+    def minimum(self) -> Minimum:
+        """What a site needs to be cross-validated and averaged."""
+        least = int(np.clip(np.median(self.unit_counts), LEAST_AMONG_SMALL, LEAST_UNITS))
+        return Minimum(least, "rows" if self.data.groups is None else "groups", self.data.n_classes)
+
+    @cached_property
+    def obstacles(self) -> list[str | None]:
+        """Say for each site why no model can be built on it alone, if none can."""
+        return [self.minimum.obstacle(self.data.y[rows], self.units[rows]) for rows in self.rows]
+
+    @cached_property
+    def trainable(self) -> np.ndarray:
+        """The sites on which a model can be built."""
+        return np.flatnonzero([obstacle is None for obstacle in self.obstacles])
+
+    def named(self, positions: Any) -> str:
+        """Name some sites for a sentence."""
+        return listing((self.labels[each] for each in positions), most=5)
+
+    def _check_units(self) -> None:
+        if (self.of_units[self.units] != self.codes).any():
+            raise FoldwiseError(
+                "A group has rows at several sites, so leaving out a site would divide it; "
+                "keep each group at one site, or join the site to the group's label if each site "
+                "numbers its own."
+            )
+        if self.unit_counts.max() == 1:
+            raise FoldwiseError(
+                "Every site has just one row; give site labels that many rows share."
+                if self.data.groups is None
+                else "Every site is one group; drop the groups, or give smaller ones like patients."
+            )
+
+
+def site_codes(given: Any, n: int) -> tuple[np.ndarray, list[Any]]:
+    """Number the labels in sorted order, without their padding. A missing or blank one gets -1."""
+    if given is None:
+        raise FoldwiseError("An audit needs each row's site; pass their labels as sites.")
+    column = np.asarray(given, dtype=object)
+    column = as_column("sites", np.where(pd.isna(column), "", column) if column.ndim else given, n)
+    codes, distinct = pd.factorize(column)
+    tidied = [_tidied(each) for each in distinct]
+    if len({isinstance(each, str) for each in tidied if each != ""}) > 1:
+        tidied = [str(each) for each in tidied]
+    labels = sorted(set(tidied) - {""})
+    positions = {label: position for position, label in enumerate(labels)}
+    return np.array([positions.get(each, -1) for each in tidied])[codes], labels
+
+
+def _tidied(label: Any) -> Any:
+    label = label.item() if isinstance(label, np.number | np.bool_) else label
+    if isinstance(label, float) and label.is_integer():
+        return int(label)  # a missing label turns a column of whole numbers into floats
+    if isinstance(label, bytes):
+        label = label.decode(errors="backslashreplace")
+    return label if isinstance(label, int | float) else str(label).strip()

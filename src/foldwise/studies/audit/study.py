@@ -1,0 +1,187 @@
+"""Does a model hold at another site?"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
+
+from foldwise import notes
+from foldwise.data import Data
+from foldwise.designs import resolve_design
+from foldwise.engine.path import Want
+from foldwise.engine.planner import Outer, SelfPlanning, plan
+from foldwise.errors import FoldwiseError, check_share, listing
+from foldwise.metrics import Metric, resolve_metrics
+from foldwise.studies.audit.calibration import Calibration, calibration_of, without_probabilities
+from foldwise.studies.audit.columns import Columns
+from foldwise.studies.audit.conclusion import calibration_sentence, conclusion_of
+from foldwise.studies.audit.differences import Differences, differences_of
+from foldwise.studies.audit.findings import Findings
+from foldwise.studies.audit.predicting import Model
+from foldwise.studies.audit.result import Audit
+from foldwise.studies.audit.scenarios import SCENARIOS, run_scenarios
+from foldwise.studies.audit.sites import Sites
+from foldwise.studies.audit.splits import Splits
+from foldwise.studies.audit.tuning import AcrossSites
+from foldwise.studies.audit.verdict import verdict_of
+from foldwise.studies.by_metric import joined
+from foldwise.studies.cautions import searches_in
+from foldwise.studies.options import Keywords, Options
+from foldwise.studies.study import data_for
+
+MATERIAL = 0.25
+
+
+def audit(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    sites: Any = None,
+    *,
+    material: float = MATERIAL,
+    **keywords: Unpack[Keywords],
+) -> Audit:
+    """Find out whether a model that works at one site, trial or batch also works at another.
+
+    `sites` has each row's label. A loss counts from the share `material` of the within-site gain
+    over the baseline. `cv` splits the rows within sites, and when they are pooled. The metric for
+    classes is by default `auc`. The other keywords are `assess`'s, apart from `time`.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from foldwise.simulate import trials
+    >>> X, y, sites = trials(predictors=10, active=1, shared=0, specific=1, classes=False)
+    >>> audit(LinearRegression(), X, y, sites=sites).verdict
+    'fails'
+    """
+    return audit_of(estimator, X, y, sites, material, keywords)
+
+
+def audit_of(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    labels: Any,
+    material: float,
+    keywords: Mapping[str, Any],
+    described: Any = None,
+) -> Audit:
+    """Check a call and run it. `described` is X with its names and levels, if X has lost them."""
+    options, data = Options.of(keywords), data_for(estimator, X, y, keywords)
+    _check(data, options, material)
+    metrics = _metrics(options.metric, data, estimator)
+    with notes.collecting() as log:
+        sites = Sites.of(labels, data)
+        table = data if described is None else data.with_X(described)
+        columns = Columns.of(table if sites.data is data else table.take(sites.data.origin))
+        columns.check_against(sites)
+        _note_searches(estimator)
+        splits = Splits(sites, resolve_design(options.cv, data), data, options.random_state)
+        splits.check(metrics)
+        tuning = AcrossSites(sites.of_all_rows, sites.minimum, splits.design)
+        paths = plan(estimator, [{}], sites.data, Outer(tuning, metrics[0], options.shortcuts))
+        model = Model(paths, _want(estimator, data, metrics))
+        runs, baseline = run_scenarios(splits, model, metrics, options.execution)
+        left_out = runs.tested["leave_site_out"]
+        if data.classes is None or hasattr(estimator, "predict_proba"):
+            calibration = calibration_of(sites, left_out, options.level)
+        else:
+            calibration = without_probabilities(sites, left_out)
+            notes.note("The model gives no probabilities, so their calibration can't be judged.")
+        differences = differences_of(sites, columns, options)
+    each = (Findings(sites, runs, baseline, m, index, options) for index, m in enumerate(metrics))
+    return joined([_result(found, calibration, differences, material, log.notes) for found in each])
+
+
+def _result(
+    found: Findings,
+    calibration: Calibration,
+    differences: Differences,
+    material: float,
+    earlier_notes: Sequence[str],
+) -> Audit:
+    name, data = found.metric.name, found.sites.data
+    with notes.collecting() as log:
+        contrasts = found.contrasts(material)
+        verdict = verdict_of(contrasts, found.options.level)
+        scenarios = {each: found.scenario(each) for each in SCENARIOS}
+        sites, new_site = found.site_records(calibration), found.new_site()
+        gaps = {
+            "overfitting": found.gap("in_sample", "within_site"),
+            "transfer": found.gap("within_site", "leave_site_out"),
+        }
+        gains = {
+            "within_site": found.difference(contrasts.within, "within_site over its baseline"),
+            "leave_site_out": found.difference(
+                contrasts.elsewhere, "leave_site_out over its baseline"
+            ),
+        }
+        control = found.control()
+    conclusion = conclusion_of(verdict, name, scenarios, gaps, gains, contrasts.material, new_site)
+    if calibration.verdict is not None and verdict in ("transfers", "degrades", "inconclusive"):
+        conclusion += f" {calibration_sentence(calibration.verdict, sites)}"
+    is_named = data.classes is not None and calibration.event is not None
+    return Audit(
+        metric=name,
+        n=data.n,
+        verdict=verdict,
+        calibration=calibration.verdict,
+        conclusion=conclusion,
+        scenarios=scenarios,
+        gaps=gaps,
+        gains=gains,
+        material_loss=contrasts.material,
+        control=control,
+        sites=sites,
+        transfer=found.transfer(),
+        new_site=new_site,
+        differences=differences,
+        event=data.classes.tolist()[calibration.event] if is_named else None,
+        best=found.metric.best,
+        notes=notes.distinct([*earlier_notes, *log.notes]),
+    )
+
+
+def _check(data: Data, options: Options, material: float) -> None:
+    check_share("material", material)
+    if data.time is not None:
+        raise FoldwiseError(
+            "An audit trains on whole sites, so it can't keep training before testing; "
+            "drop time, or use assess to test on later rows."
+        )
+    if options.interval not in (None, "auto"):
+        raise FoldwiseError(
+            f"An audit has its own interval rules, so it can't use {options.interval!r}; "
+            "leave interval out."
+        )
+
+
+def _can_rank(estimator: Any) -> bool:
+    return hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+
+
+def _metrics(wanted: Any, data: Data, estimator: Any) -> Sequence[Metric]:
+    if wanted is None and data.classes is not None and _can_rank(estimator):
+        wanted = "auc"
+    metrics = resolve_metrics(wanted, data, estimator)
+    for metric in metrics:
+        metric.badness(data.y[:0])  # refuses one without a direction
+    return metrics
+
+
+def _want(estimator: Any, data: Data, metrics: Sequence[Metric]) -> Want:
+    needs = {metric.needs for metric in metrics}
+    if data.classes is None or not (hasattr(estimator, "predict_proba") or "ranking" in needs):
+        return Want.POINT
+    return Want.BOTH if "label" in needs and data.threshold is None else Want.PROBABILITY
+
+
+def _note_searches(estimator: Any) -> None:
+    """Name the inner cross-validation that doesn't follow the audit's."""
+    blind = {
+        "Tuned with a cv of its own" if isinstance(each, SelfPlanning) else type(each).__name__
+        for each in searches_in(estimator)
+        if not isinstance(each, SelfPlanning) or each.cv is not None
+    }
+    if blind:
+        notes.note(
+            f"{listing(sorted(blind))} splits the training rows without regard to their sites, so "
+            "it may choose a model that travels badly. Tuned with cv=None leaves sites out."
+        )

@@ -1,0 +1,70 @@
+"""The rule that turns an audit's gains and losses into one word."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from foldwise.metrics import Metric
+from foldwise.studies.audit.by_site import BySite, Mean
+
+LEAST_KEPT = 0.25  # of the within-site gain; a model that keeps less doesn't work elsewhere
+# Shares of the way from the baseline to a perfect score, below which a gain is slight. A ranking
+# or a label gains in step with the signal, and a squared or log loss with its square.
+SLIGHT = {"ranking": 0.25, "label": 0.25, "value": 0.1, "probability": 0.1}
+
+
+class Contrasts(NamedTuple):
+    """Paired means over sites, on a scale where higher is better."""
+
+    within: Mean  # the gain over the baseline within sites
+    elsewhere: Mean  # and at sites left out
+    loss: Mean  # the score within sites less the score at sites left out
+    excess: Mean  # that loss less the material loss
+    material: float  # the loss from which it matters
+    slight: float  # the gain below which there is no signal to speak of
+
+    @classmethod
+    def of(
+        cls,
+        metric: Metric,
+        model: Mapping[str, BySite],
+        baseline: Mapping[str, BySite],
+        perfect: BySite,
+        counted: np.ndarray,
+        share: float,
+    ) -> "Contrasts":
+        """Contrast the `counted` sites. A loss is material from `share` of the within-site gain."""
+        here, there = (model[name].merit(metric) for name in ("within_site", "leave_site_out"))
+        floor = baseline["within_site"].merit(metric)
+        gain, loss = here - floor, here - there
+        within = gain.mean(counted)
+        margin = gain * (share if within.value > 0 else 0)
+        return cls(
+            within,
+            (there - baseline["leave_site_out"].merit(metric)).mean(counted),
+            loss.mean(counted),
+            (loss - margin).mean(counted),
+            margin.mean(counted).value,
+            SLIGHT[metric.needs] * (perfect.merit(metric) - floor).mean(counted).value,
+        )
+
+
+def verdict_of(contrasts: Contrasts, level: float) -> str:
+    """Apply the rule of docs/audit.md. What is NaN shows nothing, so it leaves the verdict open."""
+    within, elsewhere, loss, excess, _, slight = contrasts
+    works_within = within.bounds(level)[0] > 0
+    works_elsewhere = elsewhere.bounds(level)[0] > 0
+    if works_within and loss.bounds(level)[0] > 0 and excess.value >= 0:
+        if works_elsewhere and elsewhere.value >= LEAST_KEPT * within.value:
+            return "degrades"
+        is_lost = elsewhere.value < LEAST_KEPT * within.value or (
+            elsewhere.bounds(level)[1] < (1 - LEAST_KEPT) * within.value
+        )
+        return "fails" if is_lost else "inconclusive"
+    if works_elsewhere:
+        # Only a loss is in question, so the bound is one-sided.
+        return "transfers" if excess.bounds(max(2 * level - 1, 0))[1] < 0 else "inconclusive"
+    if not works_within and max(within.bounds(level)[1], elsewhere.bounds(level)[1]) < slight:
+        return "no_signal"
+    return "inconclusive"
