@@ -1,13 +1,14 @@
 """Collects sentences for the user from wherever they arise, one for each cause."""
 
 import re
-import threading
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
+
+from foldwise.threads import ProcessWide
 
 
 @dataclass
@@ -59,27 +60,14 @@ def _note_warning(message: Any, category: type[Warning], *_: Any) -> None:
         note(f"{_WARNED} ({category.__name__}): {first_sentence(message)}.")
 
 
-class _WarningsAsNotes:
-    """Python's warning state is global, so the first thread in sets it and the last restores it."""
-
-    def __init__(self) -> None:
-        self._lock, self._users, self._restore = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._restore.enter_context(warnings.catch_warnings(action="always"))
-                warnings.showwarning = _note_warning  # type: ignore[assignment]
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._restore.close()
+@contextmanager
+def _noting_warnings() -> Iterator[None]:
+    with warnings.catch_warnings(action="always"):
+        warnings.showwarning = _note_warning  # type: ignore[assignment]
+        yield
 
 
-_warnings_as_notes = _WarningsAsNotes()
+_warnings_as_notes = ProcessWide()
 
 
 @contextmanager
@@ -88,7 +76,7 @@ def collecting() -> Iterator[Log]:
     log = Log()
     token = _log.set(log)
     try:
-        with _warnings_as_notes:
+        with _warnings_as_notes.held(_noting_warnings):
             yield log
     finally:
         _log.reset(token)

@@ -5,10 +5,11 @@ The pieces never depend on the number of threads, so neither do the results.
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import TypeVar
+from threading import Lock
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -18,6 +19,30 @@ Value = TypeVar("Value")
 WORTH_THREADS = 1e7  # floating-point operations that repay starting threads
 WORTH_A_PIECE = 1e6  # smaller pieces spend their time waiting for the interpreter lock
 
+
+class ProcessWide:
+    """A global setting that the first thread in makes, and the last one out restores."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._restore = Lock(), 0, ExitStack()
+
+    @contextmanager
+    def held(self, setting: Callable[[], AbstractContextManager[Any]]) -> Iterator[None]:
+        """Keep `setting()` in force for the enclosed work."""
+        with self._lock:
+            if not self._users:
+                self._restore.enter_context(setting())
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._restore.close()
+
+
+_native_limit = ProcessWide()
 _allowed: ContextVar[int | None] = ContextVar("allowed", default=None)
 _native_pools = cache(ThreadpoolController)
 
@@ -30,10 +55,9 @@ def allowed() -> int | None:
 @contextmanager
 def using(cores: int, native: int = 1) -> Iterator[None]:
     """Allow `spread` this many cores, and BLAS and OpenMP `native` threads."""
-    nested = _allowed.get() is not None
     token = _allowed.set(cores)
     try:
-        with nullcontext() if nested else _native_pools().limit(limits=native):
+        with _native_limit.held(lambda: _native_pools().limit(limits=native)):
             yield
     finally:
         _allowed.reset(token)

@@ -30,6 +30,10 @@ def checked_data(
     """Check a study's rows and encode their labels. `known_classes` count even if y lacks them."""
     X = checked_predictors(X)
     n = count_rows(X)
+    if X.shape[1:] == (0,):
+        raise FoldwiseError(
+            f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required; add a column."
+        )
     if y is None:
         raise FoldwiseError("This requires y to be passed, but the target y is None; give one.")
     target = as_column("y", y, n)

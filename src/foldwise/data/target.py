@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.data.columns import numbers
-from foldwise.errors import FoldwiseError, unknown
+from foldwise.errors import FoldwiseError, listing
 
 
 def class_codes(
@@ -44,7 +44,8 @@ def event_position(classes: np.ndarray, event: Any) -> int | None:
     labels = classes.tolist()
     if event is not None:
         if event not in labels:
-            raise unknown("class", event, labels)
+            choices = listing(map(repr, labels))
+            raise FoldwiseError(f"event is {event!r}, which is no class; choose from {choices}.")
         return int(labels.index(event))
     words = [str(label).strip().casefold().removesuffix(".0") for label in labels]
     for absent, present in (("0", "1"), ("false", "true"), ("no", "yes")):

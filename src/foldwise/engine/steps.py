@@ -30,11 +30,15 @@ class Step(NamedTuple):
         return self.changes[name] if name in self.changes else getattr(self.estimator, name)
 
     def unusual(self, understood: Collection[str]) -> list[str]:
-        """List the parameters outside `understood` that are not at their defaults."""
+        """List the parameters outside `understood` that are not at their defaults.
+
+        A switch that is set to anything but True or False counts too.
+        """
         return [
             name
             for name, default in _defaults(self.estimator.__class__).items()
-            if name not in understood and key_of(self.get(name)) != key_of(default)
+            if (name not in understood and key_of(self.get(name)) != key_of(default))
+            or (isinstance(default, bool) and not isinstance(self.get(name), bool | np.bool_))
         ]
 
     def identity(self, apart_from: Collection[str] = ()) -> Hashable:

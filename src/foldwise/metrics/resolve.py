@@ -119,7 +119,7 @@ def _check_task(metric: Metric, data: Data, estimator: Any) -> None:
             f"The metric {metric.name!r} doesn't apply to a {kind}; choose one such as {example!r}."
         )
     sources = {"probability": ["predict_proba"], "ranking": ["predict_proba", "decision_function"]}
-    if not any(hasattr(estimator, method) for method in sources.get(metric.needs, ["predict"])):
+    if metric.needs in sources and not any(hasattr(estimator, m) for m in sources[metric.needs]):
         raise FoldwiseError(
             f"The metric {metric.name!r} needs probabilities, which this estimator doesn't give; "
             "choose a metric of labels such as 'error', or use CalibratedClassifierCV."

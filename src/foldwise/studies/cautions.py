@@ -47,13 +47,17 @@ def note_blind_searches(estimator: Any, data: Data, scheme: Scheme) -> None:
         unseen = "which are copies"
     else:
         return
-    reached = {id(each) for each in _reached(estimator)}
-    blind = {type(each).__name__ for each in searches_in(estimator) if id(each) not in reached}
-    if blind:
+    if blind := blind_searches(estimator):
         note(
             f"{listing(sorted(blind))} splits the training rows without seeing {unseen}, so it may "
             "choose too flexible a model. Tuned sees that, as the model or a pipeline's last step."
         )
+
+
+def blind_searches(estimator: Any) -> set[str]:
+    """Name the parts that cross-validate by themselves, out of the study's reach."""
+    reached = {id(each) for each in _reached(estimator)}
+    return {type(each).__name__ for each in searches_in(estimator) if id(each) not in reached}
 
 
 def searches_in(estimator: Any) -> list[Any]:

@@ -16,6 +16,9 @@ _REMEDIES = {
     "encode it in a pipeline, with OneHotEncoder for example.",
     "Expected 2D array": "X has one dimension; give it a column, as in X.reshape(-1, 1).",
     "Expected a 2-dimensional": "X is a single series; give a frame, as in table[['name']].",
+    "only one class": "Some training set holds only one class; "
+    "collect more rows of the rarer class, or choose other splits.",
+    "at least one non-zero": "Some training set has no weight at all; choose other splits.",
 }
 
 
@@ -23,7 +26,7 @@ def explained(error: BaseException, data: Data) -> BaseException:
     """Return the error to raise: with a remedy if the input caused it, and else as it is."""
     if isinstance(error, ValueError) and not isinstance(error, FoldwiseError):
         for symptom, sentence in _REMEDIES.items():
-            if symptom in str(error) and not data.is_finite:
+            if symptom in str(error) and not (data.is_finite and "NaN" in symptom):
                 clearer = FoldwiseError(sentence)
                 clearer.__cause__ = error
                 return clearer

@@ -91,6 +91,10 @@ def data_for(estimator: Any, X: Any, y: Any, keywords: Mapping[str, Any]) -> Dat
             f"A {type(estimator).__name__} is not an estimator; give a scikit-learn model first, "
             "then X and y."
         )
+    if hasattr(estimator, "transform") and not hasattr(estimator, "predict"):
+        raise FoldwiseError(
+            f"This {type(estimator).__name__} doesn't predict; end a pipeline with a model."
+        )
     if hasattr(estimator, "__sklearn_tags__"):
         classify = is_classifier(estimator)
     else:

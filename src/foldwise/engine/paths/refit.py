@@ -1,10 +1,12 @@
 """Plain refitting, which works for any estimator and defines the right answer."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
 from foldwise.data import Data
@@ -43,7 +45,10 @@ def fit_model(step: Step, train: Sample) -> Any:
     keywords = data.params_for(train.rows, step.prefix)
     if data.fit_weights is not None:
         keywords[weight_keyword(model)] = train.fit_weights
-    model.fit(train.X(), train.target, **keywords)
+    # Keywords name their step, which a pipeline refuses while it routes them by request.
+    is_named = keywords and isinstance(model, Pipeline)
+    with config_context(enable_metadata_routing=False) if is_named else nullcontext():
+        model.fit(train.X(), train.target, **keywords)
     return model
 
 
