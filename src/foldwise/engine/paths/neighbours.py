@@ -1,0 +1,289 @@
+"""Nearest neighbours: one search serves every k, and where it can, every split."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
+from typing import Any, TypeVar
+
+import numpy as np
+
+from foldwise.engine.path import CandidateFailed, Fit, Want
+from foldwise.engine.paths.neighbours_search import (
+    MOST_SHARED,
+    SPARE,
+    Neighbours,
+    SharedSearch,
+    Space,
+)
+from foldwise.engine.paths.neighbours_vote import vote
+from foldwise.engine.paths.referee import Referee, overrule
+from foldwise.engine.paths.scaling import EPSILON, SCALER_PARAMETERS, variances
+from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut, refitting
+from foldwise.engine.sample import Blocks, Sample, tile_rows
+from foldwise.engine.steps import Candidate, Step
+from foldwise.errors import is_count, is_number
+from foldwise.linalg.nearest import rounding, squared_norms
+from foldwise.metrics import Predictions
+from foldwise.notes import count_refits
+from foldwise.threads import spread
+
+Value = TypeVar("Value")
+
+POWERS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
+SINGLE_EPSILON = float(np.finfo(np.float32).eps)
+WIDEST_TREE = 15  # the columns beyond which algorithm="auto" compares all pairs
+LARGEST = 1e15  # and its reciprocal: the sizes of value whose powers are safely numbers
+_PARAMETERS = ("n_neighbors", "weights", "algorithm", "leaf_size", "p", "metric", "n_jobs")
+
+
+class NearestNeighbours(Shortcut):
+    name = "neighbours"
+    covers = (
+        "`KNeighborsRegressor` and `KNeighborsClassifier` with a Minkowski distance, alone or "
+        "behind `StandardScaler`, over `n_neighbors`"
+    )
+    method = (
+        "One search serves every number of neighbours and every fold, and rows with a tie at "
+        "the last neighbour go to the estimator itself."
+    )
+    pattern = "(StandardScaler )?KNeighbors(Regressor|Classifier)"
+    axes = ("n_neighbors",)
+    understood = {  # noqa: RUF012
+        "StandardScaler": SCALER_PARAMETERS,
+        "KNeighborsRegressor": _PARAMETERS,
+        "KNeighborsClassifier": _PARAMETERS,
+    }
+
+    def __init__(self, members: Sequence[Candidate]) -> None:
+        super().__init__(members)
+        model = self.steps[-1]
+        self.sizes, self.scaler = self.values_of("n_neighbors"), self.step_of("StandardScaler")
+        self.power = POWERS.get(model.get("metric"), model.get("p"))
+        self.by_distance = model.get("weights") == "distance"
+        self.count = int(self.sizes.max()) + SPARE
+
+    @classmethod
+    def objection(cls, steps: Sequence[Step]) -> str | None:
+        model = steps[-1]
+        power = model.get("p")
+        covered = {
+            "weights": model.get("weights") in ("uniform", "distance"),
+            "metric": model.get("metric") in ("minkowski", *POWERS),
+            "algorithm": model.get("algorithm") in ("auto", "brute", "kd_tree", "ball_tree"),
+            "p": is_number(power) and (1 <= power <= 8 or power == np.inf),
+            "leaf_size": is_count(model.get("leaf_size"), 1),
+        }
+        for name, is_covered in covered.items():
+            if not is_covered:
+                return (
+                    f"{model.kind} has {name}={model.get(name)!r}, which its shortcut doesn't cover"
+                )
+        return super().objection(steps)
+
+    @classmethod
+    def takes(cls, steps: Sequence[Step]) -> bool:
+        return is_count(steps[-1].get("n_neighbors"), 1)
+
+    def compares_all(self, n: int, columns: int) -> np.ndarray:
+        """Say for each candidate whether the estimator would search `n` rows without a tree."""
+        algorithm = self.steps[-1].get("algorithm")
+        unsuited = (self.sizes >= n // 2) | (columns > WIDEST_TREE)
+        return unsuited if algorithm == "auto" else np.full(len(self.sizes), algorithm == "brute")
+
+    def _within(self, n: int) -> "NearestNeighbours | None":
+        """Keep the candidates that `n` rows are enough for. The others fail when refitted."""
+        if self.sizes.max() <= n:
+            return self
+        members = [each for each, size in zip(self.members, self.sizes, strict=True) if size <= n]
+        return type(self)(members) if members else None
+
+    def _space(self, train: Sample) -> Space | None:
+        space = Space(train, self.scaler, self.power)
+        extent = np.sqrt(variances(space.marginals).max()) / space.frame.scale.max()
+        is_ordinary = extent > 1 / LARGEST and np.abs(space.marginals.mean[:-1]).max() < LARGEST
+        return space if is_ordinary and variances(space.marginals).max() < LARGEST**2 else None
+
+    def _shared(self, blocks: Blocks) -> SharedSearch | None:
+        """Return the round's search, long enough to do without any one block."""
+
+        def search() -> SharedSearch | None:
+            space, n = self._space(blocks.everything()), blocks.data.n
+            if space is None:
+                return None
+            length = SharedSearch.length(self.count, n, n - blocks.sizes.max(), space.rescales)
+            return SharedSearch(space, length) if n * length <= MOST_SHARED else None
+
+        return blocks.shared((SharedSearch, tuple(self.candidates)), search)
+
+    def solve_each(self, trains: Sequence[Sample]) -> Iterable[Fit | None]:
+        blocks, n = trains[0].blocks, trains[0].data.n
+        served = [_lacks_one_block(train) for train in trains]
+        # Alone, these splits would compare this many pairs; with many blocks, others will follow.
+        pairs = sum(len(each) * (n - len(each) or n) for each in compress(trains, served))
+        pays = pairs > 0.6 * n * n or (pairs > 0 and blocks.count >= self.batch)
+        shared = self._shared(blocks) if pays and blocks.sizes.max() < 0.4 * n else None
+        return map(self.solve, trains, [shared if each else None for each in served])
+
+    def solve(self, train: Sample, shared: SharedSearch | None = None) -> Fit | None:
+        path, space = self._within(len(train)), self._space(train)
+        return None if path is None or space is None else NeighboursFit(path, space, shared)
+
+    def leave_one_out(self, sample: Sample) -> Sequence[Fit] | None:
+        path = self._within(len(sample) - 1)
+        if path is self:
+            return super().leave_one_out(sample)
+        fits = [] if path is None else path.leave_one_out(sample)
+        if fits is None:
+            return None
+        large = [self.members[each] for each in np.flatnonzero(self.sizes >= len(sample))]
+        count_refits(len(large))
+        one_less = sample.select(sample.rows[1:])
+        return [*fits, *(fit for member in large for fit in refitting(member).fit(one_less))]
+
+    def solve_left_out(self, sample: Sample) -> Fit | None:
+        n, columns = sample.data.matrix.shape
+        space, shared = self._space(sample), self._shared(sample.blocks)
+        if space is None or shared is None:
+            return None
+        compares_all = self.compares_all(n - 1, columns).any()
+
+        def formula(tile: Sample) -> Predictions:
+            scale, is_sound = space.left_out_scale(tile)
+            found = shared.among(space, tile, self.count, scale)
+            slack, is_noisy = _rounding(space, tile, found, compares_all, scale)
+            predicted, doubtful = vote(found, slack, tile.data, self.sizes, self.by_distance)
+            undone = doubtful.any(axis=0) | ~is_sound | (is_noisy & self.by_distance)
+            values = predicted.point if predicted.probability is None else predicted.probability
+            values[:, undone] = np.nan
+            return predicted
+
+        def in_pieces(rows: Sample) -> Predictions:
+            return Predictions.join(_over_pieces(formula, rows, self.count))
+
+        fit = LeftOutFit(self, sample, in_pieces)
+        fit.tiled = not compares_all
+        return fit
+
+
+class NeighboursFit(Fit):
+    """Every k of a path, on one training set."""
+
+    def __init__(self, path: NearestNeighbours, space: Space, shared: SharedSearch | None) -> None:
+        self.path, self.space, self.shared = path, space, shared
+        self.candidates, self.referee = path.candidates, Referee(space.train)
+        self.compares_all = path.compares_all(len(space.train), len(space.frame.scale))
+        # The order in which the estimator compares all pairs depends on its threads and its rows.
+        self.tiled = not self.compares_all.any()
+
+    def predict(self, sample: Sample, want: Want) -> Predictions:
+        path, data = self.path, self.space.train.data
+
+        def of_piece(piece: Sample) -> tuple[Predictions, np.ndarray, np.ndarray]:
+            found = self._neighbours(piece)
+            slack, is_noisy = _rounding(self.space, piece, found, not self.tiled)
+            voted = vote(found, slack, data, path.sizes, path.by_distance, want is Want.POINT)
+            return *voted, is_noisy & path.by_distance
+
+        if not sample.data.is_finite:
+            raise CandidateFailed from ValueError("Input X contains NaN or infinity.")
+        parts, doubts, noisy = zip(*_over_pieces(of_piece, sample, path.count), strict=True)
+        predicted, doubtful = Predictions.join(parts), np.concatenate(doubts, axis=1)
+        if (is_noisy := np.concatenate(noisy)).any():
+            doubtful |= is_noisy
+            if self.compares_all.any():
+                self._use_its_distances(predicted, doubtful, sample)
+        if doubtful.any():
+            self._settle(predicted, doubtful, sample, want)
+        return predicted
+
+    def _neighbours(self, sample: Sample) -> Neighbours:
+        space, count = self.space, self.path.count
+        if self.shared is None or sample.data is not space.train.data:
+            return space.search(sample, count)
+        found = self.shared.among(space, sample, count)
+        short = np.flatnonzero(found.rows[:, min(count - SPARE, len(space.train) - 1)] < 0)
+        if len(short):
+            found.rows[short], found.squares[short] = space.search(
+                sample.select(sample.rows[short]), count
+            )
+        return found
+
+    def _model(self, index: int) -> Any:
+        return self.referee.model(self.path.members[index], bool(self.compares_all[index]))
+
+    def _use_its_distances(
+        self, predicted: Predictions, doubtful: np.ndarray, sample: Sample
+    ) -> None:
+        """Weight by the estimator's own rounded distances, which are the same for every k."""
+        path, train, which = self.path, self.space.train, np.flatnonzero(self.compares_all)
+        X, count = self.referee.seen(path.members[0], sample).X(), min(path.count, len(train))
+        distances, rows = self._model(which[0]).kneighbors(X, count)
+        horizon = distances[:, -1] ** 2 if count < len(train) else np.full(len(rows), np.inf)
+        found = Neighbours.ranked(train.rows[rows], distances**2, horizon, path.count)
+        slack = 4 * EPSILON * found.squares
+        exact, doubtful[which] = vote(found, slack, train.data, path.sizes[which], True)
+        predicted.point[which] = exact.point
+        if predicted.probability is not None:
+            predicted.probability[which] = exact.probability
+
+    def _settle(
+        self, predicted: Predictions, doubtful: np.ndarray, sample: Sample, want: Want
+    ) -> None:
+        """Let the estimator break the ties."""
+        path = self.path
+        # The rounding of a matrix product depends on which rows go in together.
+        if path.power == 2 and not self.tiled and not self._is_exact(sample):
+            doubtful[self.compares_all & doubtful.any(axis=1)] = True
+        asked = np.flatnonzero(doubtful.any(axis=0))
+        seen = self.referee.seen(path.members[0], sample.select(sample.rows[asked]))
+        if sample.data.classes is not None and not path.by_distance:
+            want = Want.PROBABILITY  # whose first maximum is the label, from one search
+        for index in np.flatnonzero(doubtful.any(axis=1)):
+            rows = seen.select(seen.rows[doubtful[index, asked]])
+            overrule(predicted, index, doubtful[index], self._model(index), rows, want)
+
+    def _is_exact(self, sample: Sample) -> bool:
+        return self.path.scaler is None and all(
+            map(_holds_small_integers, (sample, self.space.train))
+        )
+
+
+def _lacks_one_block(train: Sample) -> bool:
+    """Say whether a sample has every row once, but for those of one block at most."""
+    counts = train.counts
+    return counts is not None and counts.max() == 1 and counts.sum() >= len(counts) - 1
+
+
+def _holds_small_integers(sample: Sample) -> bool:
+    def check() -> bool:
+        X = sample.data.matrix
+        is_whole = X.dtype.kind != "f" or (X.round() == X).all()
+        return bool(is_whole and -1e5 < X.min() <= X.max() < 1e5)
+
+    return sample.blocks.shared(_holds_small_integers, check)
+
+
+def _over_pieces(function: Callable[[Sample], Value], sample: Sample, count: int) -> list[Value]:
+    work = len(sample) * count * (sample.data.matrix.shape[1] + 100)
+    return spread(function, sample.tiles(tile_rows(count)), work)
+
+
+def _rounding(
+    space: Space,
+    sample: Sample,
+    found: Neighbours,
+    compares_all: bool,
+    scale: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Bound the rounding in the estimator's squared distances; say where it spoils their weights."""
+    frame, squares, columns = space.frame, found.squares, len(space.frame.scale)
+    seen = (sample.dense() - frame.centre) / (frame.scale if scale is None else scale)
+    length = squared_norms(seen, space.power)[:, None]
+    is_single = sample.data.matrix.dtype == np.float32
+    precision, tolerance = (SINGLE_EPSILON, 1e-4) if is_single else (EPSILON, 1e-9)
+    slack = (rounding(columns) + 8 * precision + space.scale_error) * squares
+    if space.scaler is not None:
+        slack += 8 * precision * np.sqrt(np.abs(squares) * (length + 1))
+    if compares_all and space.power == 2:
+        slack += rounding(columns) * length
+    slack[np.isinf(squares)] = 0
+    return slack, ((slack > tolerance * squares) & (found.rows >= 0)).any(axis=1)
