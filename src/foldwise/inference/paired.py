@@ -45,14 +45,14 @@ class Paired(NamedTuple):
     p_value: float
 
 
-def paired(a: Tested, b: Tested, scores: tuple[float, float] | None = None) -> Paired:
+def paired(a: Tested, b: Tested) -> Paired:
     """Compare two models' predictions for the same rows, or raise `NoInterval`.
 
     The variance is a jackknife's, over rows, groups or blocks of time, and is doubled because the
-    splits' models share training rows. `scores` are the two estimates, if not the pooled ones.
+    splits' models share training rows.
     """
-    first, second = (a.score, b.score) if scores is None else scores
-    if not np.isfinite([first, second, a.score, b.score]).all():
+    first, second = a.score, b.score
+    if not np.isfinite([first, second]).all():
         raise NoInterval("a score is undefined")
     rounding = ROUNDING * max(abs(first), abs(second))
     jackknives = _jackknives(a, b)

@@ -13,14 +13,14 @@ from foldwise.data import Data
 from foldwise.data.checks import checked_predictors
 from foldwise.engine.path import Path
 from foldwise.engine.paths.baseline import Baseline
-from foldwise.engine.paths.refit import class_positions
+from foldwise.engine.scores import HeldOut
 from foldwise.errors import FoldwiseError, listing
 from foldwise.inference.choose import check_rule_applies
 from foldwise.inference.interval import Interval
 from foldwise.inference.paired import holm, paired
 from foldwise.inference.tested import NoInterval, Tested
-from foldwise.metrics import Metric, Predictions, Truth, resolve_metrics
-from foldwise.studies.assess import assessment_of
+from foldwise.metrics import Metric, resolve_metrics
+from foldwise.studies.assess import assessed, scores_of
 from foldwise.studies.assessment import Assessment
 from foldwise.studies.by_metric import joined
 from foldwise.studies.cautions import note_blind_searches
@@ -62,25 +62,25 @@ def comparison_of(
     options = Options.of(keywords)
     rows = {name: data_for(estimator, X, y, keywords) for name, (estimator, X) in entrants.items()}
     shared = _shared_study([each for each, _ in entrants.values()], list(rows.values()), options)
-    assessments, errors = {}, {}
+    plain = _without_predictors(shared)
+    baseline, assessments, held_out, errors = scores_of(plain, keep=True), {}, {}, {}
     for name, (estimator, _) in entrants.items():
         try:
-            assessments[name] = assessment_of(_study_of(estimator, rows[name], shared))
+            study = _study_of(estimator, rows[name], shared)
+            scores = scores_of(study, keep=True)
+            assessments[name], held_out[name] = assessed(study, scores, baseline), scores.held_out
         except Exception as error:
             errors[name] = error
     if not assessments:
         raise next(iter(errors.values()))
     remarks = [*shared.notes, *(left_out(name, error) for name, error in errors.items())]
     remarks += _named_notes(assessments)
-    baseline = "baseline"
-    while baseline in entrants:
-        baseline += " (no predictors)"
-    assessments[baseline] = _baseline_assessment(shared)
+    name = "baseline"
+    while name in entrants:
+        name += " (no predictors)"
+    assessments[name], held_out[name] = assessed(plain, baseline, baseline), baseline.held_out
     return joined(
-        [
-            _for_metric(metric, assessments, shared, remarks, options.predictions)
-            for metric in shared.metrics
-        ]
+        [_for_metric(metric, assessments, held_out, shared, remarks) for metric in shared.metrics]
     )
 
 
@@ -98,7 +98,7 @@ def _shared_study(estimators: Sequence[Any], rows: Sequence[Data], options: Opti
         has_probabilities = all(hasattr(each, "predict_proba") for each in estimators)
         options = replace(options, metric="log_loss" if has_probabilities else "error")
     plain = DummyRegressor() if data.classes is None else DummyClassifier()
-    study = Study.on(plain, data, replace(options, predictions=True))
+    study = Study.on(plain, data, options)
     check_rule_applies(options.interval, settings_of(study))
     for metric in study.metrics:
         metric.badness(np.zeros(1))  # refuses a bare function before the work, not after it
@@ -117,14 +117,12 @@ class _WithoutPredictors(Study):
         return [Baseline()]
 
 
-def _baseline_assessment(shared: Study) -> Assessment:
+def _without_predictors(shared: Study) -> Study:
     data = replace(shared.data, threshold=None, params={})
     options = replace(shared.options, n_jobs=1, progress=False, checkpoint=None)
     if options.interval is not None:
         options = replace(options, interval="auto")
-    return assessment_of(
-        _WithoutPredictors(shared.estimator, data, shared.scheme, shared.metrics, options)
-    )
+    return _WithoutPredictors(shared.estimator, data, shared.scheme, shared.metrics, options)
 
 
 def _named_notes(assessments: Mapping[str, Assessment]) -> list[str]:
@@ -142,9 +140,9 @@ def _named_notes(assessments: Mapping[str, Assessment]) -> list[str]:
 def _for_metric(
     metric: Metric,
     of_all_metrics: Mapping[str, Assessment],
+    held_out: Mapping[str, HeldOut],
     shared: Study,
     remarks: Sequence[str],
-    keep_predictions: bool,
 ) -> Comparison:
     assessments = {name: each[metric.name] for name, each in of_all_metrics.items()}
     names = list(assessments)
@@ -153,7 +151,7 @@ def _for_metric(
     order = np.lexsort((np.arange(len(names)) < len(names) - 1, badness))
     ranking = [names[index] for index in order]
     with notes.collecting() as log:
-        differences = _differences(metric, assessments, shared)
+        differences = _differences(metric, assessments, held_out, shared)
     alarm = 1 - shared.options.level
     apart = {frozenset((each.a, each.b)) for each in differences if each.p_value < alarm}
     scored = [names[index] for index in order if not np.isnan(badness[index])]
@@ -163,10 +161,7 @@ def _for_metric(
         metric=metric.name,
         n=shared.data.n,
         design=shared.scheme.design.describe(shared.scheme),
-        assessments={
-            name: each if keep_predictions else _without_predictions(each)
-            for name, each in assessments.items()
-        },
+        assessments=assessments,
         baseline=names[-1],
         ranking=ranking,
         best=ranking[0],
@@ -177,43 +172,29 @@ def _for_metric(
     )
 
 
-def _without_predictions(assessment: Assessment) -> Assessment:
-    others = {name: _without_predictions(each) for name, each in assessment.others.items()}
-    return replace(assessment, predictions=None, others=others)
-
-
 def _differences(
-    metric: Metric, assessments: Mapping[str, Assessment], shared: Study
+    metric: Metric,
+    assessments: Mapping[str, Assessment],
+    held_out: Mapping[str, HeldOut],
+    shared: Study,
 ) -> list[Difference]:
     level, is_timed = shared.options.level, settings_of(shared)[0].is_timed
-    tested = {n: _tested(each, metric, shared.data, is_timed) for n, each in assessments.items()}
+    tested = {name: Tested(metric, *each, in_order=is_timed) for name, each in held_out.items()}
     new = "data" if shared.data.groups is None else "groups"
     target = f"the difference between the two fitted models' {metric.name} on new {new}"
     found = []
     for a, b in combinations(assessments, 2):
-        scores = assessments[a].score, assessments[b].score
+        gap = assessments[a].score - assessments[b].score
         interval, p_value = None, np.nan
-        if shared.options.interval is not None and not np.isnan(scores).any():
+        if shared.options.interval is not None and not np.isnan(gap):
             try:
-                difference, p_value = paired(tested[a], tested[b], scores)
+                difference, p_value = paired(tested[a], tested[b])
                 interval = Interval(*difference.bounds(level), level, difference.method, target)
             except NoInterval as reason:
                 notes.note(f"Some differences in {metric.name} have no interval, because {reason}.")
-        found.append(Difference(a, b, scores[0] - scores[1], interval, p_value))
+        found.append(Difference(a, b, gap, interval, p_value))
     adjusted = holm([each.p_value for each in found]).tolist()
     return [replace(each, p_value=p) for each, p in zip(found, adjusted, strict=True)]
-
-
-def _tested(assessment: Assessment, metric: Metric, data: Data, is_timed: bool) -> Tested:
-    frame = assessment.predictions
-    assert frame is not None
-    rows, point, probability = frame["row"].to_numpy(), frame["prediction"].to_numpy(), None
-    if data.classes is not None:
-        point = class_positions(point, data)
-        if metric.needs != "label":
-            probability = frame.filter(regex="^(probability|decision)_").to_numpy()[None]
-    predicted, splits = Predictions(point[None], probability), frame["split"].to_numpy()
-    return Tested(metric, rows, splits, Truth.of(data, rows), predicted, in_order=is_timed)
 
 
 def _verdict(metric: str, ranking: Sequence[str], tied: Sequence[str] | None, baseline: str) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from foldwise.data import Data
-from foldwise.designs import Round, Split
+from foldwise.designs import Round
+from foldwise.designs.bootstrap import Bootstrap
 from foldwise.designs.design import units_of
 from foldwise.engine.execution import Execution
 from foldwise.engine.path import Path
@@ -32,12 +33,10 @@ def resampled(terms: Terms, draws: int, options: Options) -> Bounded:
     check_limit(draws, MOST_REPEATS, "draws", "use fewer")
     data, level, units = terms.data, options.level, units_of(terms.data)
     kind, count = "rows" if data.groups is None else "groups", int(units.max()) + 1
-    if count < 2:
-        raise FoldwiseError("One group can't be resampled; give at least two.")
     if data.classes is not None and not hasattr(terms.model, "predict_proba"):
         raise FoldwiseError("This classifier gives no log odds; use LogisticRegression.")
     paths = plan(terms.rest, [{}], data, Outer(None, None, options.shortcuts))
-    fitter = _Fitter(paths, data, Probe.of(terms), units, draws)
+    fitter = _Fitter(paths, data, Probe.of(terms), draws)
     estimates = fitter.on_all_rows(replace(options.execution, progress=False))
     batches = replicate(fitter.on_draws, -(-draws // DRAWS_AT_ONCE), options.execution, "batches")
     drawn, without_each = np.vstack(batches), fitter.without_each(options.execution)
@@ -61,7 +60,6 @@ class _Fitter:
     paths: Sequence[Path]
     data: Data
     probe: Probe
-    units: np.ndarray
     draws: int
 
     def on_all_rows(self, execution: Execution) -> np.ndarray:
@@ -74,23 +72,19 @@ class _Fitter:
         return outcome.entries[0].value
 
     def on_draws(self, batch: int, execution: Execution) -> np.ndarray:
-        count, rng = int(self.units.max()) + 1, np.random.default_rng(execution.seed)
-        size = min(DRAWS_AT_ONCE, self.draws - batch * DRAWS_AT_ONCE)
-        counts = [
-            np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(size)
-        ]
-        return self._on(self.units, counts, execution)
+        design = Bootstrap(min(DRAWS_AT_ONCE, self.draws - batch * DRAWS_AT_ONCE))
+        return self._on(design.apply(self.data, execution.seed).rounds[0], execution)
 
     def without_each(self, execution: Execution) -> np.ndarray:
-        order = np.random.default_rng(execution.seed).permutation(int(self.units.max()) + 1)
-        parts = (order % JACKKNIFE_PARTS)[self.units]
-        return self._on(parts, list(1 - np.eye(parts.max() + 1, dtype=np.int8)), execution)
+        units = units_of(self.data)
+        order = np.random.default_rng(execution.seed).permutation(int(units.max()) + 1)
+        parts = Round.partition((order % JACKKNIFE_PARTS)[units])
+        # Listed, since a closed form for leave-one-out would give predictions, not fits.
+        return self._on(replace(parts, splits=list(parts.splits)), execution)
 
-    def _on(self, labels: np.ndarray, counts: list[np.ndarray], execution: Execution) -> np.ndarray:
-        """Fit to each set of counts of the labelled blocks; NaN where that fails."""
-        found = np.full((len(counts), 1 + len(self.probe.origin)), np.nan)
-        rounds = [Round(labels, len(counts[0]), [Split(each, each) for each in counts])]
-        outcome = run(self.paths, self.data, rounds, self.probe, execution)
+    def _on(self, splits: Round, execution: Execution) -> np.ndarray:
+        found = np.full((len(splits.splits), 1 + len(self.probe.origin)), np.nan)
+        outcome = run(self.paths, self.data, [splits], self.probe, execution)
         for split, _, value in outcome.entries:
             found[split] = value
         for sentence in outcome.notes:

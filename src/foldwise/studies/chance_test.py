@@ -1,0 +1,152 @@
+"""Is the model better than chance?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from foldwise import notes
+from foldwise.designs.shuffle import Shuffle
+from foldwise.display import Summary, Table, number
+from foldwise.errors import FoldwiseError, check_count
+from foldwise.limits import MOST_REPEATS, check_limit
+from foldwise.metrics import Metric
+from foldwise.studies.by_metric import ByMetric, joined
+from foldwise.studies.evidence import settings_of
+from foldwise.studies.explain import Plan
+from foldwise.studies.null_scores import null_scores
+from foldwise.studies.options import Keywords
+from foldwise.studies.study import Study
+
+TIE = 1e-9  # of a score; the same target must tie with itself, whichever route scored it
+FEW_ARRANGEMENTS = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChanceTest(ByMetric):
+    """The `score`, beside the `null_scores` from shuffling the target among `shuffled`.
+
+    `p_value` is the share of all these scores, the real one included, that are as good as it.
+    """
+
+    metric: str
+    n: int
+    design: str
+    score: float
+    null_scores: np.ndarray
+    p_value: float
+    shuffled: str
+    verdict: str
+    plan: Plan
+    notes: tuple[str, ...]
+    others: Mapping[str, "ChanceTest"] = field(default_factory=dict)
+
+    view = "chance_test"
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each metric, with the middle 95% of its null scores."""
+        rows = []
+        for each in self.each_metric():
+            defined = each.null_scores[~np.isnan(each.null_scores)]
+            null = np.quantile(defined if len(defined) else [np.nan], [0.5, 0.025, 0.975])
+            rows.append([each.metric, each.score, *null, each.p_value])
+        names = ["metric", "score", "null_median", "null_low", "null_high", "p_value"]
+        return pd.DataFrame(rows, columns=names)
+
+    def summary(self) -> Summary:
+        rows = [
+            [
+                metric,
+                number(score, 4),
+                number(median, 4),
+                f"{low:.4g} to {high:.4g}",
+                number(p_value, 3),
+            ]
+            for metric, score, median, low, high, p_value in self.to_frame().itertuples(index=False)
+        ]
+        return [
+            f"{len(self.null_scores):,} shuffles of the target among {self.shuffled}, "
+            f"each scored by {self.design}, on {self.n:,} rows",
+            Table(["metric", "held out", "shuffled: median", "middle 95%", "p-value"], rows),
+            self.verdict,
+        ]
+
+
+def chance_test(
+    estimator: Any, X: Any, y: Any, draws: int = 999, **keywords: Unpack[Keywords]
+) -> ChanceTest:
+    """Test whether the model finds any tie between X and y, by shuffling y `draws` times.
+
+    With `groups`, whole groups trade outcomes if each has only one, and otherwise rows trade
+    within groups. Rows in time are refused. The other keywords are those of `assess`.
+
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> chance_test(Ridge(), *load_diabetes(return_X_y=True), draws=99).p_value
+    0.01
+    """
+    check_count("draws", draws, 1)
+    check_limit(draws, MOST_REPEATS, "draws", "use fewer")
+    study = Study.of(estimator, X, y, keywords)
+    if settings_of(study)[0].is_timed:
+        raise FoldwiseError(
+            "Shuffling rows that are in time would pass off trends and cycles as skill; "
+            "use compare, which tests the model against the baseline over blocks of time."
+        )
+    for metric in study.metrics:
+        metric.badness(np.zeros(1))  # refuses a bare function before the work, not after it
+    paths, shuffle = study.paths([{}]), Shuffle.of(study.data)
+    scores = study.score(paths, study.scoring())
+    with notes.collecting() as log:
+        nulls, is_shared = null_scores(study, paths, shuffle, draws)
+        if (arrangements := shuffle.log_arrangements(study.data.y)) < np.log(FEW_ARRANGEMENTS):
+            notes.note(
+                f"Shuffling {shuffle.kind} can give only {np.exp(arrangements):.0f} different "
+                "targets, so the p-value can't be very small."
+            )
+    once = Plan.of(paths, study.scheme, False, scores.outcome.refits)
+    reason = once.reason + " One factorisation a split serves all the shuffles." * is_shared
+    plan = Plan(once.shortcut, reason, once.fits * (1 + draws * (not is_shared)))
+    remarks = notes.distinct([*study.notes, *scores.outcome.notes, *log.notes])
+
+    def for_metric(metric: Metric, null: np.ndarray) -> ChanceTest:
+        score, failed = float(scores.pooled(metric)[0]), int(np.isnan(null).sum())
+        p_value = _p_value(metric, score, null[~np.isnan(null)])
+        lost = f"{failed:,} shuffles gave no {metric.name}; its p-value rests on the rest."
+        return ChanceTest(
+            metric=metric.name,
+            n=study.data.n,
+            design=study.scheme.design.describe(study.scheme),
+            score=score,
+            null_scores=null,
+            p_value=p_value,
+            shuffled=shuffle.kind,
+            verdict=_verdict(metric.name, p_value, 1 - study.options.level, draws, shuffle),
+            plan=plan,
+            notes=(*remarks, lost) if failed else remarks,
+        )
+
+    return joined([for_metric(*each) for each in zip(study.metrics, nulls.T, strict=True)])
+
+
+def _p_value(metric: Metric, score: float, null: np.ndarray) -> float:
+    if np.isnan(score):
+        return np.nan
+    as_good = metric.badness(null) <= metric.badness(np.array(score)) + TIE * abs(score)
+    return (1 + int(as_good.sum())) / (1 + len(null))
+
+
+def _verdict(metric: str, p_value: float, alarm: float, draws: int, shuffle: Shuffle) -> str:
+    where = " within groups" if shuffle.kind == "rows within groups" else ""
+    if np.isnan(p_value):
+        return f"{metric} is undefined on these held-out rows, so there is nothing to test."
+    if p_value <= alarm + TIE:
+        return (
+            f"The model does better than chance{where}. That shows some tie between the "
+            "predictors and the target, not that the predictions are good enough to use."
+        )
+    if 1 / (draws + 1) > alarm + TIE:
+        return f"{draws} shuffles are too few to show anything; use more draws."
+    return f"These data don't show that the model does better than chance{where}."

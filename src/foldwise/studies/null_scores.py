@@ -1,0 +1,106 @@
+"""Scores on shuffled targets: one draw at a time, or for least squares many in one pass."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldwise.data import Data
+from foldwise.designs import Given, Scheme
+from foldwise.designs.external import External
+from foldwise.designs.shuffle import Shuffle, is_stratified, moved_with
+from foldwise.engine.execution import Execution
+from foldwise.engine.path import Path
+from foldwise.engine.paths.least_squares import LeastSquares
+from foldwise.engine.paths.many_targets import ManyTargets, Predicting
+from foldwise.engine.run import replicate, run
+from foldwise.engine.scores import Scores
+from foldwise.metrics import Predictions, Truth
+from foldwise.notes import note
+from foldwise.studies.study import Study
+
+CELLS_IN_A_PASS = 2**21  # draws × tested rows
+FEWEST_IN_A_PASS = 8
+
+
+def null_scores(
+    study: Study, paths: list[Path], shuffle: Shuffle, draws: int
+) -> tuple[np.ndarray, bool]:
+    """Return the scores (draws, metrics), NaN for a failed draw, and whether passes were shared."""
+    execution, splits = study.options.execution, _what_splits_do(study)
+    work = _Draws(study, paths, shuffle, splits, draws)
+    if isinstance(paths[0], LeastSquares) and splits == "stay" and study.data.weights is None:
+        if (count := -(-draws // work.in_a_pass)) == 1:  # its small products don't repay threads
+            passes = [work.in_one_pass(0, Execution(execution.seed, n_jobs=1))]
+        else:
+            passes = replicate(work.in_one_pass, count, execution, "passes")
+        found = [each for each in passes if each is not None]
+        if len(found) == len(passes):
+            return np.vstack(found), True
+    return np.array(replicate(work.alone, draws, execution, "shuffles")), False
+
+
+def _what_splits_do(study: Study) -> str:
+    """Say whether they "stay", are "redone" for each target, or "follow" the outcomes.
+
+    Splits that balance the real target but not the shuffled ones would favour the real one.
+    """
+    design, data = study.scheme.design, study.data
+    source = design.source if isinstance(design, External) else design
+    if isinstance(design, Given) or not hasattr(source, "split"):
+        return "follow" if is_stratified(study.scheme, data) else "stay"
+    is_known = type(source).__module__.startswith(("sklearn.", "foldwise."))
+    stratifies = "Stratified" in type(source).__name__ or getattr(source, "stratify", None)
+    return "stay" if is_known and not stratifies and data.classes is None else "redone"
+
+
+@dataclass(frozen=True, eq=False)
+class _Draws:
+    study: Study
+    paths: list[Path]
+    shuffle: Shuffle
+    splits: str
+    count: int
+
+    @property
+    def in_a_pass(self) -> int:
+        rows = max(self.study.data.n, int(self.study.scheme.split_sizes[1].sum()))
+        return max(FEWEST_IN_A_PASS, CELLS_IN_A_PASS // rows)
+
+    def _sources(self, draw: int) -> np.ndarray:
+        return self.shuffle.sources(Execution(self.study.options.random_state).seed_for(draw))
+
+    def _scheme(self, data: Data, sources: np.ndarray) -> Scheme:
+        scheme = self.study.scheme
+        if self.splits == "redone":
+            return scheme.design.apply(data, self.study.options.random_state)
+        return moved_with(scheme, sources) if self.splits == "follow" else scheme
+
+    def alone(self, draw: int, execution: Execution) -> np.ndarray:
+        study, sources = self.study, self._sources(draw)
+        data = self.shuffle.applied(study.data, sources)
+        shuffled = replace(study, data=data, scheme=self._scheme(data, sources))
+        scoring = shuffled.scoring()
+        outcome = run(self.paths, data, shuffled.scheme.rounds, scoring, execution)
+        for sentence in outcome.notes:
+            note(sentence)
+        if outcome.errors:
+            return np.full(len(study.metrics), np.nan)
+        scores = Scores(outcome, scoring, data, shuffled.scheme, 1)
+        return np.concatenate([scores.pooled(metric) for metric in study.metrics])
+
+    def in_one_pass(self, index: int, execution: Execution) -> np.ndarray | None:
+        study, model, size = self.study, self.paths[0], self.in_a_pass
+        assert isinstance(model, LeastSquares)
+        draws = range(index * size, min((index + 1) * size, self.count))
+        targets = np.array([study.data.y[self._sources(draw)] for draw in draws])
+        path = ManyTargets(model, np.ascontiguousarray(targets.T))
+        outcome = run([path], study.data, study.scheme.rounds, Predicting(), execution)
+        if outcome.errors:
+            return None
+        tested, predicted = zip(*(entry.value for entry in outcome.entries), strict=True)
+        rows, splits = np.concatenate(tested), np.repeat(range(len(tested)), list(map(len, tested)))
+        weights, scores = np.ones(len(rows)), np.empty((len(draws), len(study.metrics)))
+        for found, y, point in zip(scores, targets, np.hstack(predicted), strict=True):
+            truth, guess = Truth(y[rows], weights, study.data), Predictions(point[None])
+            found[:] = [metric.pooled(truth, guess, splits)[0] for metric in study.metrics]
+        return scores
