@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.cli.options import Output
+from foldwise.cli.wording import in_command_terms
 from foldwise.display import as_text, wrapped
 from foldwise.errors import FoldwiseError
 from foldwise.notes import first_sentence
@@ -30,8 +31,8 @@ def fitting() -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield
-    except FoldwiseError:
-        raise
+    except FoldwiseError as error:
+        raise FoldwiseError(in_command_terms(str(error))) from error
     except ValueError as error:
         raise FoldwiseError(
             f"The model can't be fitted ({first_sentence(error)}); try other values or models."
@@ -40,7 +41,7 @@ def fitting() -> Iterator[None]:
 
 def emit(result: Any, output: Output, notes: Sequence[str] = ()) -> None:
     """Print the result on standard output, and its notes on standard error."""
-    result = replace(result, notes=(*notes, *result.notes))
+    result = replace(result, notes=(*notes, *map(in_command_terms, result.notes)))
     print(
         json.dumps(result.to_dict(), allow_nan=False) if output.json else as_text(result.summary()),
         flush=True,

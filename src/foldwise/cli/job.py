@@ -1,30 +1,39 @@
 """Turns a command's options into a problem, a model and a study's keywords."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sklearn.base import is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
+from foldwise.cli.account import account_text
 from foldwise.cli.models import knob_values, own_estimator, own_recipe
 from foldwise.cli.options import Columns, Knob, Method
 from foldwise.designs import Folds, Given, Holdout
-from foldwise.errors import FoldwiseError
+from foldwise.designs.bootstrap import Bootstrap
+from foldwise.designs.resolve import NAMED
+from foldwise.engine.steps import takes_any_keyword
+from foldwise.errors import FoldwiseError, check_count, check_share, unknown
 from foldwise.metrics import BUILT_IN
 from foldwise.metrics.resolve import canonical_name
 from foldwise.studies.catalogue import Recipe, entry_for, recipe_for
-from foldwise.tables.problem import Problem, problem_of
-from foldwise.tables.read import read_table
+from foldwise.tables.findings import Finding
+from foldwise.tables.prepare import problem_of
+from foldwise.tables.problem import Problem
 from foldwise.tables.roles import Roles
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
     """A table that has been read, and how it is to be studied."""
 
     problem: Problem
     method: Method
+    weight_fit: bool = True  # until a model is asked for that takes no weights
 
     @classmethod
     def read(
@@ -35,14 +44,13 @@ class Job:
         models: Sequence[str | None] = (),
         site: str | None = None,
     ) -> "Job":
-        """Read the table. `models` and the metrics may settle whether numbers are classes."""
-        classify = _task(models, method)
-        table = read_table(file, target=columns.target)
+        """Read the table, and say how. `models` and the metrics may settle the task."""
+        _check(method, columns)
         roles = Roles(
             target=columns.target,
-            features=names_in(columns.features, table.columns),
-            exclude=names_in(columns.exclude, table.columns),
-            categorical=names_in(columns.categorical, table.columns),
+            features=columns.features,
+            exclude=columns.exclude,
+            categorical=columns.categorical,
             na=columns.na,
             event=columns.event,
             group=columns.group,
@@ -50,8 +58,15 @@ class Job:
             time=columns.time,
             fold_column=method.fold_column,
             site=site,
+            drop_duplicates=columns.drop_duplicates,
         )
-        return cls(problem_of(table, roles, classify), method)
+        problem = problem_of(file, roles, _task(models, method), columns.reading)
+        print(account_text(problem), end="\n\n", file=sys.stderr)
+        if method.scheduler is not None:
+            from foldwise.cli.cluster import connect
+
+            connect(method.scheduler)
+        return cls(problem, method)
 
     def recipe(self, model: str | None, knob: Knob | None = None) -> tuple[Recipe, Any]:
         """Return the model with its grid, and the predictors in the form that it takes."""
@@ -59,43 +74,80 @@ class Job:
             recipe, X = own_recipe(model, self.problem)
         else:
             recipe, X = recipe_for(model, self.problem), self.problem.X
+        if self.problem.roles.weight and self.weight_fit and not takes_weights(recipe.estimator):
+            sentence = (
+                f"The model {model} can't be fitted with weights, so in this run --weight counts "
+                "in the scores only; to weight the fit too, use only models such as ridge."
+            )
+            findings = (*self.problem.findings, Finding("weights", sentence, option="--weight"))
+            self.problem, self.weight_fit = replace(self.problem, findings=findings), False
         return (recipe if knob is None else knob_values(recipe, knob)), X
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """The keywords for a study."""
+        """The keywords for a study of the models that `recipe` has given."""
         method = self.method
-        return self.problem.keywords | {
+        keywords = self.problem.keywords | {
             "cv": self._design(),
             "metric": names_in(method.metric) or None,
             "threshold": method.threshold,
+            "level": method.level,
             "random_state": method.seed,
             "n_jobs": method.jobs,
+            "checkpoint": method.checkpoint,
         }
+        return keywords if self.weight_fit else keywords | {"weight_fit": False}
 
     def _design(self) -> Any:
-        cv: Any = self.method.cv
-        cv = int(cv) if cv is not None and cv.strip().isdecimal() else cv
-        repeats, descriptors = self.method.repeats, self.problem.descriptors
-        if "fold_column" in descriptors:
-            if cv is not None or repeats != 1:
-                raise FoldwiseError("--fold-column fixes the folds; drop --cv and --repeats.")
-            return Given(descriptors["fold_column"])
-        if repeats == 1:
+        cv, repeats = _design_name(self.method), self.method.repeats
+        if self.method.fold_column is not None:
+            return Given(self.problem.descriptors["fold_column"])
+        if cv == "bootstrap":
+            return Bootstrap() if repeats is None else Bootstrap(repeats)
+        if repeats is None or repeats == 1:
             return cv
         if cv == "holdout":
             return Holdout(repeats=repeats)
-        if isinstance(cv, str) or "time" in descriptors:
-            raise FoldwiseError(
-                "Only shuffled folds and the holdout can be repeated; drop --repeats."
-            )
-        return Folds(10 if cv is None else cv, repeats)
+        return Folds(cv if isinstance(cv, int) else 10, repeats)
 
 
-def names_in(typed: Sequence[str], whole: Collection[str] = ()) -> list[str]:
-    """Split lists typed as a,b. A name in `whole` may have commas of its own."""
-    parts = (part for each in typed for part in ([each] if each in whole else each.split(",")))
-    return [part.strip() for part in parts if part.strip()]
+def takes_weights(model: Any) -> bool:
+    """Say whether a model's last step can be fitted with weights."""
+    while isinstance(model, Pipeline):
+        model = model.steps[-1][1]
+    return has_fit_parameter(model, "sample_weight") or takes_any_keyword(model.fit)
+
+
+def names_in(typed: Sequence[str]) -> list[str]:
+    """Split lists typed as a,b."""
+    return [part.strip() for each in typed for part in each.split(",") if part.strip()]
+
+
+def _design_name(method: Method) -> str | int | None:
+    if method.cv is None:
+        return None
+    cv = method.cv.strip().casefold()
+    if cv.removeprefix("-").isdecimal():
+        check_count("--cv", int(cv), 2)
+        return int(cv)
+    if cv not in (*NAMED, "bootstrap"):
+        raise unknown("design", method.cv, ["a number of folds", *NAMED, "bootstrap"])
+    return cv
+
+
+def _check(method: Method, columns: Columns) -> None:
+    """Refuse options that can't work, before a long file is read."""
+    cv, is_repeated = _design_name(method), method.repeats not in (None, 1)
+    check_share("--level", method.level)
+    check_count("--seed", method.seed, 0)
+    if method.threshold is not None:
+        check_share("--threshold", method.threshold)
+    if method.repeats is not None:
+        check_count("--repeats", method.repeats, 1)
+    if method.fold_column is not None and (cv is not None or is_repeated):
+        raise FoldwiseError("--fold-column fixes the folds; drop --cv and --repeats.")
+    if is_repeated and (cv in ("loo", "rolling") or (columns.time and cv != "bootstrap")):
+        raise FoldwiseError("These splits are the same every time; drop --repeats.")
 
 
 def _task(models: Sequence[str | None], method: Method) -> bool | None:

@@ -2,20 +2,50 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
-File = Annotated[Path, Parameter(help="The table, with a header row.", allow_leading_hyphen=True)]
+if TYPE_CHECKING:
+    from foldwise.tables.cells import Reading
+
+File = Annotated[
+    Path,
+    Parameter(
+        help="The table: CSV, TSV, xlsx, xls, ods, Parquet, SPSS, Stata, or - for standard input.",
+        allow_leading_hyphen=True,
+    ),
+]
 MODEL_NAMES = (
-    "linear, polynomial, ridge, lasso, elastic-net, pcr, logistic, lda, qda, knn, forest, "
-    "boosting, or module:name for your own"
+    "linear, polynomial, spline, ridge, lasso, elastic-net, pcr, subset, forward, backward, "
+    "logistic, lda, qda, knn, forest, boosting, or module:name for your own"
 )
+_IN_FORMAT = Parameter(group=Group("Reading the file", sort_key=4))
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class Format:
+    sheet: Annotated[str | None, _IN_FORMAT] = None
+    "A workbook's sheet, by name or number. By default, the one that has the columns."
+    decimal: Annotated[str | None, _IN_FORMAT] = None
+    "point or comma: the decimal mark, where 1,234 could mean either."
+    dates: Annotated[str | None, _IN_FORMAT] = None
+    "dmy or mdy: the order of day and month, where 01/02/2024 could mean either."
+    encoding: Annotated[str | None, _IN_FORMAT] = None
+    "The text's encoding, such as cp1252, if accents come out wrong."
+
+    @property
+    def reading(self) -> "Reading":
+        """These options as the reader takes them."""
+        from foldwise.tables.cells import Reading
+
+        return Reading(self.sheet, self.decimal, self.dates, self.encoding)
 
 
 @Parameter(name="*", group=Group("Columns", sort_key=1))
 @dataclass(kw_only=True)
-class Columns:
+class Columns(Format):
     target: str
     "The column to predict."
     features: tuple[str, ...] = ()
@@ -24,7 +54,7 @@ class Columns:
     "Columns to leave out, as a,b."
     categorical: tuple[str, ...] = ()
     "Columns whose numbers are codes, as a,b."
-    event: str | None = None
+    event: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     'The class that counts as positive: a value, or a comparison such as ">0".'
     na: tuple[str, ...] = ()
     "A value that means missing, as COLUMN=VALUE. May be repeated."
@@ -34,25 +64,33 @@ class Columns:
     "The column of sampling weights."
     time: str | None = None
     "The column of times. Training then always precedes testing."
+    drop_duplicates: bool = False
+    "Leave out rows that repeat an earlier row."
 
 
 @Parameter(name="*", group=Group("Method", sort_key=2))
 @dataclass(kw_only=True)
 class Method:
     cv: str | None = None
-    "A number of folds, loo, holdout or rolling. By default 10 folds, or rolling with --time."
-    repeats: int = 1
-    "How often to repeat the folds or the holdout."
+    "A number of folds, loo, holdout, rolling or bootstrap. By default 10, or rolling with --time."
+    repeats: int | None = None
+    "How often to repeat the folds or the holdout, or the bootstrap's draws (by default 200)."
     fold_column: str | None = None
     "The column that gives each row's fold."
     metric: tuple[str, ...] = ()
     "Metrics, as a,b; the first decides. By default mse, or log_loss for classes."
     threshold: float | None = None
     "The event's probability from which it is predicted."
+    level: float = 0.95
+    "The intervals' level. By default 0.95."
     seed: int = 0
     "The same seed gives the same answer. By default 0."
     jobs: int | None = None
     "Cores to use. By default all, once the work is worth it."
+    checkpoint: Path | None = None
+    "A folder in which finished work is kept, so that a rerun resumes."
+    scheduler: str | None = None
+    "The address of a Dask scheduler to run on."
 
 
 @Parameter(name="*", group=Group("Output", sort_key=3))

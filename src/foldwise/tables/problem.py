@@ -1,5 +1,6 @@
 """A table's rows, ready for a study."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,37 +8,57 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.errors import FoldwiseError, listing, unknown
-from foldwise.tables.outcome import class_labels, equals, is_numeric
+from foldwise.tables.column import positions_among
+from foldwise.tables.findings import Finding
+from foldwise.tables.outcome import Outcome
 from foldwise.tables.roles import Roles
-
-MOST_LEVELS = 20  # text with more levels than this, and than half the rows, names the rows
+from foldwise.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     """Predictors, a target, and the columns that describe the rows."""
 
-    roles: Roles
-    frame: pd.DataFrame  # the predictors as they were read
+    roles: Roles  # with the names as the table spells them
+    table: Table  # every row and column
+    frame: pd.DataFrame  # the predictors, in the rows that are used
     levels: dict[str, list[Any]]  # of each categorical predictor
+    outcome: Outcome
     y: np.ndarray
-    classify: bool
-    event: Any
     descriptors: dict[str, np.ndarray]  # by role: group, weight, time, fold_column, site
-    notes: tuple[str, ...]
+    left_out: dict[str, str]  # for each column that is not used, why
+    identifiers: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def classify(self) -> bool:
+        """Whether the target holds classes."""
+        return self.outcome.classes is not None
+
+    @property
+    def event(self) -> Any:
+        """The positive class, if the user named it."""
+        return self.outcome.event
+
+    @property
+    def open_points(self) -> tuple[Finding, ...]:
+        """The findings that may change the result, and that only the user can settle."""
+        return tuple(each for each in self.findings if each.is_open)
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """The other findings, which say what was done."""
+        return tuple(each.sentence for each in self.findings if not each.is_open)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Every finding as a sentence, open points first."""
+        return (*(each.sentence for each in self.open_points), *self.remarks)
 
     @cached_property
     def X(self) -> np.ndarray:
         """The predictors as numbers: categories by their position, and NaN where missing."""
-        X = np.empty(self.frame.shape)
-        for index, (name, column) in enumerate(self.frame.items()):
-            if name in self.levels:
-                codes = pd.Index(self.levels[name]).get_indexer(column)
-                X[:, index] = np.where(codes < 0, np.nan, codes)
-            else:
-                X[:, index] = column
-        return X
+        return matrix_of(self.frame, self.levels)
 
     @property
     def categorical(self) -> tuple[int, ...]:
@@ -47,81 +68,38 @@ class Problem:
     @property
     def keywords(self) -> dict[str, Any]:
         """What a study needs to know of the rows."""
-        names = {"group": "groups", "weight": "sample_weight", "time": "time"}
-        found = {
-            name: self.descriptors[role] for role, name in names.items() if role in self.descriptors
-        }
-        return found | ({} if self.event is None else {"event": self.event})
+        return keywords_for(self.descriptors, self.event)
+
+    def column(self, name: str) -> pd.Series:
+        """Return any column of the table, in the rows that are used."""
+        column = self.table.frame[name]
+        return column if len(column) == len(self.frame) else column.loc[self.frame.index]
 
 
-def problem_of(table: pd.DataFrame, roles: Roles, classify: bool | None = None) -> Problem:
-    """Apply `roles` to a table. `classify` settles the task for a numeric target."""
-    for name in (*roles.descriptors.values(), *roles.features, *roles.exclude, *roles.categorical):
-        if name not in table:
-            raise unknown("column", name, table.columns)
-    table, notes = _with_missing_codes(table, roles), []
-    for role, name in roles.descriptors.items():
-        if (absent := table[name].isna()).any():
-            notes.append(
-                f"{absent.sum():,} rows with no {role.replace('_', ' ')} ({name!r}) were left out."
-            )
-            table = table[~absent]
-    if table.empty:
-        raise FoldwiseError(f"No row has a value of {roles.target!r}; give a table with outcomes.")
-    names = _predictors(table, roles, notes)
-    levels = {
-        name: sorted(table[name].dropna().unique().tolist())
-        for name in names
-        if name in roles.categorical or not is_numeric(table[name])
-    }
-    target = table[roles.target]
-    if roles.event is not None or roles.target in roles.categorical or not is_numeric(target):
-        classify = True
-    elif classify is None:
-        classify = target.nunique() == 2
-    y, event = class_labels(target, roles.event) if classify else (target.to_numpy(float), None)
-    descriptors = {
-        role: table[name].to_numpy() for role, name in roles.descriptors.items() if role != "target"
-    }
-    return Problem(roles, table[names], levels, y, classify, event, descriptors, tuple(notes))
+def keywords_for(descriptors: Mapping[str, np.ndarray], event: Any) -> dict[str, Any]:
+    """Name the descriptors and the event as studies take them."""
+    names = {"group": "groups", "weight": "sample_weight", "time": "time"}
+    found = {name: descriptors[role] for role, name in names.items() if role in descriptors}
+    return found | ({} if event is None else {"event": event})
 
 
-def _with_missing_codes(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
-    for entry in roles.na:
-        name, sign, value = entry.rpartition("=")
-        if not sign:
-            raise FoldwiseError(f"--na {entry!r} names no column; write it as COLUMN=VALUE.")
-        if name not in table:
-            raise unknown("column", name, table.columns)
-        table = table.assign(**{name: table[name].mask(equals(table[name], value))})
-    return table
+def matrix_of(frame: pd.DataFrame, levels: Mapping[str, Sequence[Any]]) -> np.ndarray:
+    """Number each category by its position, and one that is not in `levels` past the last."""
+    X = np.empty(frame.shape, order="F")
+    for index, (name, column) in enumerate(frame.items()):
+        if name in levels:
+            positions = positions_among(column, levels[name])
+            X[:, index] = np.where(positions < 0, len(levels[name]), positions)
+            X[column.isna().to_numpy(), index] = np.nan
+        else:
+            X[:, index] = column
+    return np.ascontiguousarray(X)
 
 
-def _predictors(table: pd.DataFrame, roles: Roles, notes: list[str]) -> list[str]:
-    if roles.target in roles.features:
-        raise FoldwiseError(f"{roles.target!r} is the target; take it out of --features.")
-    names = list(roles.features) or [
-        name for name in table if name not in roles.descriptors.values()
-    ]
-    names = [name for name in dict.fromkeys(names) if name not in roles.exclude]
-    unique = [
-        name
-        for name in names
-        if name not in (*roles.features, *roles.categorical)
-        and not is_numeric(table[name])
-        and table[name].nunique() > max(MOST_LEVELS, len(table) / 2)
-    ]
-    if unique:
-        notes.append(
-            f"{listing(map(repr, unique))} left out: nearly every row has its own text. "
-            "To use it, name it in --categorical."
-        )
-    names = [name for name in names if name not in unique]
-    if not names:
-        raise FoldwiseError("No column is left to predict from; name some in --features.")
-    for name in names:
-        if is_numeric(table[name]) and np.isinf(table[name]).any():
-            raise FoldwiseError(
-                f"{name!r} has infinite values; correct them, or add --na {name}=inf."
-            )
-    return names
+def as_predictor(column: pd.Series, is_categorical: bool) -> pd.Series:
+    """Turn dates into labels, or into days since 1970."""
+    if column.dtype.kind != "M":
+        return column
+    if is_categorical:
+        return column.map(pd.Timestamp.isoformat, na_action="ignore").astype("str")
+    return (column - pd.Timestamp(0)) / pd.Timedelta(days=1)

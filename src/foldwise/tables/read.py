@@ -1,33 +1,82 @@
-"""Reads a table from a text file."""
+"""Reads a table from a file of any format, or from a data frame."""
 
-import csv
-import io
+import os
+import warnings
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import chardet
 import pandas as pd
 
-from foldwise.errors import FoldwiseError, unknown
-from foldwise.notes import first_sentence
+from foldwise.errors import FoldwiseError
+from foldwise.tables.cells import Cells, Reading
+from foldwise.tables.column import Kind
+from foldwise.tables.delimited import read_delimited
+from foldwise.tables.roles import missing_codes
+from foldwise.tables.source import Source
+from foldwise.tables.spelling import Names
+from foldwise.tables.table import Table
+from foldwise.tables.typed import frame_cells, read_typed
+
+_TYPED = {b"PAR1": "Parquet", b"$FL2": "SPSS", b"$FL3": "SPSS", b"<sta": "Stata"}
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(path: str | Path, target: str | None = None) -> pd.DataFrame:
-    """Read a CSV or TSV file. The name of the `target` column helps to find the header."""
-    try:
-        raw = Path(path).read_bytes()
-    except OSError as error:
-        raise FoldwiseError(f"{path} can't be read ({error.strerror}); check the name.") from error
-    text = raw.decode(chardet.detect(raw)["encoding"] or "utf-8", errors="replace")
-    if not text.strip():
-        raise FoldwiseError(f"{path} is empty; give a table with a header row.")
-    try:
-        separator = csv.Sniffer().sniff(text.lstrip().partition("\n")[0], ",;\t|").delimiter
-        table = pd.read_csv(io.StringIO(text), sep=separator, float_precision="round_trip")
-    except (csv.Error, pd.errors.ParserError) as error:
-        raise FoldwiseError(
-            f"{path} is not a table ({first_sentence(error)}); save it as CSV."
-        ) from error
-    table = table.rename(columns=str.strip).dropna(how="all")
-    if target is not None and target not in table:
-        raise unknown("column", target, table.columns)
-    return table
+def read_table(
+    path: str | Path,
+    target: str | None = None,
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    encoding: str | None = None,
+    na: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+) -> pd.DataFrame:
+    """Read a table as the command does: CSV, TSV, xlsx, xls, ods, Parquet, SPSS or Stata.
+
+    The name of the `target` column helps to find the sheet and the header, and that column is
+    spelled as `target` is. The keywords are the command's options of the same names. A cell that
+    is ambiguous raises `FoldwiseError`, and a row of totals is left out with a warning.
+    """
+    cells = load(path, [] if target is None else [target], Reading(sheet, decimal, dates, encoding))
+    names = Names(cells.frame.columns)
+    spelled = {} if target is None else {names[target]: target}
+    kinds: dict[str, Kind] = dict.fromkeys(names.split(categorical), "category")
+    table = Table.of(cells, missing_codes(na, names), kinds)
+    frame = table.frame.drop(columns=list(names.split(exclude)), errors="ignore")
+    for finding in (*table.findings, *table.require(frame.columns)):
+        if finding.is_open or finding.check == "totals":
+            warnings.warn(finding.sentence, stacklevel=2)
+    frame = frame.astype({name: "category" for name in kinds if name in frame})
+    return frame.rename(columns=spelled).reset_index(drop=True)
+
+
+def load(data: Any, expected: Collection[str] = (), reading: Reading | None = None) -> Cells:
+    """Return the cells of a file, of standard input ("-"), or of a pandas or polars frame."""
+    reading = reading or Reading()
+    if isinstance(data, str | os.PathLike):
+        source = Source.of(os.fspath(data))
+        return replace(_by_format(source, expected, reading), source=source, reading=reading)
+    if type(data).__module__.startswith("polars") and hasattr(data, "to_dict"):
+        data = pd.DataFrame(data.to_dict(as_series=False))
+    if not isinstance(data, pd.DataFrame):
+        raise FoldwiseError(f"The table is a {type(data).__name__}; give a path or a data frame.")
+    return replace(frame_cells(data, expected, "data frame"), reading=reading)
+
+
+def _by_format(source: Source, expected: Collection[str], reading: Reading) -> Cells:
+    """Go by the first bytes, since names mislead and standard input has none."""
+    opening = source.head(4)
+    if opening in _WORKBOOKS:
+        from foldwise.tables.workbook import read_workbook
+
+        return read_workbook(source, expected, reading)
+    if reading.sheet is not None:
+        raise FoldwiseError(f"{source.name} is not a workbook, so it has no sheets; drop --sheet.")
+    is_old_stata = opening[1:3] in (b"\1\1", b"\2\1") and 102 <= opening[0] <= 115
+    if opening in _TYPED or is_old_stata:
+        return read_typed(source, expected, _TYPED.get(opening, "Stata"))
+    return read_delimited(source, expected, reading)

@@ -1,0 +1,147 @@
+"""A predictor that alone gives the target away, as one recorded after the outcome does."""
+
+from collections.abc import Iterator
+from math import lgamma, log
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from foldwise.errors import FoldwiseError
+from foldwise.tables.column import FEW, SAMPLE
+from foldwise.tables.findings import Finding, named, option, quoted
+from foldwise.tables.problem import Problem
+
+# Wrong rows, as a share of those outside the commonest class.
+STOPS_UP_TO, WARNS_UP_TO = 0.01, 0.05
+CHANCE = 1e-3  # that any column of a table of noise does as well
+
+
+class _Rule(NamedTuple):
+    """The best way to read the class off one column."""
+
+    wrong: int
+    y: np.ndarray  # of the rows to which it applies
+    groups: np.ndarray | None
+    log_choices: float  # of the rules that it was chosen from
+
+    @property
+    def share(self) -> float:
+        return self.wrong / max(len(self.y) - np.bincount(self.y).max(), 1e-9)
+
+    def log_chance(self) -> float:
+        """Bound the chance of so few wrong rows, if the classes were dealt out at random."""
+        y = self.y
+        if self.groups is not None:  # a group's rows of one class are one draw
+            y = np.unique(self.groups * (y.max() + 1) + y) % (y.max() + 1)
+        counts = np.bincount(y)
+        wrong = round(self.wrong * len(y) / len(self.y))
+        slips = _log_orders([wrong, len(y) - wrong]) + wrong * log(max(len(counts) - 1, 1))
+        return self.log_choices + slips - _log_orders(counts.tolist())
+
+
+def _log_orders(counts: list[int]) -> float:
+    return lgamma(sum(counts) + 1) - sum(lgamma(count + 1) for count in counts)
+
+
+def giveaways(problem: Problem) -> Iterator[Finding]:
+    """Stop for a predictor that decides the class; point to one that nearly does."""
+    names = [name for name in problem.frame if name not in problem.roles.features]
+    if not problem.classify:
+        yield from _copies(problem, names)
+        return
+    y, groups = pd.factorize(problem.y)[0], problem.descriptors.get("group")
+    groups = None if groups is None else pd.factorize(groups)[0]
+    allowed = log(CHANCE / problem.frame.shape[1])
+    trial = np.random.default_rng(0).permutation(len(y))[:SAMPLE] if len(y) > SAMPLE else None
+    shares: dict[str, float] = {}
+    for name in names:
+        column, is_labels = problem.frame[name], name in problem.levels
+        if trial is not None:  # most columns are cleared by a few of their rows
+            tried = _rules(column.iloc[trial], is_labels, y[trial], None)
+            if len(np.unique(y[trial])) > 1 and all(
+                rule.wrong > 3 < 9 * rule.share for rule in tried
+            ):
+                continue
+        for rule in _rules(column, is_labels, y, groups):
+            if rule.share <= WARNS_UP_TO and rule.log_chance() < allowed:
+                shares[name] = min(rule.share, shares.get(name, 1))
+    if certain := [name for name, share in shares.items() if share <= STOPS_UP_TO]:
+        raise FoldwiseError(
+            f"{_alone(certain)} the class of {quoted(problem.roles.target)} away, as a value "
+            f"recorded after the outcome would; leave it out with {_exclusion(problem, certain)}, "
+            "or list it in --features if it is really known beforehand."
+        )
+    if shares:
+        yield _suspicion(problem, list(shares))
+
+
+def _rules(
+    column: pd.Series, is_labels: bool, y: np.ndarray, groups: np.ndarray | None
+) -> Iterator[_Rule]:
+    """Try whether a cell is filled, which level it has, and cut-offs between the classes."""
+    known, classes = column.notna().to_numpy(), int(y.max()) + 1
+    if not known.all():
+        yield _by_level(known.astype(int), y, groups)
+        if is_labels:
+            yield _by_level(pd.factorize(column)[0] + 1, y, groups)
+        if 2 * known.sum() < len(y):
+            return
+        column, y, groups = column[known], y[known], None if groups is None else groups[known]
+    codes, distinct = pd.factorize(column)
+    if is_labels or len(distinct) <= FEW:
+        yield _by_level(codes, y, groups)
+    else:
+        yield _Rule(
+            _wrong_by_cuts(column.to_numpy(), y), y, groups, lgamma(classes + 1) + log(len(y))
+        )
+
+
+def _by_level(codes: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> _Rule:
+    levels, classes = int(codes.max()) + 1, int(y.max()) + 1
+    counts = np.bincount(codes * classes + y, minlength=levels * classes).reshape(levels, classes)
+    return _Rule(len(y) - int(counts.max(axis=1).sum()), y, groups, levels * log(classes))
+
+
+def _wrong_by_cuts(x: np.ndarray, y: np.ndarray) -> int:
+    """Count the rows on the wrong side, with each class on its own stretch of values."""
+    ranks = np.unique(x, return_inverse=True)[1]
+    present = np.flatnonzero(sizes := np.bincount(y))
+    right = np.zeros(ranks.max() + 2)  # the most rows right, with the last cut before each value
+    for each in present[np.argsort(np.bincount(y, ranks)[present] / sizes[present])]:
+        before = np.bincount(ranks[y == each] + 1, minlength=len(right)).cumsum()
+        right = before + np.maximum.accumulate(right - before)
+    return len(y) - int(right[-1])
+
+
+def _copies(problem: Problem, names: list[str]) -> Iterator[Finding]:
+    """Find a numeric target that is among the predictors again, perhaps in other units."""
+    if problem.frame.shape[1] < 2 or len(problem.y) < 2 * FEW:
+        return
+    rows = slice(None, None, len(problem.y) // SAMPLE + 1)
+    y, copies = problem.y[rows], []
+    for name in (name for name in names if name not in problem.levels):
+        x = problem.frame[name].to_numpy(float)[rows]
+        known = ~np.isnan(x)
+        with np.errstate(all="ignore"):
+            if known.sum() >= 2 * FEW and abs(np.corrcoef(x[known], y[known])[0, 1]) > 0.9999:
+                copies.append(name)
+    if copies:
+        yield _suspicion(problem, copies)
+
+
+def _alone(names: list[str], nearly: str = "") -> str:
+    return f"{named(names)} {'' if len(names) == 1 else 'each '}alone {nearly}gives"
+
+
+def _exclusion(problem: Problem, names: list[str]) -> str:
+    return option("exclude", *problem.roles.exclude, *names[: 2 * FEW])
+
+
+def _suspicion(problem: Problem, names: list[str]) -> Finding:
+    remedy = _exclusion(problem, names)
+    sentence = (
+        f"{_alone(names, 'nearly ')} {quoted(problem.roles.target)} away; if it is not known "
+        f"before the outcome, leave it out with {remedy}."
+    )
+    return Finding("giveaway", sentence, tuple(names), remedy, is_open=True)

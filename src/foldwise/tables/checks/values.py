@@ -1,0 +1,146 @@
+"""Values that are not what they seem: codes for categories or for gaps, and slips of the pen."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from foldwise.errors import listing
+from foldwise.tables.column import FEW, SAMPLE
+from foldwise.tables.findings import Finding, counted, named, option, quoted
+from foldwise.tables.problem import Problem
+from foldwise.tables.spelling import key
+from foldwise.tables.words import names_a_site, names_an_amount
+
+MOST_NAMED = 12  # columns in one finding
+_NINES = {9, 99, 999, 9999, 99999, 999999, 99.9, 999.9, 9999.9, 888, 8888, 998, 9998, 777, 7777}
+
+
+def _amounts(problem: Problem) -> Iterator[tuple[str, np.ndarray]]:
+    for name, column in problem.frame.items():
+        if name not in problem.levels and problem.table.kind(name) == "number":
+            yield name, column.to_numpy()
+
+
+def _distinct(values: np.ndarray) -> np.ndarray:
+    distinct = np.unique(values)
+    return distinct[~np.isnan(distinct)]
+
+
+def looks_like_codes(values: np.ndarray) -> bool:
+    """Recognise three to nine whole numbers, each of which is met often."""
+    for some in (values[:SAMPLE], values):
+        distinct = _distinct(some)
+        if len(distinct) >= FEW or (distinct % 1).any():
+            return False
+    return 3 <= len(distinct) <= len(values) / 5
+
+
+def integer_codes(problem: Problem) -> Iterator[Finding]:
+    """Find predictors whose numbers may stand for categories."""
+    names = [
+        name
+        for name, values in _amounts(problem)
+        if looks_like_codes(values) and not names_an_amount(name)
+    ]
+    if names:
+        given, is_one = problem.roles.categorical, len(names) == 1
+        remedy = option("categorical", *given, *names[:MOST_NAMED])
+        sentence = (
+            f"{named(names, MOST_NAMED)} {'holds' if is_one else 'hold'} only a few whole numbers, "
+            f"used as amounts; if they are codes for categories, "
+            f"{'use' if given else 'add'} {remedy}{'' if is_one else ' (keep those that are)'}."
+        )
+        # Whoever has named some codes has already thought about the others.
+        is_open = not set(given) - {problem.roles.target}
+        yield Finding("integer codes", sentence, tuple(names), remedy, is_open)
+
+
+def missing_codes(problem: Problem) -> Iterator[Finding]:
+    """Find a 0, -1 or 999 that lies far from a column's other values."""
+    columns = list(_amounts(problem))
+    target = problem.column(problem.roles.target)
+    if target.dtype.kind in "fiu" and (not problem.classify or problem.outcome.rule):
+        columns.append((problem.roles.target, target.to_numpy()))
+    found = [(name, values, code) for name, values in columns for code in _suspects(values)]
+    for name, values, code in found[:MOST_NAMED]:
+        is_code = values == code
+        remedy, rest = option("na", f"{name}={code:g}"), values[~is_code]
+        sentence = (
+            f"{quoted(name)} is {code:g} in {counted(is_code.sum(), 'row')} and otherwise "
+            f"{np.nanmin(rest):g} to {np.nanmax(rest):g}; if {code:g} means not measured, "
+            f"add {remedy}."
+        )
+        yield Finding("missing codes", sentence, (name,), remedy, is_open=True)
+    if more := found[MOST_NAMED:]:
+        names, remedy = tuple(each[0] for each in more), option("na", f"*={more[0][2]:g}")
+        sentence = f"The same holds for {named(names)}; {remedy} applies to every column."
+        yield Finding("missing codes", sentence, names, remedy, is_open=True)
+
+
+def _suspects(values: np.ndarray) -> Iterator[float]:
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    for code in [low] * (low in (0, -1) or -low in _NINES) + [high] * (high in _NINES):
+        rest = values[(values > code) if code == low else (values < code)]
+        if len(rest) >= FEW and _is_apart(code, rest):
+            yield code
+
+
+def _is_apart(code: float, rest: np.ndarray) -> bool:
+    least, lower, upper, most = np.quantile(rest, [0, 0.25, 0.75, 1])
+    gap, is_scale = max(least - code, code - most), len(_distinct(rest[:SAMPLE])) > FEW
+    if code == 0:  # a true zero has neighbours; a cholesterol of zero has none
+        return bool(is_scale and lower > 1.5 * (upper - lower) and least > 0.1 * lower)
+    if code < 0 <= least:
+        return bool(is_scale or code < -1)
+    if code in (-1, 9):
+        return bool(code == 9 and not is_scale and gap >= 3)
+    return bool(gap > max(upper - lower, 0.25 * (most - least)))
+
+
+def misspelt_labels(problem: Problem) -> Iterator[Finding]:
+    """Find a rare label that is nearly a common one."""
+    described = [name for name in (problem.roles.target, problem.roles.site) if name]
+    for name in dict.fromkeys([*described, *problem.levels]):
+        if problem.table.kind(name) != "category" or problem.column(name).dtype != "str":
+            continue
+        counts = problem.column(name).value_counts()
+        for label, count in counts[counts <= 3].iloc[:MOST_NAMED].items():
+            common = {key(each): each for each in counts.index[counts >= 10 * count]}
+            alike = [
+                each for each in common if re.findall(r"\d+", each) == re.findall(r"\d+", label)
+            ]
+            near = [each for each in alike if len(key(label)) == 1 and each[0] == key(label)]
+            near = near or get_close_matches(key(label), alike, n=1, cutoff=0.8)
+            if near and (len(label) > 3 or len(label) == 1 < len(near[0])):
+                row = (problem.column(name) == label).idxmax()
+                sentence = (
+                    f"{quoted(label)} in row {row} of {quoted(name)} counts as a label of its "
+                    f"own; if it means {quoted(common[near[0]])}, correct it."
+                )
+                yield Finding("misspelt label", sentence, (name,), is_open=True)
+
+
+def missing_at_sites(problem: Problem) -> Iterator[Finding]:
+    """Find predictors that a site did not record, so that their gaps stand for the site."""
+    site = problem.roles.site or next(filter(names_a_site, problem.table.frame), None)
+    if site is None or site == problem.roles.target:
+        return
+    codes, sites = pd.factorize(problem.column(site), sort=not problem.table.fault(site))
+    sizes, absent = np.bincount(codes + 1)[1:], {}
+    for name, column in problem.frame.items():
+        if column.hasnans:
+            gaps = np.bincount(codes + 1, column.isna().to_numpy())[1:]
+            where = (gaps >= 0.95 * sizes) & (sizes >= FEW)
+            if where.any() and not where.all():
+                absent[name] = f"{quoted(name)} at {named(sites[where].tolist(), 3)}"
+    if absent:
+        remedy = option("exclude", *problem.roles.exclude, *list(absent)[:MOST_NAMED])
+        sentence = (
+            f"Some sites have no values, or almost none, of a predictor "
+            f"({listing(absent.values(), MOST_NAMED)}), so it is filled in from other sites; "
+            f"to do without, use {remedy}."
+        )
+        yield Finding("missing at a site", sentence, tuple(absent), remedy, is_open=True)

@@ -1,0 +1,207 @@
+"""Reads CSV, TSV and their relatives."""
+
+import csv
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection
+from itertools import islice
+from typing import Any
+
+import chardet
+import pandas as pd
+
+from foldwise.errors import FoldwiseError
+from foldwise.tables.cells import Cells, Reading
+from foldwise.tables.findings import Finding, quoted, rows_named
+from foldwise.tables.header import (
+    SEARCHED,
+    Header,
+    column_names,
+    count_filled,
+    count_named,
+    find_header,
+    searched,
+)
+from foldwise.tables.numbers import marks_in
+from foldwise.tables.source import Source, check_shape, damaged
+from foldwise.tables.spelling import NO_VALUE
+
+HEAD_BYTES = 1 << 22
+HEAD_CELLS = 100_000  # checked one by one, as a file typed by hand needs
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+# What spreadsheets save in. Among rarer encodings, a table's few accents are often misjudged.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
+    *("cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030"),
+)
+
+
+def read_delimited(source: Source, expected: Collection[str], reading: Reading) -> Cells:
+    """Work out the layout from the first rows, and let pandas read the rest."""
+    head = source.head(HEAD_BYTES)
+    encoding = reading.encoding or _encoding_of(head)
+    text = head.decode(encoding, "replace").removeprefix("\ufeff")
+    if re.match(r"\s*(%PDF|<[?!]|<html|<table|\{\s*[\"\\]|\[\s*[{\[])|(?s:.{0,200})[\1-\10]", text):
+        raise FoldwiseError(f"{source.name} is not a table; save the data as CSV or xlsx.")
+    try:
+        separator = _separator(text, expected)
+        rows = _rows(text, separator, HEAD_CELLS)
+    except csv.Error as error:
+        raise damaged(source.name, error) from error
+    width = max(map(len, rows), default=0)
+    check_shape(source.name, text.count("\n") * source.size // (len(head) or 1), width)
+    if len(head) == HEAD_BYTES:
+        rows = rows[:-1]  # it may be cut short
+    header = find_header(rows, expected, source.name)
+    if _has_row_names(text, rows, header):
+        header.names.insert(0, "")
+    findings = header.findings + _uneven_rows(rows, header, separator, source.name)
+    body = rows[header.start :]
+    width = max(map(len, [header.names, *body]))
+    marks = marks_in(cell for row in body[: 2_000 // width + 1] for cell in row)
+    if separator == "," and not marks:
+        marks = marks_in(cell for row in body for cell in row if "," in cell)
+    frame = _body(
+        source,
+        sep=separator,
+        encoding=encoding,
+        skiprows=header.start,
+        names=range(width),
+        decimal=reading.decimal or _safe_mark(marks, separator),
+    )
+    frame.index = pd.RangeIndex(header.start + 1, header.start + 1 + len(frame))
+    frame.columns, unnamed, renamed = column_names(header.names, width, expected)
+    words = f"text with {SEPARATORS[separator]}"
+    if not encoding.casefold().startswith("utf-8"):
+        words += f", {encoding}"
+    lost = [n for n in expected if not (n.isascii() or count_named(frame.columns, [n]))]
+    if lost and not encoding.casefold().startswith("utf"):
+        raise FoldwiseError(
+            f"There is no column {quoted(lost[0])} in {source.name} when it is read as {encoding}; "
+            "check the name, add an --encoding such as cp1252, or save the file as CSV UTF-8."
+        )
+    return Cells(frame, words, findings + renamed, marks, unnamed=unnamed)
+
+
+def _encoding_of(head: bytes) -> str:
+    found = chardet.detect(head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS)["encoding"]
+    return "utf-8" if found in (None, "ascii") else str(found)
+
+
+def _rows(text: str, separator: str, most_cells: int, most_rows: int | None = None) -> list[Any]:
+    lines = (found[0] for found in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+    rows, cells = [], 0
+    for row in islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), most_rows):
+        rows.append(row)
+        cells += len(row) + 1
+        if cells > most_cells and len(rows) > 12:
+            break
+    return rows
+
+
+def _separator(text: str, expected: Collection[str]) -> str:
+    """Choose the separator that shows the expected names, and gives most rows one width."""
+    if declared := re.match(r'"?sep=([\t;|,])', text):
+        return declared[1]
+
+    def merit(separator: str) -> tuple[bool, bool, int]:
+        if separator not in text:
+            return False, False, 0
+        try:
+            rows = searched(_rows(text, separator, HEAD_CELLS // 10, SEARCHED))
+        except csv.Error:
+            return False, False, 0
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        width, count = widths.most_common(1)[0] if widths else (0, 0)
+        is_common = 2 * count > sum(1 for row in rows if count_filled(row)) / 2
+        has_names = any(count_named(row, expected) for row in rows if len(row) > max(1, width // 2))
+        if separator == " " and not (has_names or count == sum(map(bool, rows))):
+            return False, False, 0
+        return is_common and has_names, is_common and separator != " ", count * is_common
+
+    merits = {separator: merit(separator) for separator in SEPARATORS}
+    best = max(merits, key=lambda separator: merits[separator])
+    return best if any(merits[best]) else ","
+
+
+def _has_row_names(text: str, rows: list[list[str]], header: Header) -> bool:
+    """Recognise R's write.table, which quotes its names and gives the first column none."""
+    widths = {len(row) for row in rows[header.start :] if row}
+    is_one_short = widths == {len(header.names) + 1}
+    firsts = [row[0] for row in rows[header.start :] if row and row[-1]]
+    return is_one_short and text.startswith('"') and 0 < len(firsts) == len(set(firsts))
+
+
+def _uneven_rows(rows: list[list[str]], header: Header, separator: str, name: str) -> list[Finding]:
+    """Refuse rows whose cells have moved, and point to those in which they may have."""
+    names = header.names
+    width, short = len(names), []
+    last_named = max(index for index, cell in enumerate(names) if cell.strip())
+    for number, row in enumerate(rows[header.start :], header.start + 1):
+        if len(row) > width and count_filled(row[width:] or [""]) and count_filled(row) > 2:
+            raise _too_many_cells(name, number, len(row), width)
+        if len(row) <= last_named:
+            if any("\n" in cell and cell.count(separator) >= last_named for cell in row):
+                raise _unclosed_quote(name, number)
+            short += [number] * (count_filled(row) > max(1, width // 2))
+        elif "\n" in (whole := "".join(row)) and whole.count(separator) >= max(2, last_named):
+            lines = (line for cell in row for line in cell.splitlines()[1:-1])
+            is_two_rows = width > 3 and whole.count(separator) == width - 1
+            if is_two_rows or any(line.count(separator) == width - 1 for line in lines):
+                raise _unclosed_quote(name, number)
+    sentence = (
+        f"There are fewer cells than column names in {rows_named(short)}, so the last columns "
+        "count as missing there; if an earlier cell was dropped, correct the file."
+    )
+    return [Finding("short rows", sentence, is_open=True)] if short else []
+
+
+def _too_many_cells(name: str, row: Any, cells: Any, width: Any) -> FoldwiseError:
+    return FoldwiseError(
+        f"Row {row} of {name} has {cells} cells under {width} column names; name every column, "
+        "and put quotes around a value that contains the separator."
+    )
+
+
+def _unclosed_quote(name: str, row: int) -> FoldwiseError:
+    return FoldwiseError(f'A quote (") opens in row {row} of {name} but does not close; remove it.')
+
+
+def _safe_mark(marks: frozenset[str], separator: str) -> str:
+    """Return the mark with which pandas may convert numbers by itself."""
+    if len(marks) == 1:
+        return next(iter(marks))
+    # With a mark that never occurs, doubtful columns stay text and are looked at cell by cell.
+    return "." if separator == "," and not marks else "\x01"
+
+
+def _body(source: Source, **layout: Any) -> pd.DataFrame:
+    def read(**more: Any) -> pd.DataFrame:
+        return pd.read_csv(
+            source.content,
+            header=None,
+            compression=None,
+            encoding_errors="backslashreplace",
+            skipinitialspace=True,
+            skip_blank_lines=False,  # so that rows keep their numbers
+            keep_default_na=False,
+            na_values=NO_VALUE,
+            **layout,
+            **more,
+        )
+
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = read()
+        # pandas types a long column piece by piece, and would spell 007 in two ways.
+        objects = frame.columns[frame.dtypes == "object"]
+        if mixed := [n for n in objects if pd.api.types.infer_dtype(frame[n]) != "boolean"]:
+            frame[mixed] = read(dtype=dict.fromkeys(mixed, str))[mixed]
+    except (pd.errors.ParserError, UnicodeError) as error:
+        if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
+            raise _too_many_cells(source.name, found[2], found[3], found[1]) from error
+        if found := re.search(r"EOF inside string starting at row (\d+)", str(error)):
+            raise _unclosed_quote(source.name, int(found[1]) + 1) from error
+        raise damaged(source.name, error) from error
+    return frame

@@ -1,0 +1,51 @@
+"""What reading and checking a table have to tell the user."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from foldwise.errors import listing
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One sentence. An open point may change the result, and only the user can settle it."""
+
+    check: str
+    sentence: str
+    columns: tuple[str, ...] = ()
+    option: str | None = None  # what deals with it, as typed on the command line
+    is_open: bool = False
+
+
+def option(name: str, *values: str) -> str:
+    """Spell an option so that it can be pasted into a shell."""
+    value = ",".join(values)
+    if re.fullmatch(r"[\w=,.+/:-]+", value):
+        return f"--{name}{'=' if value.startswith('-') else ' '}{value}"
+    # Double quotes work in the Windows shells too.
+    return f"--{name} " + (shlex.quote(value) if re.search(r'["$`\\!]', value) else f'"{value}"')
+
+
+def quoted(cell: Any) -> str:
+    """Show a cell or a name in a sentence."""
+    text = str(cell)
+    return repr(text if len(text) <= 60 else f"{text[:57]}...")
+
+
+def named(cells: Iterable[Any], most: int = 8) -> str:
+    """Show several cells or names in a sentence."""
+    return listing(map(quoted, cells), most)
+
+
+def counted(count: int, noun: str) -> str:
+    """Give a count with its noun."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def rows_named(numbers: Iterable[int]) -> str:
+    """Point to rows by their numbers."""
+    rows = list(numbers)
+    return f"row{'' if len(rows) == 1 else 's'} {listing(rows, 4)}"

@@ -1,0 +1,130 @@
+"""Finds the row of column names among a sheet's first rows, and names the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from foldwise.errors import FoldwiseError
+from foldwise.tables.dates import is_date
+from foldwise.tables.findings import Finding, named, quoted, rows_named
+from foldwise.tables.numbers import is_plain_number
+from foldwise.tables.spelling import loose_key, means_no_number, tidy
+
+Rows = Sequence[Sequence[Any]]
+SEARCHED = 200  # rows
+_NO_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+")  # as pandas and R spell it
+
+
+@dataclass(frozen=True)
+class Header:
+    """Where the names are, and where the data starts, counted from zero."""
+
+    row: int
+    start: int
+    names: list[Any]
+    findings: list[Finding]
+
+
+def count_filled(row: Sequence[Any]) -> int:
+    """Count the cells that are not blank."""
+    return sum(1 for cell in row if not isinstance(cell, str) or cell.strip())
+
+
+def count_named(row: Sequence[Any], expected: Collection[str]) -> int:
+    """Count the `expected` column names that a row has."""
+    return len(set(map(loose_key, expected)) & set(map(loose_key, row))) if expected else 0
+
+
+def searched(rows: Rows) -> Rows:
+    """Return the rows in which to look for the header: fewer, the wider they are."""
+    widest = max(map(len, rows[:SEARCHED]), default=0)
+    return rows[: min(SEARCHED, max(12, 4_000 // (widest + 1) + _leading_narrow(rows, widest)))]
+
+
+def _leading_narrow(rows: Rows, widest: int) -> int:
+    return next((i for i, row in enumerate(rows) if 2 * count_filled(row) > widest), SEARCHED)
+
+
+def find_header(rows: Rows, expected: Collection[str], name: str) -> Header:
+    """Pass over titles above the names and units below them. Expected names help to find it."""
+    rows = searched(rows)
+    filled = [count_filled(row) for row in rows]
+    if not any(filled):
+        raise FoldwiseError(f"{name} is empty; give a table with a header row.")
+    wide = [index for index, count in enumerate(filled) if 2 * count > max(filled)]
+    matches = {index: count_named(rows[index], expected) for index in wide}
+    if any(matches.values()):
+        best = [index for index in wide if matches[index] == max(matches.values())]
+    else:
+        best = [index for index in wide if not str(rows[index][0]).startswith("# ")] or wide
+        best = wide if all(map(_is_value, filter(tidy, rows[best[0]]))) else best
+    row = _most_like_names(rows, best)
+    if not matches[row] and all(map(_is_value, filter(tidy, rows[row]))):
+        raise FoldwiseError(
+            f"{name} starts with numbers, in row {row + 1}; add a header row of column names."
+        )
+    start = row + 1
+    while start < min(len(rows), row + 4) and _describes_columns(rows[start], rows[start + 1 :]):
+        start += 1
+    skipped = [index + 1 for index in range(start) if filled[index] and index != row]
+    sentence = f"The column names are in row {row + 1}; {rows_named(skipped)} held no data."
+    names = list(rows[row])
+    for other in (*range(row + 1, start), row - 1):  # a header of two rows has gaps in each
+        if other > row or (other >= 0 and filled[other] > 2 and len(rows[other]) == len(names)):
+            pairs = zip(names, [*rows[other], *[""] * len(names)], strict=False)
+            names = [name if tidy(name) else spare for name, spare in pairs]
+    return Header(row, start, names, [Finding("header", sentence)] if skipped else [])
+
+
+def _is_value(cell: Any) -> bool:
+    return is_plain_number(cell) or is_date(cell)
+
+
+def _most_like_names(rows: Rows, candidates: list[int]) -> int:
+    """Prefer the first row, unless it only groups the names that come after it."""
+    first, second = candidates[0], candidates[min(1, len(candidates) - 1)]
+    above, below = ({tidy(cell) for cell in rows[index]} - {""} for index in (first, second))
+    is_grouping = len(above) < len(below) - 1 and not any(map(_is_value, below))
+    return second if is_grouping else first
+
+
+def _describes_columns(row: Sequence[Any], below: Rows) -> bool:
+    """Recognise units or questions: words over columns of numbers, and nothing seen again."""
+    cells = {index: text for index, cell in enumerate(row) if (text := tidy(cell))}
+    if any(_is_value(row[index]) or re.match(r"[<>≤≥] ?[\d.]", cells[index]) for index in cells):
+        return False
+    over_numbers = 0
+    for index, text in cells.items():
+        column = [each[index] for each in below[:30] if index < len(each) and tidy(each[index])]
+        if means_no_number(text):
+            continue
+        if text.casefold() in (tidy(each).casefold() for each in column):
+            return False
+        over_numbers += 2 * sum(map(_is_value, column)) > len(column)
+    return over_numbers >= min(2, len(cells)) and over_numbers > 0
+
+
+def column_names(
+    header: Sequence[Any], width: int, expected: Collection[str]
+) -> tuple[list[str], tuple[str, ...], list[Finding]]:
+    """Return a distinct name for each column, those that were made up, and what to say."""
+    given = [tidy(cell) for cell in header] + [""] * (width - len(header))
+    names, unnamed, seen, taken = [], [], Counter[str](), set(given)
+    for position, written in enumerate(given, 1):
+        is_unnamed = _NO_NAME.fullmatch(written) is not None
+        name = stem = f"column {position}" if is_unnamed else written
+        seen[stem] += 1
+        if is_unnamed or seen[stem] > 1:
+            while name in taken:
+                name, seen[stem] = f"{stem} ({max(seen[stem], 2)})", seen[stem] + (name != stem)
+            taken.add(name)
+        names.append(name)
+        unnamed += [name] * is_unnamed
+    twice = [name for name, n in Counter(given).items() if n > 1 and not _NO_NAME.fullmatch(name)]
+    for name in twice:
+        if count_named([name], expected):
+            raise FoldwiseError(f"Several columns are named {quoted(name)}; rename all but one.")
+    sentence = f"Several columns are named {named(twice)}; the later ones are numbered from (2)."
+    return names, tuple(unnamed), [Finding("header", sentence, tuple(twice))] if twice else []

@@ -1,0 +1,172 @@
+"""Removes what stands around the data: empty rows and columns, an index, footnotes and totals."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.tables.cells import Cells
+from foldwise.tables.column import SAMPLE, is_numeric, whole_if_possible
+from foldwise.tables.dates import is_date
+from foldwise.tables.findings import Finding, quoted, rows_named
+from foldwise.tables.numbers import number_in
+from foldwise.tables.spelling import key, tidy
+
+LAST_ROWS = 12  # in which footnotes and totals are looked for
+_TOTAL = (
+    r"(grand |sub-?)?(totals?|totale|totaal|totaux|sum|summe|suma|somme|gesamt\w*|итого|合计|合計)"
+)
+_STATISTIC = (
+    r"mean|average|avg|median|min|max|minimum|maximum|count|sd|std\.? ?(dev)?|stdev|"
+    r"standard deviation|mittelwert|moyenne|media|média|promedio"
+)
+_SUMMARY = re.compile(rf"({_TOTAL}|{_STATISTIC})( ?\(.*\))?:?")
+_SUBTOTAL = re.compile(rf"(.* )?{_TOTAL}( .*)?:?")
+
+
+def trimmed(cells: Cells, keep: Collection[str]) -> tuple[pd.DataFrame, list[Finding]]:
+    """Return the cells that are data, and say what else there was. Columns in `keep` stay."""
+    frame, findings = cells.frame, list[Finding]()
+    if not cells.is_typed:
+        frame = _without(frame, _rows_where(frame, _is_blank))
+        for check, what, rows in (
+            ("header", "the column names again", _rows_where(frame, _is_name)),
+            ("totals", "a summary or a footnote", _footer(frame)),
+        ):
+            if len(rows):
+                sentence = f"Left out {rows_named(rows)}: {what}, not data."
+                frame, findings = _without(frame, rows), [*findings, Finding(check, sentence)]
+    unnamed = [name for name in cells.unnamed if name not in keep]
+    empty = [name for name in unnamed if _is_blank(frame[name]).all()]
+    frame = frame.drop(columns=empty) if empty else frame
+    for name in frame.columns[:-1]:
+        if name not in unnamed or not _is_index(frame[name]):
+            break
+        sentence = f"Left out {quoted(name)}: it has no name and only numbers or names the rows."
+        frame, findings = frame.drop(columns=name), [*findings, Finding("index", sentence)]
+    if len(frame) < len(cells.frame):  # gaps made whole numbers into floats
+        for name in frame.columns[frame.dtypes == "float64"]:
+            frame[name] = whole_if_possible(frame[name].to_numpy())
+    return frame, findings
+
+
+def _without(frame: pd.DataFrame, rows: Any) -> pd.DataFrame:
+    if not len(rows):
+        return frame
+    kept = len(frame) - len(rows)
+    return frame.iloc[:kept] if frame.index[kept:].isin(rows).all() else frame.drop(index=rows)
+
+
+def _is_blank(column: pd.Series) -> np.ndarray:
+    blank = column.isna().to_numpy()
+    if column.dtype.kind != "O":
+        return blank
+    if column.dtype == "str":
+        return blank | column.str.isspace().to_numpy(bool)
+    return blank | np.array([isinstance(cell, str) and not cell.strip() for cell in column], bool)
+
+
+def _is_name(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind != "O":
+        return np.zeros(len(column), bool)
+    return column.isin([column.name, f"\ufeff{column.name}"]).to_numpy()
+
+
+def _rows_where(frame: pd.DataFrame, holds: Any) -> pd.Index:
+    """Find the rows in whose every cell something holds, looking no further than needed."""
+    names = frame.columns[np.argsort([kind.kind == "O" for kind in frame.dtypes], kind="stable")]
+    rows = np.flatnonzero(holds(frame[names[0]]))
+    for name in names[1:]:
+        if not len(rows):
+            break
+        rows = rows[holds(frame[name].iloc[rows])]
+    return frame.index[rows]
+
+
+def _is_index(column: pd.Series) -> bool:
+    if is_numeric(column):
+        return bool((column % 1 == 0).all()) and (column.is_unique or column.diff().median() == 1)
+    return column.is_unique and not any(map(is_date, column.iloc[:5]))
+
+
+def _footer(frame: pd.DataFrame) -> list[int]:
+    """Find the last rows that are labelled as totals, or that hold only a remark."""
+    rows: list[int] = []
+    last = frame.iloc[-min(LAST_ROWS, len(frame) - 1) :] if len(frame) > 1 else frame.iloc[:0]
+    for number, row in zip(last.index[::-1], last.to_numpy(object)[::-1], strict=True):
+        filled = [(i, cell) for i, cell in enumerate(row) if not _is_nothing(cell)]
+        words = [
+            (i, cell)
+            for i, cell in filled
+            if isinstance(cell, str) and not number_in(cell) and not is_date(tidy(cell))
+        ]
+        labels = [(i, cell) for i, cell in words if _SUMMARY.fullmatch(key(cell))]
+        is_apart = number - 1 not in frame.index or any(re.search("[ :`]", c) for _, c in words)
+        is_remark = len(words) == len(filled) <= min(2, len(row) / 2) and is_apart
+        marked = labels or (words if is_remark else [])
+        if not marked or not all(_is_alone(frame.iloc[:, i], cell) for i, cell in marked):
+            break
+        if labels and len(words) > len(labels) and labels[0] != filled[0]:
+            break  # a row of data with a label such as "average"
+        rows.append(number)
+    return rows[::-1]
+
+
+def _is_nothing(cell: Any) -> bool:
+    return not cell.strip() if isinstance(cell, str) else bool(pd.isna(cell))
+
+
+def _is_alone(column: pd.Series, cell: str) -> bool:
+    return bool((column == cell).sum() == 1)
+
+
+def summary_rows(frame: pd.DataFrame) -> list[int]:
+    """Find rows whose numbers are the sums or the means of other rows, labelled or not."""
+    names = frame.columns[[kind.kind in "fiu" for kind in frame.dtypes]]
+    if len(frame) < 6 or not len(names):
+        return []
+    columns = [frame[name].to_numpy() for name in names[:7]]
+    found, start = [], 0
+    for position in _labelled_as_totals(frame):
+        if _summarises(columns, position, slice(start, position), least=1):
+            found.append(position)
+            start = position + 1
+    last = len(frame) - 1
+    for position, others in ((last, slice(0, last)), (0, slice(1, None))):
+        if position not in found and _summarises(columns, position, others, least=5):
+            found.append(position)
+    return frame.index[sorted(found)].tolist()
+
+
+def _labelled_as_totals(frame: pd.DataFrame) -> list[int]:
+    if len(frame) > 25 * SAMPLE:  # no longer a sheet that someone laid out
+        return []
+    marked = np.zeros(len(frame), bool)
+    for name in frame.columns[frame.dtypes == "str"][:3]:
+        labels = frame[name].dropna().unique().tolist()
+        marked |= frame[name].isin([x for x in labels if _SUBTOTAL.fullmatch(x.casefold())])
+    return np.flatnonzero(marked)[:SAMPLE].tolist()
+
+
+def _summarises(columns: list[np.ndarray], position: int, others: slice, least: int) -> bool:
+    filled = [column for column in columns if np.isfinite(column[position])]
+    matched = missed = 0
+    is_foreign = False  # a value that no row of data could have
+    for column in filled:
+        value, rest = float(column[position]), column[others]
+        total = float(rest.sum())
+        if not np.isfinite(total):
+            rest = rest[np.isfinite(rest)]
+            total = float(rest.sum())
+        rounding = 0.5 * 10.0 ** -len(f"{value:.10g}".partition(".")[2])
+        is_sum = abs(value - total) <= 1e-9 * abs(total) + min(rounding, 1e-3 * abs(total))
+        if len(rest) >= least and is_sum and np.count_nonzero(rest) >= least:
+            matched, is_foreign = matched + 1, True
+        elif len(rest) >= least and abs(value - total / len(rest)) <= min(rounding, 0.05):
+            matched += 1
+            is_foreign |= bool(value % 1) and not (rest % 1).any()
+        elif 2 * (missed := missed + 1) >= len(filled):
+            return False
+    return is_foreign and 2 * matched > len(filled)

@@ -1,0 +1,128 @@
+"""Chooses the predictors: leaves out identifiers, free text, dates and columns that never vary."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from foldwise.errors import FoldwiseError
+from foldwise.tables.column import SAMPLE, is_numeric
+from foldwise.tables.findings import Finding, named, option, quoted
+from foldwise.tables.roles import Roles
+from foldwise.tables.table import Table
+from foldwise.tables.words import names_a_time, names_an_identifier
+
+MANY_LEVELS = 20  # text with more levels than this, and than half the rows, names the rows
+MOST_LEVELS = 500
+FEWEST_IDENTIFIERS = 8  # fewer values under a name such as arm_id are codes
+_REASONS = {  # in words, and the option that uses such a column all the same
+    "identifier": ("it identifies rows or people", "features"),
+    "text": ("it has too many different labels to learn from", "categorical"),
+    "date": ("it holds dates", "features"),
+    "unnamed": ("it has no name", "features"),
+    "constant": ("it has the same value in every row", None),
+    "empty": ("it has no values", None),
+}
+
+
+class Choice(NamedTuple):
+    """The predictors, and why each other column is not one."""
+
+    predictors: list[str]
+    left_out: dict[str, str]
+    identifiers: list[str]  # among all the columns without a role
+    findings: list[Finding]
+
+
+def choose_predictors(table: Table, frame: pd.DataFrame, roles: Roles) -> Choice:
+    """Apply --features and --exclude, and without --features leave out what can't predict."""
+    others = [name for name in frame if name not in roles.descriptors.values()]
+    reasons = {name: _reason(table, frame[name], len(others)) for name in others}
+    wanted, excluded = set(roles.features or others), set(roles.exclude)
+    insisted = {*roles.features, *roles.categorical}
+    left_out: dict[str, str] = {}
+    unfit: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        if name in excluded or name not in wanted:
+            left_out[name] = "excluded" if name in excluded else "not in --features"
+        elif reason and (name not in insisted or reason == "empty"):
+            left_out[name] = reason
+            unfit.setdefault(reason, []).append(name)
+    findings = [_left_out(reason, names) for reason, names in unfit.items()]
+    predictors = [name for name in roles.features or others if name not in left_out]
+    if not predictors:
+        cause = f" ({findings[0].sentence.partition('; to use')[0].rstrip('.')})" if unfit else ""
+        raise FoldwiseError(
+            f"No column is left to predict from{cause}; give the table some, or name them in "
+            "--features."
+        )
+    identifiers = [name for name, reason in reasons.items() if reason == "identifier"]
+    return Choice(predictors, left_out, identifiers, findings)
+
+
+def _left_out(reason: str, names: list[str]) -> Finding:
+    words, flag = _REASONS[reason]
+    words = words if len(names) == 1 else words.replace("it ", "each ", 1)
+    remedy = f"; to use it, name it in --{flag}" if flag else ""
+    sentence = f"Left out {named(names)}: {words}{remedy}."
+    return Finding(
+        reason, sentence, tuple(names), flag and option(flag, *names), reason == "unnamed"
+    )
+
+
+def _reason(table: Table, column: pd.Series, among: int) -> str | None:
+    name, kind = str(column.name), table.kind(str(column.name))
+    if is_numeric(column):
+        return _reason_for_numbers(table, name, column.to_numpy(), among)
+    if kind == "date":
+        return "date"
+    filled, levels = column.count(), column.dropna().unique()
+    if len(levels) <= 1:  # ticks beside blanks would be imputed to ticks throughout
+        return "constant" if filled else "empty"
+    if name in table.cells.unnamed:
+        return "unnamed"
+    if names_an_identifier(name) and len(levels) >= min(FEWEST_IDENTIFIERS, filled):
+        return "identifier"
+    if kind == "number":  # one that could not be read, which the user must hear of
+        return None
+    labels = [str(level) for level in levels[:SAMPLE]]
+    if len(levels) > MANY_LEVELS and _are_serial(labels):
+        return "identifier"
+    is_long = np.mean([len(label) for label in labels]) > 50
+    is_many = len(levels) > MANY_LEVELS and (is_long or 2 * len(levels) > filled)
+    return "text" if is_many or len(levels) > MOST_LEVELS or len(levels) == filled > 4 else None
+
+
+def _are_serial(labels: list[str]) -> bool:
+    """Recognise labels such as P001, P002."""
+    stems = {re.sub(r"\d+", "#", label.casefold()) for label in labels}
+    return len(stems) == 1 and re.fullmatch(r"[^#]+#.*", stems.pop()) is not None
+
+
+def _reason_for_numbers(table: Table, name: str, values: np.ndarray, among: int) -> str | None:
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not low < high:
+        return "constant" if low == high else "empty"
+    if name in table.cells.unnamed:
+        return "unnamed"
+    if names_an_identifier(name):
+        distinct = pd.unique(values[~np.isnan(values)])
+        is_many = len(distinct) >= min(FEWEST_IDENTIFIERS, len(values))
+        return "identifier" if is_many and (distinct == distinct.round()).all() else None
+    is_first = name == table.frame.columns[0] and among > 1 and len(values) >= 30
+    if is_first and name != "x" and not names_a_time(name):
+        every = table.frame[name].to_numpy()
+        if np.array_equal(np.sort(every), np.arange(len(every)) + every.min()):
+            return "identifier"
+    return None
+
+
+def check_finite(column: pd.Series) -> None:
+    """Refuse a column of numbers that has an infinite one."""
+    if column.dtype.kind == "f" and (endless := np.isinf(column.to_numpy())).any():
+        remedy = option("na", f"{column.name}={column[endless].iloc[0]}")
+        raise FoldwiseError(
+            f"Row {column.index[endless.argmax()]} of {quoted(column.name)} is infinite; "
+            f"correct it, or add {remedy} to count it as missing."
+        )

@@ -1,0 +1,122 @@
+"""From a file or a frame, and what the user says of its columns, to a checked problem."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from foldwise.errors import FoldwiseError
+from foldwise.tables.cells import Reading
+from foldwise.tables.checks import check
+from foldwise.tables.checks.rows import duplicated, without_row_names
+from foldwise.tables.column import Kind, is_numeric
+from foldwise.tables.findings import Finding, counted, quoted, rows_named
+from foldwise.tables.outcome import Outcome
+from foldwise.tables.predictors import check_finite, choose_predictors
+from foldwise.tables.problem import Problem, as_predictor
+from foldwise.tables.read import load
+from foldwise.tables.roles import Roles, missing_codes
+from foldwise.tables.source import MOST_CELLS
+from foldwise.tables.spelling import Names, key
+from foldwise.tables.table import Table
+
+
+def problem_of(
+    data: Any, roles: Roles, classify: bool | None = None, reading: Reading | None = None
+) -> Problem:
+    """Read and check a file or a frame. `classify` settles the task for a numeric target."""
+    cells = load(data, [roles.target], reading)
+    names = Names(cells.frame.columns)
+    roles = roles.spelled_as(names)
+    table = Table.of(cells, missing_codes(roles.na, names), kinds_for(roles), keep=roles.named)
+    findings = [*table.findings, *table.require(roles.descriptors.values())]
+    frame = described_rows(table, roles.descriptors, findings)
+    choice = choose_predictors(table, frame, roles)
+    findings += [*choice.findings, *table.require(choice.predictors)]
+    if roles.drop_duplicates:
+        compared = without_row_names(frame, tuple(choice.identifiers))
+        if (again := duplicated(compared)).any():
+            sentence = f"Left out {rows_named(frame.index[again])}: the same as an earlier row."
+            frame, findings = frame[~again], [*findings, Finding("duplicates", sentence)]
+    target = frame[roles.target]
+    outcome = Outcome.of(target, roles.event, classify, roles.target in roles.categorical)
+    predictors, levels = _predictors(frame[choice.predictors], roles)
+    problem = Problem(
+        roles,
+        table,
+        predictors,
+        levels,
+        outcome,
+        outcome.values(target),
+        {role: frame[n].to_numpy() for role, n in roles.descriptors.items() if role != "target"},
+        choice.left_out,
+        tuple(choice.identifiers),
+        tuple(findings),
+    )
+    return replace(
+        problem, findings=(*findings, *check(problem, is_task_given=classify is not None))
+    )
+
+
+def kinds_for(roles: Roles) -> dict[str, Kind]:
+    """Return the kinds that the roles impose on columns."""
+    labels = (*roles.categorical, roles.group, roles.site, roles.fold_column)
+    kinds: dict[str, Kind] = {name: "category" for name in labels if name and name != roles.time}
+    return kinds | ({roles.weight: "number"} if roles.weight else {})
+
+
+def described_rows(
+    table: Table, described: dict[str, str], findings: list[Finding]
+) -> pd.DataFrame:
+    """Return the rows that have a value in each role, and add to `findings` what was left out."""
+    frame = table.frame
+    for role, name in described.items():
+        words, absent = role.replace("_column", ""), frame[name].isna()
+        if absent.all():
+            raise FoldwiseError(
+                f"No row has a {words} in {quoted(name)}; fill that column, or name another."
+            )
+        if absent.any():
+            sentence = (
+                f"Left out {counted(absent.sum(), 'row')} with no {words} in {quoted(name)} "
+                f"({rows_named(frame.index[absent])})."
+            )
+            # A label written once above its rows, as in a printed table, loses nearly all of them.
+            findings.append(Finding("rows", sentence, (name,), None, role != "target"))
+            frame = frame[~absent]
+        check_finite(frame[name])
+        _check_role(role, frame[name])
+    return frame
+
+
+def _check_role(role: str, column: pd.Series) -> None:
+    if role == "time" and column.dtype.kind not in "fiuM":
+        wrong, remedy = column.notna(), "give --time numbers, or dates such as 2024-03-31"
+    elif role == "weight":
+        wrong = column < 0 if is_numeric(column) else column.notna()
+        remedy = "give --weight numbers of zero or more"
+    else:
+        return
+    if wrong.any():
+        row = wrong.idxmax()
+        raise FoldwiseError(
+            f"{quoted(column[row])} in row {row} of {quoted(column.name)} is no {role}; {remedy}."
+        )
+
+
+def _predictors(frame: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, dict[str, list[Any]]]:
+    levels, categorical = {}, set(roles.categorical)
+    for name in frame.columns[[kind.kind == "M" for kind in frame.dtypes]]:
+        frame[name] = as_predictor(frame[name], name in categorical)
+    for name, column in frame.items():
+        check_finite(column)
+        if name in categorical or not is_numeric(column):
+            found = column.dropna().unique().tolist()
+            levels[name] = sorted(found) if is_numeric(column) else sorted(found, key=key)
+    if len(frame) * sum(map(len, levels.values())) > MOST_CELLS:
+        widest = max(levels, key=lambda name: len(levels[name]))
+        raise FoldwiseError(
+            f"With a column for each of the {len(levels[widest]):,} labels of {quoted(widest)}, "
+            f"the table passes the limit of {MOST_CELLS:,} cells; leave it out with --exclude."
+        )
+    return frame, levels
