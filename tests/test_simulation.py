@@ -148,6 +148,15 @@ def test_the_variance_of_leave_one_out_has_its_closed_form():
     assert_parts(result.designs["loo"], mean=n / (n - 1), variance=2 * n**2 / (n - 1) ** 3)
 
 
+def test_the_mean_estimate_for_classes_has_its_closed_form():
+    """Left out, a row meets the class share of the n − 1 others."""
+    world, designs = World(lambda X: X[:, 0], None), {"loo": "loo"}
+    result = fw.compare_designs(
+        DummyClassifier(), world, None, designs, 4, 150, metric="brier", test_rows=100, **QUIET
+    )
+    assert_parts(result.designs["loo"], mean=0.25 * (1 + 1 / 3), bias=0.25 * (1 / 3 - 1 / 4))
+
+
 def test_regret_is_what_the_pick_loses():
     """Two constants: the wrong one is picked when the rows' mean is nearer to it."""
     model, grid = DummyRegressor(strategy="constant"), {"constant": [0.0, 0.5]}

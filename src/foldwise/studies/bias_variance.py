@@ -16,6 +16,7 @@ from foldwise.errors import FoldwiseError, check_count
 from foldwise.metrics.metric import ratio
 from foldwise.result import Result
 from foldwise.simulate import World
+from foldwise.studies.curve import MOST_PRINTED
 from foldwise.studies.explain import Plan
 from foldwise.studies.grid import Flexibility, best_of
 from foldwise.studies.simulation import TEST_ROWS, Simulation, SimulationKeywords, Trouble
@@ -63,15 +64,19 @@ class BiasVariance(Result):
     def summary(self) -> Summary:
         figures = [*(getattr(self, name) for name in PARTS), self.standard_errors["error"]]
         cells = [_cells(values, self.error[self.best_index]) for values in figures]
+        count, best = len(self.params), self.best_index
+        spaced = np.linspace(0, count - 1, MOST_PRINTED).round().astype(int).tolist()
+        marks = {best: "best"} if count > 1 else {}
         rows = [
-            [settings(each), *(values[i] for values in cells), "best" * (i == self.best_index)]
-            for i, each in enumerate(self.params)
+            [settings(self.params[i]), *(values[i] for values in cells), marks.get(i, "")]
+            for i in sorted({*spaced, best})
         ]
         header = ["candidate", "squared bias", "variance", "noise", self.metric, "std. error", ""]
         return [
             f"Expected test {self.metric} {self.over}, from {self.repeats:,} training sets of "
             f"{self.n:,} rows",
             Table(header, rows),
+            *([f"{count - len(rows):,} more candidates are not shown."] * (count > len(rows))),
         ]
 
 

@@ -16,7 +16,8 @@ from foldwise.engine.path import Want
 from foldwise.engine.run import replicate, run
 from foldwise.engine.scores import Scores
 from foldwise.errors import FoldwiseError, check_count
-from foldwise.metrics import Metric, Truth
+from foldwise.metrics import Metric, Predictions, Truth
+from foldwise.metrics.losses import MeanLoss, ShareRight
 from foldwise.result import Result
 from foldwise.simulate import World
 from foldwise.studies.explain import Plan
@@ -134,7 +135,7 @@ def compare_designs(
         repeat = _Repeat(simulation, decides, list(named.values()), test_rows)
         rounds = [each for study in repeat.studies(pilot, 0) for each in study.scheme.rounds]
         draws = replicate(repeat, repeats, execution, "Simulating")
-    truths = np.array([draw.truth for draw in draws])
+    truths, luck = (np.array([getattr(d, name) for d in draws]) for name in ("truth", "luck"))
     estimates = np.stack([draw.estimates for draw in draws], axis=1)
     trouble = Trouble.total([draw.trouble for draw in draws])
     for scores in (truths, *estimates):
@@ -149,7 +150,7 @@ def compare_designs(
         true_error=truths.mean(axis=0),
         standard_errors=_standard_error(truths),
         designs={
-            name: _record(each, truths, decides)
+            name: _record(each, truths, luck, decides)
             for name, each in zip(named, estimates, strict=True)
         },
         best_index=best,
@@ -177,6 +178,7 @@ def _resolved(designs: Any, data: Data, metric: Metric) -> dict[Any, Design]:
 class _Draw(NamedTuple):
     truth: np.ndarray  # (c,)
     estimates: np.ndarray  # (designs, c)
+    luck: float
     trouble: Trouble
 
 
@@ -191,7 +193,9 @@ class _Repeat:
         simulation = self.simulation
         rng = simulation.generator(execution)
         data = simulation.draw(rng)
-        truth, trouble = self._true_error(data, rng, execution)
+        X = simulation.world.points(self.test_rows, rng)
+        fresh = self._two_outcomes(X, rng)
+        truth, trouble = self._true_error(data, X, fresh, execution)
         estimates, troubles = [], [trouble]
         for study in self.studies(data, execution.seed):
             scoring, scheme = study.scoring(), study.scheme
@@ -200,7 +204,9 @@ class _Repeat:
             outcome.notes += study.notes
             troubles.append(simulation.trouble(outcome, scores.errors))
             estimates.append(scores.pooled(self.metric))
-        return _Draw(truth, np.array(estimates), Trouble.total(troubles))
+        return _Draw(
+            truth, np.array(estimates), self._luck(data, X, fresh), Trouble.total(troubles)
+        )
 
     def studies(self, data: Data, seed: int) -> list[Study]:
         """Split one data set by each design."""
@@ -211,16 +217,36 @@ class _Repeat:
         ]
 
     def _true_error(
-        self, train: Data, rng: np.random.Generator, execution: Execution
+        self, train: Data, X: np.ndarray, fresh: Truth, execution: Execution
     ) -> tuple[np.ndarray, Trouble]:
-        X = self.simulation.world.points(self.test_rows, rng)
         want = Want.POINT if self.metric.needs in ("value", "label") else Want.PROBABILITY
         fits, trouble = self.simulation.predict(train, X, want, execution)
-        truth, twice = self._two_outcomes(X, rng), np.arange(len(X)).repeat(2)
         scores = np.full(len(self.simulation.grid), np.nan)
         for candidates, predicted in fits:
-            scores[candidates] = self.metric.pooled(truth, predicted.take(twice), 0 * twice)
+            scores[candidates] = self._score(fresh, predicted)
         return scores, trouble
+
+    def _luck(self, drawn: Data, X: np.ndarray, fresh: Truth) -> float:
+        """Return how much higher the truth itself scores on the drawn rows than on fresh ones.
+
+        For a mean of losses this averages zero, and it is most of an estimate's chance error. So
+        taking it off leaves the estimate's mean as it is, and much better known.
+        """
+        if type(self.metric) not in (MeanLoss, ShareRight):
+            return 0.0
+        scores = []
+        for truth, rows in ((Truth.of(drawn, slice(None)), drawn.X), (fresh, X)):
+            means = self.simulation.world.means(rows)[None]
+            ideal = Predictions(means)
+            if drawn.classes is not None:
+                ideal = Predictions(1 * (means > 0.5), np.stack([1 - means, means], axis=2))
+            scores.append(self._score(truth, ideal)[0])
+        return scores[0] - scores[1]
+
+    def _score(self, truth: Truth, predicted: Predictions) -> np.ndarray:
+        """Score predictions at points that each have the same number of outcomes."""
+        points = np.arange(len(truth.y)) * predicted.point.shape[1] // len(truth.y)
+        return self.metric.pooled(truth, predicted.take(points), np.zeros_like(points))
 
     def _two_outcomes(self, X: np.ndarray, rng: np.random.Generator) -> Truth:
         """Give each point two values of y, chosen so that the test rows' own noise averages out.
@@ -243,17 +269,20 @@ class _Repeat:
         return Truth.of(data, slice(None))
 
 
-def _record(estimates: np.ndarray, truths: np.ndarray, metric: Metric) -> DesignRecord:
+def _record(
+    estimates: np.ndarray, truths: np.ndarray, luck: np.ndarray, metric: Metric
+) -> DesignRecord:
     """Sum up one design's estimates (repeats, c). It can't pick what can't be fitted."""
     repeats, misses, badness = len(truths), estimates - truths, metric.badness(truths)
     picks = [best_of(row) for row in np.where(np.isnan(truths), np.nan, metric.badness(estimates))]
     regrets = badness[np.arange(repeats), picks] - np.nanmin(badness, axis=1)
-    mean = estimates.mean(axis=0)
-    squares = (estimates - mean) ** 2 * repeats / (repeats - 1)
-    terms = {"mean": estimates, "bias": misses, "variance": squares, "regret": regrets}
+    steady = estimates - luck[:, None]
+    mean = steady.mean(axis=0)
+    squares = (estimates - estimates.mean(axis=0)) ** 2 * repeats / (repeats - 1)
+    terms = {"mean": steady, "bias": steady - truths, "variance": squares, "regret": regrets}
     return DesignRecord(
         mean=mean,
-        bias=misses.mean(axis=0),
+        bias=mean - truths.mean(axis=0),
         variance=squares.mean(axis=0),
         rmse=np.sqrt(np.mean(misses**2, axis=0)),
         picked=np.bincount(picks, minlength=truths.shape[1]) / repeats,

@@ -10,7 +10,7 @@ from foldwise.views.plots import style
 from foldwise.views.plots.across import Across
 from foldwise.views.plots.style import plain
 
-HEADROOM = 2.5  # errors beyond this many times the best would hide how the designs differ
+HEADROOM = 1.7  # errors beyond this many times the best would hide how the designs differ
 
 
 def draw(result: DesignComparison, ax: Axes) -> None:
@@ -28,22 +28,23 @@ def _draw_curves(result: DesignComparison, ax: Axes) -> None:
     across = Across.of(result.params, result.simpler)
     others, members = next(iter(across.lines(result.best_index).items()))
     x = across.positions
-    truth = {"color": style.INK, "linewidth": 2.4, "marker": "*", "markersize": 13, "zorder": 3}
+    truth = {"color": style.INK, "linewidth": 1.3, "marker": "*", "markersize": 10, "zorder": 3}
     curves: list[tuple[str, np.ndarray, int, dict[str, Any]]] = [
-        ("True", result.true_error, result.best_index, truth)
+        ("true error", result.true_error, result.best_index, truth)
     ]
     for index, (name, record) in enumerate(result.designs.items()):
         look = style.series(index) | {
             "linestyle": style.DASHES[1 + index % (len(style.DASHES) - 1)],  # solid is the truth's
+            "linewidth": 2,
             "fillstyle": "none",
             "markersize": 10 + 2 * (index % 4),  # the marks often fall on each other
             "markeredgewidth": 1.3,
         }
         curves.append((plain(name, 28, 1), record.mean, record.best_index, look))
     for label, values, best, look in curves:
-        # The space before a name keeps one that starts with an underscore in the legend.
-        marked = np.flatnonzero(members == best).tolist()
-        ax.plot(x[members], values[members], label=f" {label}", markevery=marked, **look)
+        ax.plot(x[members], values[members], **look | {"marker": ""})
+        # The space keeps a name that starts with an underscore in the legend.
+        ax.plot(x[best], values[best], label=f" {label}", **look)
     across.label_axis(ax)
     shown = np.array([values[members] for _, values, _, _ in curves])
     bests = np.array([values[best] for _, values, best, _ in curves])
@@ -65,7 +66,7 @@ def _draw_spreads(result: DesignComparison, ax: Axes) -> None:
         capsize=4,
         label="Mean estimate ± one standard deviation",
     )
-    ax.axhline(result.true_error[0], color=style.INK, label="True")
+    ax.axhline(result.true_error[0], color=style.INK, label="True error")
     ax.set_xticks(x, [plain(name, max(80 // len(x), 6)) for name in result.designs])
     ax.set_xlim(-0.5, len(x) - 0.5)
     ax.set_title(f"Estimates over {result.repeats:,} data sets of {result.n:,} rows")
