@@ -44,7 +44,9 @@ def conclusion_of(
         )
     if verdict == "no_signal":
         return " ".join(sentences)
-    limit = f", and counts as material from {number(material, 2)}" if material > 0 else ""
+    limit = f"; a material loss starts at {number(material, 2)}" if material > 0 else ""
+    if limit and verdict == "transfers":
+        limit += ", which a one-sided test rules out"
     sentences.append(f"The loss from moving is {gaps['transfer'].words(2)}{limit}.")
     if new_site is not None:
         sentences.append(f"At one more site like these, expect {new_site.span(3)}.")

@@ -25,7 +25,7 @@ CONTROL = "control"
 
 
 class Runs(NamedTuple):
-    """What one model predicted in each scenario. Site to site is too large to keep, so is scored."""
+    """One model's predictions by scenario. Those from site to site are kept only as scores."""
 
     tested: Mapping[str, Tested]
     transfer: Transfer

@@ -53,7 +53,8 @@ class Sites:
         """Check a user's labels against the checked rows."""
         codes, labels = site_codes(given, data.n)
         if absent := int((codes < 0).sum()):
-            note(f"{absent:,} {'row has' if absent == 1 else 'rows have'} no site: left out.")
+            words = "row has no site and was" if absent == 1 else "rows have no site and were"
+            note(f"{absent:,} {words} left out.")
         if data.weights is not None:
             codes[data.weights == 0] = -1
         kept = np.flatnonzero(codes >= 0)

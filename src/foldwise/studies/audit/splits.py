@@ -56,7 +56,7 @@ class Splits:
                 )
 
     def pooled(self) -> Sequence[Round]:
-        """Split all rows. Folds join those of the sites, so each site is tested on the same sets."""
+        """Split all rows. Folds join the sites' own, so each site has the same test sets."""
         sites = self.sites
         if not isinstance(self.design, Folds):
             return self._of_rows(np.arange(sites.data.n))

@@ -23,7 +23,7 @@ from foldwise.studies.audit.splits import Splits
 from foldwise.studies.audit.tuning import AcrossSites
 from foldwise.studies.audit.verdict import verdict_of
 from foldwise.studies.by_metric import joined
-from foldwise.studies.cautions import searches_in
+from foldwise.studies.cautions import blind_searches, searches_in
 from foldwise.studies.options import Keywords, Options
 from foldwise.studies.study import data_for
 
@@ -175,10 +175,10 @@ def _want(estimator: Any, data: Data, metrics: Sequence[Metric]) -> Want:
 
 def _note_searches(estimator: Any) -> None:
     """Name the inner cross-validation that doesn't follow the audit's."""
-    blind = {
-        "Tuned with a cv of its own" if isinstance(each, SelfPlanning) else type(each).__name__
+    blind = blind_searches(estimator) | {
+        "Tuned with a cv of its own"
         for each in searches_in(estimator)
-        if not isinstance(each, SelfPlanning) or each.cv is not None
+        if isinstance(each, SelfPlanning) and getattr(each, "cv", None) is not None
     }
     if blind:
         notes.note(

@@ -1,0 +1,165 @@
+"""How often an audit's verdicts are right and its intervals cover, in worlds whose truth is known.
+
+Prints Markdown tables, and fails if a rate misses its floor.
+"""
+
+import argparse
+import sys
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+from scipy.stats import rankdata
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+import foldwise as fw
+
+COLUMNS = 10
+FRESH_ROWS = 2000  # on which a true score is measured
+NEW_SITES = 10  # tried in each world
+VERDICTS = ("transfers", "degrades", "fails", "no_signal", "inconclusive")
+TASKS = {"auc": True, "mse": False}
+
+
+class World(NamedTuple):
+    """Sites whose effects are a common vector plus one of their own, each in a random direction."""
+
+    classes: bool
+    shared: float  # the lengths of those vectors
+    specific: float
+    shift: float = 0.0  # the standard deviation of the sites' intercepts
+    case_mix: float = 0.0  # and of their predictors' means
+
+    def model(self):
+        return LogisticRegression() if self.classes else LinearRegression()
+
+    def sites(self, count, rng):
+        """Return each site's effects, intercept and predictor means."""
+        directions = rng.standard_normal((count + 1, COLUMNS))
+        common, *own = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+        return [
+            (
+                self.shared * common + self.specific * each,
+                self.shift * rng.standard_normal(),
+                self.case_mix * rng.standard_normal(COLUMNS),
+            )
+            for each in own
+        ]
+
+    def rows(self, site, n, rng):
+        effects, intercept, means = site
+        X = means + rng.standard_normal((n, COLUMNS))
+        linear = intercept + X @ effects
+        return X, 1 * (rng.random(n) < expit(linear)) if self.classes else rng.normal(linear)
+
+    def audited(self, sites, sizes, rng):
+        """Return the audit and its rows."""
+        parts = [self.rows(site, n, rng) for site, n in zip(sites, sizes, strict=True)]
+        X, y = map(np.concatenate, zip(*parts, strict=True))
+        labels = np.repeat(np.arange(len(sites)), sizes)
+        return fw.audit(self.model(), X, y, labels, n_jobs=1, progress=False), X, y, labels
+
+    def true_score(self, fitted, site, rng):
+        X, y = self.rows(site, FRESH_ROWS, rng)
+        linear = X @ fitted.coef_.ravel() + fitted.intercept_
+        if not self.classes:
+            return np.mean((y - linear) ** 2)
+        return (rankdata(linear)[y == 1].mean() - (y.sum() + 1) / 2) / (len(y) - y.sum())
+
+
+def unequal(count, rng):
+    return np.exp(rng.uniform(np.log(40), np.log(400), count)).astype(int)
+
+
+def percent(share):
+    return f"{100 * share:.1f}"
+
+
+def shared_model(repeats):
+    """Yield rows for sites that differ only in size and case mix, so that any alarm is false."""
+    yield ["metric", "sites", "`degrades` or `fails`", "`transfers`", "`shifts`"], True
+    for metric, classes in TASKS.items():
+        for count in (4, 8, 20):
+            rng, found = np.random.default_rng([1, count, classes]), Counter()
+            for _ in range(repeats):
+                world = World(classes, rng.uniform(0.5, 2), 0, case_mix=0.3)
+                audit = world.audited(world.sites(count, rng), unequal(count, rng), rng)[0]
+                found.update([audit.verdict, f"calibration {audit.calibration}"])
+            alarms = (found["degrades"] + found["fails"]) / repeats
+            shifts = percent(found["calibration shifts"] / repeats) if classes else ""
+            cells = [percent(alarms), percent(found["transfers"] / repeats), shifts]
+            yield [metric, str(count), *cells], alarms <= 0.05
+
+
+def strong_effects(repeats):
+    """Yield rows for six sites of 150 rows."""
+    yield ["metric", "effects", *(f"`{each}`" for each in VERDICTS)], True
+    kinds = {
+        "shared": (2, 0, "transfers"),
+        "site-specific": (0, 2, "fails"),
+        "none": (0, 0, "no_signal"),
+        "half of each": (2**0.5, 2**0.5, None),
+    }
+    for metric, classes in TASKS.items():
+        for index, (name, (shared, specific, right)) in enumerate(kinds.items()):
+            rng, world = (
+                np.random.default_rng([2, index, classes]),
+                World(classes, shared, specific),
+            )
+            audits = (world.audited(world.sites(6, rng), [150] * 6, rng)[0] for _ in range(repeats))
+            found = Counter(each.verdict for each in audits)
+            cells = [percent(found[each] / repeats) for each in VERDICTS]
+            yield [metric, name, *cells], right is None or found[right] >= 0.9 * repeats
+
+
+def coverage(repeats):
+    """Yield rows for sites that differ in effects, outcome, case mix and size."""
+    yield ["metric", "sites", "`new_site`", "floor", "`leave_site_out`", "transfer gap"], True
+    for metric, classes in TASKS.items():
+        for count in (4, 8, 20):
+            rng, floor = np.random.default_rng([3, count, classes]), 0.91 if count < 8 else 0.925
+            world = World(classes, 1.5, 0.7, shift=0.4, case_mix=0.3)
+            new, *others = np.mean([covered(world, count, rng) for _ in range(repeats)], axis=0)
+            yield [metric, str(count), *map(percent, (new, floor, *others))], new >= floor
+
+
+def covered(world, count, rng):
+    """Check one audit's intervals against scikit-learn's fits, scored on fresh rows."""
+    sites = world.sites(count + NEW_SITES, rng)
+    audit, X, y, labels = world.audited(sites[:count], unequal(count, rng), rng)
+
+    def mean_score(trained_on):
+        fits = (world.model().fit(X[trained_on(s)], y[trained_on(s)]) for s in range(count))
+        return np.mean([world.true_score(fit, sites[s], rng) for s, fit in enumerate(fits)])
+
+    def holds(interval, value):
+        return interval.low <= value <= interval.high
+
+    elsewhere = mean_score(lambda site: labels != site)
+    within = mean_score(lambda site: (labels == site) & (np.arange(len(y)) % 10 > 0))
+    final = world.model().fit(X, y)
+    return (
+        np.mean([holds(audit.new_site, world.true_score(final, s, rng)) for s in sites[count:]]),
+        holds(audit.scenarios["leave_site_out"].interval, elsewhere),
+        holds(audit.gaps["transfer"].interval, (within - elsewhere) * (1 if world.classes else -1)),
+    )
+
+
+def main():
+    tables = {each.__name__: each for each in (shared_model, strong_effects, coverage)}
+    parser = argparse.ArgumentParser("python -m benchmarks.audit_worlds", description=__doc__)
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}; all by default")
+    parser.add_argument("--repeats", type=int, default=300, help="worlds for each row")
+    arguments, all_met = parser.parse_args(), True
+    for name in arguments.tables or tables:
+        for index, (cells, is_met) in enumerate(tables[name](arguments.repeats)):
+            print(f"| {' | '.join(cells)} |{'' if is_met else ' MISSED'}", flush=True)
+            print(f"|{'---|' * len(cells)}\n" if index == 0 else "", end="")
+            all_met &= is_met
+        print()
+    sys.exit(0 if all_met else 1)
+
+
+if __name__ == "__main__":
+    main()
