@@ -26,10 +26,11 @@ class Loss:
 
     def __init__(self, design: Any, y: np.ndarray, offset: np.ndarray | None = None) -> None:
         self.is_sparse = sparse.issparse(design)
-        self.design = design if self.is_sparse else np.asfortranarray(design)
+        self.design: Any = design if self.is_sparse else np.asfortranarray(design)
         self.y, self.offset = y, offset
         self.n, self.width = design.shape
         self.size = self.outputs * self.width
+        self._hessian_tile = max(TILE_CELLS // self.size, self.size, 512)
 
     def on_columns(self, columns: np.ndarray) -> "Loss":
         """Return the same loss with a dense design of only some columns."""
@@ -56,7 +57,11 @@ class Loss:
         """Return each column's weighted sum of squares: (b, q)."""
         if self.is_sparse:
             return weights @ self._squared
-        return self._total(lambda design, rows: weights[:, rows] @ (design * design), self.width)
+
+        def of_tile(design: Any, rows: slice) -> np.ndarray:
+            return weights[:, rows] @ (design * design)
+
+        return self._total(of_tile, max(TILE_CELLS // self.width, 128), 20 * self.width)
 
     def gradient(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the gradients (b, d) at `coefficients` (b, d) under `weights` (b, n)."""
@@ -65,7 +70,11 @@ class Loss:
             linear = self._linear(coefficients, design, rows)
             return self._residuals(linear, weights[:, rows], rows) @ design
 
-        return self._total(of_tile, len(coefficients) * self.outputs).reshape(coefficients.shape)
+        count = len(coefficients) * self.outputs
+        size = max(TILE_CELLS // max(count, self.width // 2), 256)
+        return self._total(of_tile, size, (count + 4) * (4 * self.width + 50)).reshape(
+            coefficients.shape
+        )
 
     def hessian(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the Hessians (b, d, d)."""
@@ -74,7 +83,18 @@ class Loss:
             linear = self._linear(coefficients, design, rows)
             return self._hessian(design, linear, weights[:, rows])
 
-        return self._total(of_tile, min(self.size, 64), self.size**2 * len(coefficients))
+        return self._total(of_tile, self._hessian_tile, self.size**2 * len(coefficients))
+
+    def typical_hessian(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return one Hessian (d, d) for all the fits, at each row's mean linear predictors."""
+
+        def of_tile(design: Any, rows: slice) -> np.ndarray:
+            theirs, total = weights[:, rows], weights[:, rows].sum(axis=0)
+            linear = self._linear(coefficients, design, rows).reshape(len(theirs), self.outputs, -1)
+            mean = np.einsum("ban,bn->an", linear, theirs) / np.where(total > 0, total, 1)
+            return self._hessian(design, mean, total[None] / len(theirs))[0]
+
+        return self._total(of_tile, self._hessian_tile, self.size**2)
 
     def diagonal(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the Hessians' diagonals (b, d)."""
@@ -87,18 +107,17 @@ class Loss:
             linear += self.offset[rows]
         return np.ascontiguousarray(linear)
 
-    def _total(self, of_tile: Callable[[Any, slice], Any], cells: int, work: int = 0) -> np.ndarray:
-        """Add up over tiles of rows, each of which takes `cells` numbers."""
-        size = max(TILE_CELLS // cells, 512)
+    def _total(self, of_tile: Callable[[Any, slice], Any], size: int, work: int) -> Any:
+        """Add up over tiles of `size` rows. `work` is the operations for one row."""
         if self.n <= 2 * size or self.is_sparse:
             return of_tile(self.design, slice(None))
 
-        def of_run(starts: np.ndarray) -> np.ndarray:
+        def of_run(starts: np.ndarray) -> Any:
             return sum(of_tile(self.design[i : i + size], slice(i, i + size)) for i in starts)
 
         starts = np.arange(0, self.n, size)
         runs = np.array_split(starts, min(8, len(starts)))
-        return sum(spread(of_run, runs, self.n * (work or cells * (self.width + 50)) / 4))
+        return sum(spread(of_run, runs, self.n * work / 4))
 
     def _products(self, design: Any, weights: np.ndarray) -> np.ndarray:
         """Return the columns' cross-products under each row of `weights`: (b, q, q)."""
@@ -106,7 +125,7 @@ class Loss:
             return np.array([(design.T @ design.multiply(w[:, None])).toarray() for w in weights])
         is_small = self.n * self.width**2 <= 2 * MOST_PAIR_CELLS and design is self.design
         if is_small and (len(weights) >= 6 or "_pairs" in vars(self)):
-            return (weights @ self._pairs.T).take(_pair_positions(self.width)[2], axis=1)
+            return (weights @ self._pairs.T).take(_pair_positions(self.width), axis=1)
         products = np.empty((len(weights), self.width, self.width))
         for roots, out in zip(np.sqrt(weights), products, strict=True):
             scaled = design.T * roots
@@ -115,9 +134,11 @@ class Loss:
 
     @cached_property
     def _pairs(self) -> np.ndarray:
-        first, second, _ = _pair_positions(self.width)
-        pairs = self.design.T[first]
-        pairs *= self.design.T[second]
+        columns, first = self.design.T, 0
+        pairs = np.empty((self.width * (self.width + 1) // 2, self.n))
+        for index, column in enumerate(columns):
+            np.multiply(columns[index:], column, out=pairs[first : first + self.width - index])
+            first += self.width - index
         return pairs
 
     @cached_property
@@ -231,8 +252,8 @@ def contrasts(classes: int) -> np.ndarray:
 
 
 @cache
-def _pair_positions(width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _pair_positions(width: int) -> np.ndarray:
     first, second = np.triu_indices(width)
     positions = np.empty((width, width), np.intp)
     positions[first, second] = positions[second, first] = np.arange(len(first))
-    return first, second, positions
+    return positions

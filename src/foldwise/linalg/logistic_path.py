@@ -8,15 +8,17 @@ from scipy.linalg import lapack
 
 from foldwise.linalg.logistic_loss import Loss
 from foldwise.linalg.newton import Objective, add_to_diagonals, is_flat, newton
-from foldwise.linalg.quasi_newton import inverse_of, quasi_newton
+from foldwise.linalg.quasi_newton import diagonal_inverse, inverse_of, quasi_newton, shared_inverse
 from foldwise.threads import spread
 
 SMALL_WORK = 6e6  # operations in one penalty's Hessians, below which the interpreter is the cost
 MOST_BATCH_CELLS = 2**19
 PILOT_ACCURACY = 3e-3  # the fit to all rows only has to say where the Hessians are taken
-MOST_COEFFICIENTS = 700  # beyond this, a Hessian costs more than the steps that it saves
-LARGEST_KEPT = 128  # Hessians with more coefficients are not returned
+FEW_COEFFICIENTS = 128  # up to here, each set has a Hessian of its own
+MOST_COEFFICIENTS = 2000  # beyond this, no Hessian is formed
+MOST_KERNEL = 1000  # coefficients of a wide problem that is solved among its rows
 KERNEL_ROUNDING = 1e-11
+MOST_STEPS = 1500
 PATIENCE = 25  # steps on a borrowed Hessian
 
 
@@ -71,11 +73,11 @@ def ridge_path(
 
     `start` (c, d) may give the fits to all the rows.
     """
-    if loss.width > 1.5 * loss.n and loss.n * loss.outputs <= MOST_COEFFICIENTS:
+    if loss.width > 1.5 * loss.n and loss.n * loss.outputs <= MOST_KERNEL:
         return _in_row_space(loss, weights, units, strengths, accuracy)
     shape = units**2 if loss.outputs == 1 else np.tile(units**2, loss.outputs)
-    if loss.size > MOST_COEFFICIENTS:
-        return _matrix_free(loss, weights, shape, strengths, accuracy)
+    if loss.size > (FEW_COEFFICIENTS if strengths[-1] > 0 else MOST_COEFFICIENTS):
+        return _side_by_side(loss, weights, shape, strengths, accuracy)
     work = loss.n * (loss.size**2 + 200) + 4 * loss.size**3
     if min(len(weights), 10) * work < SMALL_WORK:
         return _all_at_once(loss, weights, shape, strengths, accuracy, start)
@@ -147,7 +149,8 @@ def _all_at_once(
         some = slice(first, first + at_once)
         objective = Objective(loss, weights[some].repeat(length, 0), ridge[some].reshape(-1, size))
         found = newton(objective, np.tile(start, (len(ridge[some]), 1)), accuracy / 100)
-        optima[some].flat, hessians[some] = found[0], found[1].reshape(-1, length, size, size)
+        optima[some] = found[0].reshape(-1, length, size)
+        hessians[some] = found[1].reshape(-1, length, size, size)
     return Solutions(optima, hessians)
 
 
@@ -157,7 +160,7 @@ def _in_turn(
     """Follow the fit to all rows along the penalties, and lend its Hessian to each set."""
     loss, (count, size) = sets.loss, shape.shape
     optima = np.empty((count, len(strengths), size))
-    kept = size if size <= LARGEST_KEPT else 0
+    kept = size if size <= FEW_COEFFICIENTS else 0
     hessians = np.empty((1, len(strengths), kept, kept))
     pilot, apart = np.zeros((1, size)), np.zeros((count, size))
     whole = loss.hessian(pilot, sets.union)
@@ -166,41 +169,71 @@ def _in_turn(
         lead = Objective(loss, sets.union, objective.ridge.mean(axis=0, keepdims=True))
         for _ in range(3):
             inverse = inverse_of(add_to_diagonals(whole, lead.ridge))
-            pilot, is_close = quasi_newton(lead, pilot, inverse, PILOT_ACCURACY, PATIENCE)
+            pilot, is_close, _ = quasi_newton(lead, pilot, inverse, PILOT_ACCURACY, PATIENCE)
             whole, each = sets.hessians(pilot)
             if is_close:
                 break
         hessians[:, index] = add_to_diagonals(whole[:, :kept, :kept].copy(), lead.ridge[:, :kept])
         inverse = inverse_of(add_to_diagonals(each, objective.ridge))
-        found, converged = quasi_newton(objective, pilot + apart, inverse, accuracy, PATIENCE)
+        found, converged, _ = quasi_newton(objective, pilot + apart, inverse, accuracy, PATIENCE)
         for fit in np.flatnonzero(~converged | is_flat(objective, each))[:, None]:
             found[fit] = newton(objective.take(fit), found[fit], accuracy / 100)[0]
         optima[:, index], apart = found, np.nan_to_num(found - pilot)
     return Solutions(optima, hessians)
 
 
-def _matrix_free(
+def _side_by_side(
     loss: Loss, weights: np.ndarray, shape: np.ndarray, strengths: np.ndarray, accuracy: float
 ) -> Solutions:
-    """Use only gradients, where Hessians would be too large.
+    """Let each set follow its own path, where there are too many coefficients for its own Hessian.
 
-    Each set follows its own path. The fit to all rows has parts that only held-out rows explain,
-    and gradients would be slow to remove them.
+    The fit to all rows is no start here: it has parts that only held-out rows explain, and
+    gradients would be slow to remove them.
     """
-
-    def follow(fits: np.ndarray) -> np.ndarray:
-        optima = np.full((len(fits), len(strengths), loss.size), np.nan)
-        at = np.zeros((len(fits), loss.size))
-        for index, strength in enumerate(strengths[strengths > 0]):
-            objective = Objective(loss, weights[fits], shape[fits] * strength)
-            diagonal = loss.diagonal(at, objective.weights) + objective.ridge
-            at, converged = quasi_newton(
-                objective, at, lambda some, g, d=diagonal: g / d[some], accuracy, 1000, True
-            )
-            optima[converged, index] = at[converged]
-        return optima
-
     count = len(weights)
-    pieces = min(count, max(2, count * loss.size // MOST_BATCH_CELLS))
-    work = 100.0 * count * len(strengths) * loss.design.size
-    return Solutions(np.concatenate(spread(follow, np.array_split(np.arange(count), pieces), work)))
+    pieces = min(count, max(1 + loss.is_sparse, count * loss.size // MOST_BATCH_CELLS))
+    # The estimator's `tol` bounds each of many gradients, so it leaves more error in all.
+    optima = spread(
+        lambda fits: _follow(Objective(loss, weights[fits], shape[fits]), strengths, 5 * accuracy),
+        np.array_split(np.arange(count), pieces),
+        100.0 * count * len(strengths) * loss.design.size,
+    )
+    return Solutions(np.concatenate(optima))
+
+
+def _follow(unit: Objective, strengths: np.ndarray, accuracy: float) -> np.ndarray:
+    """Steer by diagonals, and buy one Hessian for all whenever the steps have cost as much."""
+    loss, weights, shape = unit
+    count, size = shape.shape
+    step_cost = (count * loss.outputs + 8) * (6 * loss.design.size + 200 * loss.n)
+    price = max(int((loss.n + size) * size**2 / step_cost), 6)
+    if size > MOST_COEFFICIENTS or loss.is_sparse:
+        price = MOST_STEPS * len(strengths)
+    optima = np.full((count, len(strengths), size), np.nan)
+    at, hessian, spent = np.zeros((count, size)), None, 0
+    for index, strength in enumerate(strengths[strengths > 0]):
+        if index > 1:
+            ahead = np.log(strength / strengths[index - 1]) / np.log(
+                strengths[index - 1] / strengths[index - 2]
+            )
+            at += min(ahead, 1) * np.nan_to_num(at - optima[:, index - 2])
+        going, allowed = np.arange(count), MOST_STEPS
+        while len(going) and allowed > 0:
+            objective = Objective(loss, weights[going], shape[going] * strength)
+            if spent >= price:
+                hessian, spent = loss.typical_hessian(at[going], objective.weights), 0
+            inverse = None
+            if hessian is not None:
+                inverse = shared_inverse(
+                    add_to_diagonals(hessian.copy(), objective.ridge.mean(axis=0))
+                )
+            inverse = inverse or diagonal_inverse(
+                loss.diagonal(at[going], objective.weights) + objective.ridge
+            )
+            most = min(max(price, PATIENCE), allowed)
+            at[going], converged, steps = quasi_newton(
+                objective, at[going], inverse, accuracy, most, is_rough=True
+            )
+            optima[going[converged], index] = at[going[converged]]
+            going, spent, allowed = going[~converged], spent + steps, allowed - most
+    return optima

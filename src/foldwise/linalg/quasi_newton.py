@@ -27,6 +27,17 @@ def inverse_of(hessians: np.ndarray) -> Inverse:
     return apply
 
 
+def shared_inverse(hessian: np.ndarray) -> Inverse | None:
+    """Factor one Hessian (d, d) for all the fits, if it is positive definite."""
+    factor, failed = lapack.dpotrf(hessian.T, lower=True, clean=False)
+    return None if failed else lambda _, gradients: lapack.dpotrs(factor, gradients.T, True)[0].T
+
+
+def diagonal_inverse(diagonals: np.ndarray) -> Inverse:
+    """Use only each fit's diagonal (b, d)."""
+    return lambda fits, gradients: gradients / diagonals[fits]
+
+
 def quasi_newton(
     objective: Objective,
     start: np.ndarray,
@@ -34,8 +45,8 @@ def quasi_newton(
     accuracy: float,
     most_steps: int,
     is_rough: bool = False,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the last iterates (b, d), and which have a decrement below `accuracy`.
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Return the last iterates (b, d), which have a decrement below `accuracy`, and the steps.
 
     `is_rough`: `inverse` has only the right shape, so its size is learnt from the steps.
     """
@@ -44,7 +55,7 @@ def quasi_newton(
     allowed, extents = accuracy**2 * objective.weights.sum(axis=1), objective.loss.extents
     history: list[tuple[np.ndarray, ...]] = []
     size = np.ones((len(start), 1))
-    for _ in range(most_steps):
+    for steps in range(most_steps):
         step, shares = -gradient, []
         for moved, change, reciprocal in reversed(history):
             shares.append(reciprocal * np.vecdot(moved, step)[:, None])
@@ -59,7 +70,7 @@ def quasi_newton(
             sound = np.isfinite(descent)
             reached[going[sound]], converged[going] = (at + step)[sound], sound & ~more
             if not more.any():
-                return reached, converged
+                return reached, converged, steps
             going, at, gradient, step, descent, allowed, size = (
                 each[more] for each in (going, at, gradient, step, descent, allowed, size)
             )
@@ -75,4 +86,4 @@ def quasi_newton(
         if is_rough:
             size = curvature / np.vecdot(change, inverse(going, change))[:, None]
     reached[going] = at
-    return reached, converged
+    return reached, converged, most_steps

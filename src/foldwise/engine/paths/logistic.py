@@ -1,6 +1,6 @@
 """Logistic regression, for all the folds and all the values of C together."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -8,19 +8,19 @@ import numpy as np
 from scipy import sparse
 
 from foldwise.data import Data
-from foldwise.engine.path import Fit, Want
-from foldwise.engine.paths.logistic_fit import predictions_from
-from foldwise.engine.paths.logistic_problem import Problem, Settings
+from foldwise.engine.path import Fit
+from foldwise.engine.paths.logistic_left_out import left_out_formula
+from foldwise.engine.paths.logistic_problem import MOST_CELLS, Problem, Settings
 from foldwise.engine.paths.logistic_stopping import reached
 from foldwise.engine.paths.scaling import SCALER_PARAMETERS
 from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
 from foldwise.errors import is_number
-from foldwise.metrics import Predictions
+from foldwise.linalg.logistic_path import Solutions
+from foldwise.threads import spread
 
 SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
-MOST_WEIGHTS = 2**24  # training sets times rows, held at a time
 
 
 class Logistic(Shortcut):
@@ -89,73 +89,55 @@ class Logistic(Shortcut):
         return next(iter(self.solve_each([train])))
 
     def solve_each(self, trains: Sequence[Sample]) -> Iterable[Fit | None]:
-        at_once = max(2, MOST_WEIGHTS // trains[0].data.n)
+        data = trains[0].data
+        cells = data.n if self.settings.shares_design else data.matrix.size + data.n
+        at_once = max(2, MOST_CELLS // cells)
         for first in range(0, len(trains), at_once):
-            some = trains[first : first + at_once]
-            yield from self._solve_together(some[0], np.array([_counts(each) for each in some]))
+            yield from self._solve_together(trains[first : first + at_once])
 
-    def _solve_together(self, first: Sample, counts: np.ndarray) -> list[Fit | None]:
-        fits: list[Fit | None] = [None] * len(counts)
-        groups: dict[Hashable, list[int]] = {}
-        seen = [_classes_seen(first.data, each) for each in counts]
+    # Whatever overflows becomes NaN, and so is refitted.
+    @np.errstate(all="ignore")
+    def _solve_together(self, trains: Sequence[Sample]) -> list[Fit | None]:
+        data, counts = trains[0].data, np.array([_counts(train) for train in trains])
+        seen = [_classes_seen(data, each) for each in counts]
+        alike: dict[tuple[int, ...] | int, list[int]] = {}
         for index, classes in enumerate(seen):
             if len(classes) > 1:
-                groups.setdefault(classes if self.settings.shares_design else index, []).append(
+                alike.setdefault(classes if self.settings.shares_design else index, []).append(
                     index
                 )
 
-        @np.errstate(all="ignore")  # whatever overflows is NaN, and so refitted
-        def solve(indices: list[int]) -> None:
-            rows = np.flatnonzero(counts[indices].any(axis=0))
-            theirs = counts[indices].take(rows, axis=1).astype(np.float64)
-            problem = Problem(self.settings, first.select(rows), theirs, np.array(seen[indices[0]]))
-            solved = problem.solve(self.strengths)
+        def solve(group: list[int]) -> tuple[Problem, Solutions]:
+            rows = np.flatnonzero(counts[group].any(axis=0))
+            theirs = counts[group].take(rows, axis=1).astype(np.float64)
+            problem = Problem(
+                self.settings, trains[group[0]].select(rows), theirs, np.array(seen[group[0]])
+            )
+            return problem, problem.solve(self.strengths)
+
+        groups, fits = list(alike.values()), list[Fit | None]([None] * len(trains))
+        work = (
+            0
+            if self.settings.shares_design
+            else 10 * len(groups) * (len(self.strengths) + 2) * data.matrix.size
+        )
+        for group, (problem, solved) in zip(groups, spread(solve, groups, work), strict=True):
             trusted = reached(problem, self.distinct, self.strengths, solved)[:, self.ranks]
-            for index, optima, keep in zip(indices, solved.coefficients, trusted, strict=True):
+            for index, optima, keep in zip(group, solved.coefficients, trusted, strict=True):
                 if keep.any():
                     fits[index] = problem.fit(self.candidates[keep], optima[self.ranks[keep]])
-
-        for indices in groups.values():
-            solve(indices)
         return fits
 
     @np.errstate(all="ignore")
     def solve_left_out(self, sample: Sample) -> Fit | None:
-        n, data = len(sample), sample.data
-        classes = np.array(_classes_seen(data, _counts(sample)))
+        classes = np.array(_classes_seen(sample.data, _counts(sample)))
         if len(classes) < 2 or not self.settings.shares_design:
             return None
-        problem = Problem(self.settings, sample, np.ones((1, n)), classes)
+        problem = Problem(self.settings, sample, np.ones((1, len(sample))), classes)
         whole = problem.solve(self.strengths)
-        if not reached(problem, self.distinct, self.strengths, whole, stands_for=n).all():
+        if not reached(problem, self.distinct, self.strengths, whole, len(sample)).all():
             return None
-        loss = problem.loss
-        scores = np.full(
-            (len(self.strengths), 1 if len(classes) == 2 else len(classes), data.n), np.nan
-        )
-        # A row that its class can't do without is left to `solve`.
-        counted = problem.weights[0] > 0
-        others = np.bincount(loss.y, counted)[loss.y] - counted
-        rows = np.flatnonzero(others > 0)
-        at_once = max(
-            1, min(64, MOST_WEIGHTS // max(n, loss.size * len(self.strengths), loss.size**2 * 2))
-        )
-        for first in range(0, len(rows), at_once):
-            some = rows[first : first + at_once]
-            problem.weigh(1.0 * (some[:, None] != np.arange(n)))
-            optima = problem.solve(self.strengths, whole.coefficients[0]).coefficients
-            held_out = loss.design[some].toarray() if loss.is_sparse else loss.design[some]
-            scores[:, :, sample.rows[some]] = np.einsum(
-                "sckq,sq->cks", problem.class_coefficients(optima), held_out
-            )
-
-        def formula(tile: Sample) -> Predictions:
-            theirs = scores[:, :, tile.rows][self.ranks]
-            is_missing = np.isnan(theirs).any(axis=(0, 1))
-            predicted = predictions_from(theirs, classes, data.n_classes, Want.BOTH)
-            predicted.of_class(0)[:, is_missing] = np.nan
-            return predicted
-
+        formula = left_out_formula(problem, self.strengths, whole.coefficients[0], self.ranks)
         return LeftOutFit(self, sample, formula)
 
 

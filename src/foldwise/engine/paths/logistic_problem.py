@@ -20,6 +20,7 @@ from foldwise.linalg.logistic_path import Solutions, ridge_path
 from foldwise.linalg.moments import Marginals
 
 WIDEST_DENSIFIED = 100  # sparse X with more columns stays sparse
+MOST_CELLS = 2**24  # numbers held at a time for the training sets that are solved together
 TIGHTEST = 1e-12
 
 
@@ -136,7 +137,7 @@ class Problem:
             scales[:, :p] = np.sqrt(np.where(variances > 0, variances, 1))[:, :p]
             noise = 1e-5 * squares[:, :p] + (1e-15 * masses * self.centre) ** 2
             for index in np.flatnonzero(((variances[:, :p] < noise) & (squares[:, :p] > 0)).any(1)):
-                train = self.train(index)
+                train = self.train(int(index))
                 plain = summary(train, Marginals, False)
                 scales[index, :p] = Coordinates.of(train, plain, settings.scaler, True).scale
         return shifts, scales, (variances + (means - shifts) ** 2) / scales**2
@@ -152,7 +153,9 @@ class Problem:
         """
         settings, loss = self.settings, self.loss
         # The estimator's `tol` bounds gradients, which grow with the units of its columns.
-        accuracy = min(settings.tol, 1e-4) / 10 / max(1, self.magnitudes.max() ** 0.5)
+        accuracy = (
+            min(settings.tol, 1e-4) / 10 / self.magnitudes[:, : self.columns].max(initial=1) ** 0.5
+        )
         if settings.solver.startswith("newton"):  # whose last step lands far inside `tol`
             accuracy /= 100
         accuracy = max(accuracy, TIGHTEST)

@@ -80,6 +80,7 @@ def iterations_needed(problem: Problem, strengths: np.ndarray, solved: Solutions
     ranks = np.flatnonzero(~(needed <= settings.max_iter).all(axis=0))
     if not len(ranks):
         return needed
+    values: np.ndarray | None
     if solved.hessians is not None:
         values = _curvatures(problem, solved.hessians[:, ranks], slice(None))
     elif (values := _active_curvatures(problem, strengths, solved.coefficients[0])) is None:
@@ -133,15 +134,17 @@ def _iterations(
     tol, condition = min(max(settings.tol, 1e-16), 0.1), most / least
     if settings.solver in ("sag", "saga"):
         rate = _rate_of_an_epoch(problem, least, ridge)
-        return np.where(rate > 10 * tol, -np.log(tol) * (3 + 1.5 / rate), np.inf)
-    if settings.solver == "lbfgs":
+        needed = np.where(rate > 10 * tol, -np.log(tol) * (5 + 1.5 / rate), np.inf)
+    elif settings.solver == "lbfgs":
         needed = 10 - 0.6 * np.log(max(tol, 1e-9)) * np.sqrt(most / bulk) + 2 * np.log(condition)
     elif settings.l1_ratio:
         needed = 10 - np.log(tol) * (1 + np.log(condition))
     else:
         needed = 10 - np.log(tol) + 3 * np.log(condition)
+    # An outlier has no curvature at the optimum, but a solver starting from zero meets it.
+    worst = np.maximum(condition, problem.magnitudes.max(axis=1, keepdims=True))
     limit = 1e13 if settings.solver == "newton-cholesky" else min(100 / tol, 1e10)
-    return np.where(condition < limit, needed, np.inf) + 0 * ridge
+    return np.where(worst < limit, needed, np.inf)
 
 
 def _rate_of_an_epoch(problem: Problem, least: np.ndarray, ridge: np.ndarray) -> np.ndarray:
