@@ -1,4 +1,4 @@
-"""How often `compare` and `chance_test` see what isn't there, and how often differences are covered.
+"""How often `compare` and `chance_test` see what is not there, and how often intervals cover.
 
 Run as `python -m benchmarks.false_alarms`. It prints Markdown, and fails if a limit is passed.
 """
