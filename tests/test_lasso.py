@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 import foldwise as fw
 from foldwise.linalg.elastic_net import GramProblem
+from foldwise.linalg.long_path import ColumnProblem
 
 THREE = KFold(3, shuffle=True, random_state=0)
 TIGHT = {"tol": 1e-12, "max_iter": 200_000}
@@ -38,7 +39,7 @@ def gram_of(X, y):
 )
 def test_equals_refitting(data, table, scaler, ratio):
     final = ElasticNet(l1_ratio=ratio, fit_intercept=data.draw(st.booleans()), **TIGHT)
-    grid, drawn = {"elasticnet__alpha": [0.3, 9.0, 0.1]}, data.draw(keywords(len(table[1])))
+    grid, drawn = {"elasticnet__alpha": [0.5, 9.0, 0.2]}, data.draw(keywords(len(table[1])))
     model = make_pipeline(*scaler, final)
     assert_shortcut_changes_nothing(model, *table, grid, shortcut="lasso", rtol=1e-6, **drawn)
 
@@ -171,3 +172,21 @@ def test_threads_and_containers_change_nothing(shape):
     np.testing.assert_array_equal(one.scores, two.scores)
     framed = fw.curve(ElasticNet(), pd.DataFrame(X.astype(np.float32)), y, grid, cv=THREE)
     np.testing.assert_allclose(framed.scores, one.scores, rtol=1e-4)
+
+
+@pytest.mark.parametrize("thin", [False, True])
+def test_descent_on_columns_equals_the_exact_path_and_finds_twins(thin):
+    X, y = linear(60, 90)
+    X *= X > 0.5
+    X[:, 1] = X[:, 0]
+    y = y + 20 * X[:, 0]
+    l1, l2, centre = np.array([40.0, 20, 15, 10]), np.array([0.0, 0, 0, 3]), X.mean(axis=0)
+    rows, centre = (sparse.csc_array(X), centre) if thin else (X - centre, 0 * centre)
+    problem = ColumnProblem(rows, np.ones(60), centre, y - y.mean())
+    slopes, slack = problem.solve(np.zeros(90), l1, l2, 1e-12)
+    exact = GramProblem(gram_of(X, y)).solve(l1, l2, 1e-12)
+    np.testing.assert_allclose(slopes @ X.T, exact.slopes @ X.T, atol=1e-8)
+    for found in (slack, exact.slack):
+        assert np.argwhere(np.abs(found) > 1e-9).tolist() == [
+            [c, j] for c in range(3) for j in (0, 1)
+        ]

@@ -7,10 +7,11 @@ as columns come and go, so correlation among them costs no extra steps.
 import numpy as np
 
 from foldwise.linalg.compiled import kernel
-from foldwise.linalg.descent import REORDER, descend, dot, set_pull, subtract
+from foldwise.linalg.descent import REORDER, dot, set_pull, subtract
 
 ROUNDING = 1e-14  # in a product of two columns, beside their norms
 DEPENDENT = 1e-11  # a column with less of its squared norm outside the active ones lies among them
+FEW = 40  # up to this many active columns, a new factor costs next to nothing
 TIE = 1e-7  # a pull this close to the penalty may belong to another optimum
 
 
@@ -74,13 +75,15 @@ def _settle(
     factor: np.ndarray,
     active: np.ndarray,
     size: int,
+    ridge: float,
+    rounds: int,
 ) -> int:
     """Move `slopes` to the optimum. Return the number of active columns, or -1 on failure.
 
-    Columns with a sign of zero are not in the factor yet.
+    Columns with a sign of zero are not in the factor yet, which has `ridge` on its diagonal.
     """
     step = np.empty(len(cross))
-    for _ in range(100 + 20 * len(cross)):
+    for _ in range(rounds):
         set_pull(pull, gram, cross, slopes)
         is_settled, worst = True, 0.0
         for j in range(len(cross)):
@@ -95,10 +98,11 @@ def _settle(
         before = size
         for j in range(len(cross)):
             excess = abs(pull[j]) - l1
-            enters = is_settled and excess > 10 * noise[j] and 2 * excess >= worst
+            is_next = ridge != l2 or (is_settled and 2 * excess >= worst)
+            enters = is_next and slopes[j] == 0 and excess > 10 * noise[j]
             if signs[j] != 0 or not (enters or slopes[j] != 0):
                 continue
-            norm = gram[j, j] + l2
+            norm = gram[j, j] + ridge
             outside = norm - _project(factor, active, gram[j], step[:size])
             is_dependent = outside < DEPENDENT * norm
             if is_dependent and enters and size > before:
@@ -151,38 +155,57 @@ def trace(
     """Fill `solutions` (c, p) for each pair of penalties in turn, with NaN where none is sure.
 
     Where the optimum is not unique, the row of `slack`, zero so far, gets a direction in which
-    it may move: a blend of all of them. A new `l2` needs a new factor, so descent to `tol` is
-    tried first, for about as long as factoring would take.
+    it may move: a blend of all of them. A large factor is kept while `l2` changes, for as long
+    as steps with it soon reach the relative tolerance `tol`.
     """
     p = len(cross)
-    factor, active, size = np.empty((p, p)), np.empty(p, np.int64), 0
+    factor, active, size = np.empty((p, p)), np.empty(p, np.int64), np.int64(0)
+    ridge = np.nan
     slopes, signs, pull, noise = np.empty(p), np.empty(p), np.empty(p), np.empty(p)
     for j in range(p):
         slopes[j] = start[j]
     for c in range(len(l1)):
-        reach, used = np.sqrt(total), 0
+        reach = np.sqrt(total)
         for j in range(p):
             reach += abs(slopes[j]) * np.sqrt(gram[j, j])
-            used += slopes[j] != 0
-        if c == 0 or size < 0 or l2[c] != l2[c - 1]:
-            size = 0
+        for is_fresh in (False, True):
+            is_stale = not is_fresh and l2[c] != ridge
+            if is_stale and not (size > FEW and ridge < 2 * l2[c] < 3 * ridge):
+                continue
+            if is_fresh:
+                # Penalties fall, so a little less ridge will suit the next ones too.
+                ridge = l2[c] * (0.8 if size > FEW else 1.0)
+                size = 0
+                for j in range(p):
+                    signs[j] = 0.0
+            allowed = 0.0 if ridge == l2[c] else tol * l1[c]
             for j in range(p):
-                signs[j] = 0.0
-        for j in range(p):
-            noise[j] = ROUNDING * (reach * np.sqrt(gram[j, j]) + l1[c])
-        is_large = l2[c] > 0 and used > 40
-        if not (
-            is_large
-            and descend(gram, cross, total, slopes, l1[c], l2[c], tol, used * used // p // 2)
-        ):
-            size = _settle(
-                gram, cross, noise, l1[c], l2[c], slopes, signs, pull, factor, active, size
+                noise[j] = ROUNDING * (reach * np.sqrt(gram[j, j]) + l1[c]) + allowed
+            rounds = 12 + size // 32 if is_stale else 100 + 20 * p
+            found = _settle(
+                gram,
+                cross,
+                noise,
+                l1[c],
+                l2[c],
+                slopes,
+                signs,
+                pull,
+                factor,
+                active,
+                size,
+                ridge,
+                rounds,
             )
-            for i in range(size):
-                if factor[i, i] ** 2 < DEPENDENT * gram[active[i], active[i]]:
-                    size = -1
-            if size > 0:
-                _find_slack(gram, pull, noise, l1[c], l2[c], signs, factor, active[:size], slack[c])
+            size = found if found >= 0 or is_fresh else size
+            if found >= 0:
+                break
+        for i in range(size):
+            if factor[i, i] ** 2 < DEPENDENT * gram[active[i], active[i]]:
+                size = -1
+        if size > 0:
+            _find_slack(gram, pull, noise, l1[c], ridge, signs, factor, active[:size], slack[c])
+        ridge = ridge if size >= 0 else np.nan
         for j in range(p):
             solutions[c, j] = slopes[j] if size >= 0 else np.nan
             slopes[j] = slopes[j] if size >= 0 else 0.0

@@ -1,5 +1,7 @@
 """Elastic-net paths: on a whole Gram matrix, or on a working set that grows until it is optimal."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,31 +9,57 @@ from scipy import sparse
 
 from foldwise.linalg.active_set import TIE, trace
 from foldwise.linalg.descent import descend
+from foldwise.linalg.long_path import ColumnProblem
 
 STRIDE = 10  # penalties solved between checks, which then share one pass over X
 FEWEST_ADDED = 32
-MOST_WORKING = 4096  # columns whose Gram matrix may be held
+LIKELY = 0.8  # a column whose pull is this share of the penalty may soon be needed
+ALWAYS_WORKING = 1000  # lasso slopes that are solved exactly, however sparse X is
+MOST_WORKING = 4096
 
 
 class Solved(NamedTuple):
-    """Slopes for the columns in use, (c, m): NaN where unsure. See `trace` for `slack`."""
+    """Slopes for some `columns`, (c, m): NaN where unsure. See `trace` for `slack`."""
 
     slopes: np.ndarray
     slack: np.ndarray
+    columns: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence["Solved"]) -> "Solved":
+        """Stack solutions, over every column that any of them has."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = np.unique(np.concatenate([part.columns for part in parts]))
+        edges = np.cumsum([0, *(len(part.slopes) for part in parts)])
+        slopes, slack = np.zeros((2, edges[-1], len(columns)))
+        for part, first, stop in zip(parts, edges, edges[1:], strict=False):
+            where = np.s_[first:stop], np.searchsorted(columns, part.columns)
+            slopes[where], slack[where] = part.slopes, part.slack
+        return cls(slopes, slack, columns)
 
 
 class GramProblem:
     """Minimises `|y - Xb|² / 2 + l1 |b| + l2 |b|² / 2`, given the cross-products of [X, y]."""
 
-    columns: np.ndarray | None = None  # those that the slopes are for, if not all
-
     def __init__(self, products: np.ndarray) -> None:
         self.gram = np.ascontiguousarray(products[:-1, :-1])
         self.cross, self.total = products[-1, :-1].copy(), float(products[-1, -1])
+        self.columns = np.arange(len(self.cross))
 
     def solve(self, l1: np.ndarray, l2: np.ndarray, tol: float) -> Solved:
         """Solve for falling penalties, each from the solution before it."""
         return self._trace(np.zeros(len(self.cross)), l1, l2, tol)
+
+    def solve_chains(
+        self, l1: np.ndarray, l2: np.ndarray, chains: Sequence[np.ndarray], tol: float
+    ) -> Solved:
+        """Solve for all penalties, whose positions `chains` arranges in falling runs."""
+        slopes, slack, columns = Solved.join(
+            [self.solve(l1[each], l2[each], tol) for each in chains]
+        )
+        order = np.argsort(np.concatenate(chains))
+        return Solved(slopes[order], slack[order], columns)
 
     def descent_converges(self, l1: float, l2: float, tol: float, sweeps: int) -> bool:
         """Say whether plain coordinate descent from zero would stop within so many sweeps."""
@@ -39,15 +67,13 @@ class GramProblem:
         return bool(descend(self.gram, self.cross, self.total, slopes, l1, l2, tol, sweeps))
 
     def _trace(self, start: np.ndarray, l1: np.ndarray, l2: np.ndarray, tol: float) -> Solved:
-        solved = Solved(*np.zeros((2, len(l1), len(start))))
-        trace(self.gram, self.cross, self.total, start, l1, l2, tol, *solved)
-        return solved
+        slopes, slack = np.zeros((2, len(l1), len(start)))
+        trace(self.gram, self.cross, self.total, start, l1, l2, tol, slopes, slack)
+        return Solved(slopes, slack, self.columns)
 
 
 class WideProblem(GramProblem):
     """The same for X = `rows - outer(roots, centre)`, which stays sparse if `rows` is."""
-
-    columns: np.ndarray
 
     def __init__(self, rows: Any, roots: np.ndarray, centre: np.ndarray, y: np.ndarray) -> None:
         self.rows, self.roots, self.centre, self.y = rows, roots, centre, y
@@ -57,34 +83,57 @@ class WideProblem(GramProblem):
 
     def solve(self, l1: np.ndarray, l2: np.ndarray, tol: float) -> Solved:
         parts: list[Solved] = []
-        done, start, pull = 0, np.zeros(0), np.abs(self.first_pull)
-        self._extend(pull, l1[0])
-        while done < len(l1) and len(self.columns) <= MOST_WORKING:
+        done, start = 0, np.zeros(0)
+        self._extend(np.abs(self.first_pull), l1[0])
+        while (
+            done < len(l1)
+            and np.count_nonzero(start) <= self._most_active(l2[done])
+            and len(self.columns) <= MOST_WORKING
+            and l1[done] > 0
+        ):
             run = slice(done, done + STRIDE)
-            solved = self._trace(_widened(start, len(self.columns)), l1[run], l2[run], tol)
+            solved = self._trace(
+                np.r_[start, np.zeros(len(self.cross) - len(start))], l1[run], l2[run], tol
+            )
             slopes = np.nan_to_num(solved.slopes)
-            pulls = np.abs(self._pulls(slopes))
-            pulls[:, self.columns] = 0
-            pulls[np.isnan(solved.slopes).any(axis=1)] = 0
-            pulls /= np.maximum(l1[run, None], np.finfo(float).tiny ** 0.5)
+            pulls = np.abs(self._pulls(slopes)) / l1[run, None]
+            pulls[:, self.columns] = pulls[np.isnan(solved.slopes).any(axis=1)] = 0
             is_optimal = pulls.max(axis=1) < 1 - TIE
-            count = len(is_optimal) if is_optimal.all() else int(is_optimal.argmin())
-            parts.append(Solved(solved.slopes[:count], solved.slack[:count]))
+            count = len(slopes) if is_optimal.all() else int(is_optimal.argmin())
+            parts.append(Solved(solved.slopes[:count], solved.slack[:count], self.columns))
             done, start = done + count, slopes[min(count, len(slopes) - 1)]
             if done < len(l1):
-                reach = l1[min(done + STRIDE, len(l1)) - 1] / max(l1[run][-1], 1e-300)
-                self._extend(
-                    pulls[-1] if is_optimal.all() else pulls.max(axis=0),
-                    0.9 * max(reach, 0.9) ** 1.0,
-                )
-        unsolved = np.full((len(l1) - done, len(self.columns)), np.nan)
-        parts.append(Solved(unsolved, np.zeros_like(unsolved)))
-        return Solved(
-            *(
-                np.vstack([_widened(each, len(self.columns)) for each in field])
-                for field in zip(*parts, strict=True)
+                self._extend(pulls.max(axis=0), LIKELY)
+        if done < len(l1):
+            parts.append(self._descend(start, l1[done:], l2[done:], tol))
+        return Solved.join(parts)
+
+    def descent_converges(self, l1: float, l2: float, tol: float, sweeps: int) -> bool:
+        if "_by_columns" in vars(self) or sparse.issparse(self.rows):
+            return (
+                self._by_columns.descend(
+                    np.zeros(len(self.centre)), l1, l2, tol, sweeps, accelerated=False
+                )[0]
+                is not None
             )
-        )
+        # Columns outside the working set come and go in a real descent, which slows it.
+        return super().descent_converges(l1, l2, tol, sweeps // 2)
+
+    @cached_property
+    def _by_columns(self) -> ColumnProblem:
+        return ColumnProblem(self.rows, self.roots, self.centre, self.y)
+
+    def _most_active(self, l2: float) -> float:
+        """Return the number of slopes beyond which descent on X is the quicker."""
+        length = self.rows.size / len(self.centre)  # of a column, without its zeros if sparse
+        return 1.2 * length if l2 > 0 else max(ALWAYS_WORKING, 4 * length)
+
+    def _descend(self, start: np.ndarray, l1: np.ndarray, l2: np.ndarray, tol: float) -> Solved:
+        whole = np.zeros(len(self.centre))
+        whole[self.columns[: len(start)]] = start
+        slopes, slack = self._by_columns.solve(whole, l1, l2, tol)
+        used = np.flatnonzero(slopes.any(axis=0) | slack.any(axis=0))
+        return Solved(slopes[:, used], slack[:, used], used)
 
     def _pulls(self, slopes: np.ndarray) -> np.ndarray:
         """Return every column's product with the residuals of each row of `slopes`: (c, p)."""
@@ -114,9 +163,3 @@ class WideProblem(GramProblem):
         gram = np.empty((len(self.columns),) * 2)
         gram[:old, :old], gram[old:], gram[:old, old:] = self.gram, products, products[:, :old].T
         self.gram, self.cross = gram, self.first_pull[self.columns]
-
-
-def _widened(values: np.ndarray, width: int) -> np.ndarray:
-    wide = np.zeros((*values.shape[:-1], width))
-    wide[..., : values.shape[-1]] = values
-    return wide

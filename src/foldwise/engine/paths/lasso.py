@@ -103,13 +103,9 @@ class Lasso(Shortcut):
         frame = Coordinates.of(train, fitted, self.scaler, self.intercept)
         problem = _problem(train, fitted, frame)
         l1, l2, tol = self.l1 * fitted.mass, self.l2 * fitted.mass, self._own_tol
-        solved = [problem.solve(l1[chain], l2[chain], tol) for chain in self.chains]
-        slopes, slack = np.zeros((2, len(l1), len(problem.cross)))
-        is_sure = np.zeros(len(l1), bool)
-        for chain, each in zip(self.chains, solved, strict=True):
-            width = each.slopes.shape[1]
-            slopes[chain, :width], slack[chain, :width] = each
-            is_sure[chain] = np.isfinite(each.slopes.sum(axis=1))
+        solved = problem.solve_chains(l1, l2, self.chains, tol)
+        is_sure = np.isfinite(solved.slopes.sum(axis=1))
+        for chain in self.chains:
             if self.max_iter < DEFAULT_MAX_ITER:
                 # Lowered on purpose, so the model that stops early is the one to score.
                 for index in chain[::-1]:
@@ -126,12 +122,19 @@ class Lasso(Shortcut):
         if not is_sure.any():
             return None
         members = [member for member, sure in zip(self.members, is_sure, strict=True) if sure]
-        return LassoFit(members, slopes[is_sure], slack[is_sure], problem.columns, frame, train)
+        return LassoFit(
+            members,
+            solved.slopes[is_sure],
+            solved.slack[is_sure],
+            None if isinstance(fitted, Moments) else solved.columns,
+            frame,
+            train,
+        )
 
     @property
     def _own_tol(self) -> float:
         """The tolerance for iterating, well inside the estimator's."""
-        return max(min(self.tol, 1e-4) / 100, FINEST_TOL)
+        return max(min(self.tol, 1e-4) / 30, FINEST_TOL)
 
     def _converges(self, problem: "GramProblem", l1: float, l2: float) -> bool:
         """Say whether the estimator would converge, with room for other folds and penalties."""
