@@ -4,6 +4,8 @@
 as columns come and go, so correlation among them costs no extra steps.
 """
 
+from typing import Any
+
 import numpy as np
 
 from foldwise.linalg.compiled import kernel
@@ -159,7 +161,8 @@ def trace(
     as steps with it soon reach the relative tolerance `tol`.
     """
     p = len(cross)
-    factor, active, size = np.empty((p, p)), np.empty(p, np.int64), np.int64(0)
+    factor, active = np.empty((p, p)), np.empty(p, np.int64)
+    size: Any = np.int64(0)  # a literal would compile every callee twice
     ridge = np.nan
     slopes, signs, pull, noise = np.empty(p), np.empty(p), np.empty(p), np.empty(p)
     for j in range(p):
