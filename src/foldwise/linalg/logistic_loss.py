@@ -30,7 +30,6 @@ class Loss:
         self.y, self.offset = y, offset
         self.n, self.width = design.shape
         self.size = self.outputs * self.width
-        self._hessian_tile = max(TILE_CELLS // self.size, self.size, 512)
 
     def on_columns(self, columns: np.ndarray) -> "Loss":
         """Return the same loss with a dense design of only some columns."""
@@ -76,30 +75,22 @@ class Loss:
             coefficients.shape
         )
 
-    def hessian(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Return the Hessians (b, d, d)."""
+    def linear(self, coefficients: np.ndarray) -> np.ndarray:
+        """Return the linear predictors (b a, n)."""
+        return self._linear(coefficients, self.design, slice(None))
+
+    def hessian(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return the Hessians (b, d, d) at the linear predictors (b a, n)."""
 
         def of_tile(design: Any, rows: slice) -> np.ndarray:
-            linear = self._linear(coefficients, design, rows)
-            return self._hessian(design, linear, weights[:, rows])
+            return self._hessian(design, linear[:, rows], weights[:, rows])
 
-        return self._total(of_tile, self._hessian_tile, self.size**2 * len(coefficients))
+        size = max(TILE_CELLS // self.size, self.size, 512)
+        return self._total(of_tile, size, self.size**2 * len(weights))
 
-    def typical_hessian(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Return one Hessian (d, d) for all the fits, at each row's mean linear predictors."""
-
-        def of_tile(design: Any, rows: slice) -> np.ndarray:
-            theirs, total = weights[:, rows], weights[:, rows].sum(axis=0)
-            linear = self._linear(coefficients, design, rows).reshape(len(theirs), self.outputs, -1)
-            mean = np.einsum("ban,bn->an", linear, theirs) / np.where(total > 0, total, 1)
-            return self._hessian(design, mean, total[None] / len(theirs))[0]
-
-        return self._total(of_tile, self._hessian_tile, self.size**2)
-
-    def diagonal(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def diagonal(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the Hessians' diagonals (b, d)."""
-        linear = self._linear(coefficients, self.design, slice(None))
-        return self.sums_of_squares(self._variances(linear, weights)).reshape(coefficients.shape)
+        return self.sums_of_squares(self._variances(linear, weights)).reshape(len(weights), -1)
 
     def _linear(self, coefficients: np.ndarray, design: Any, rows: slice) -> np.ndarray:
         linear = coefficients.reshape(-1, self.width) @ design.T
@@ -184,7 +175,7 @@ class Binomial(Loss):
         return np.divide(weights, odds, out=odds)
 
     def _variances(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        odds = np.exp(np.minimum(np.abs(linear, out=linear), LARGEST_EXPONENT, out=linear))
+        odds = np.exp(np.minimum(np.abs(linear), LARGEST_EXPONENT))
         return weights * odds / np.square(odds + 1)
 
 

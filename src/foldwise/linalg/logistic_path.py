@@ -8,16 +8,17 @@ from scipy.linalg import lapack
 
 from foldwise.linalg.logistic_loss import Loss
 from foldwise.linalg.newton import Objective, add_to_diagonals, is_flat, newton
-from foldwise.linalg.quasi_newton import diagonal_inverse, inverse_of, quasi_newton, shared_inverse
+from foldwise.linalg.quasi_newton import Inverse, diagonal_inverse, inverse_of, quasi_newton
 from foldwise.threads import spread
 
 SMALL_WORK = 6e6  # operations in one penalty's Hessians, below which the interpreter is the cost
 MOST_BATCH_CELLS = 2**19
 PILOT_ACCURACY = 3e-3  # the fit to all rows only has to say where the Hessians are taken
-FEW_COEFFICIENTS = 128  # up to here, each set has a Hessian of its own
+FEW_COEFFICIENTS = 128  # up to here, Hessians are formed for every penalty
 MOST_COEFFICIENTS = 2000  # beyond this, no Hessian is formed
 MOST_KERNEL = 1000  # coefficients of a wide problem that is solved among its rows
 KERNEL_ROUNDING = 1e-11
+MOST_HESSIAN_CELLS = 2**24
 MOST_STEPS = 1500
 PATIENCE = 25  # steps on a borrowed Hessian
 
@@ -34,22 +35,29 @@ class TrainingSets:
 
     def __init__(self, loss: Loss, weights: np.ndarray) -> None:
         self.loss, self.weights = loss, weights
-        self.union = weights.max(axis=0, keepdims=True)
+        self.union = _union(weights)
 
-    def hessians(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the loss's Hessian at one point (1, d) for all the rows, and for each set.
+    def hessians(self, linear: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the loss's Hessian at `linear` (a, n) for all the rows, and for each set.
 
         These only guide steps, so digits lost in the subtraction never reach an answer.
         """
         if len(self.weights) == 1:
-            whole = self.loss.hessian(at, self.union)
+            whole = self.loss.hessian(linear, self.union)
             return whole, whole.copy()
-        parts = np.concatenate([loss.hessian(at, weights) for loss, weights in self._left_out])
-        if self._is_partition:
-            whole = parts.sum(axis=0, keepdims=True)
-        else:
-            whole = self.loss.hessian(at, self.union)
+        parts = np.empty((len(self.weights), self.loss.size, self.loss.size))
+        for index, (loss, rows) in enumerate(self._left_out):
+            parts[index] = loss.hessian(linear[:, rows], self.union[:, rows])[0]
+        whole = (
+            parts.sum(axis=0)[None] if self._is_partition else self.loss.hessian(linear, self.union)
+        )
         return whole, np.subtract(whole, parts, out=parts)
+
+    def typical(self, coefficients: np.ndarray) -> np.ndarray:
+        """Average each row's linear predictors over the sets that have it: (a, n)."""
+        linear = self.loss.linear(coefficients).reshape(len(coefficients), -1, self.loss.n)
+        total = self.weights.sum(axis=0)
+        return np.einsum("san,sn->an", linear, self.weights) / np.where(total > 0, total, 1)
 
     @cached_property
     def _is_partition(self) -> bool:
@@ -58,7 +66,12 @@ class TrainingSets:
     @cached_property
     def _left_out(self) -> list[tuple[Loss, np.ndarray]]:
         left_out = [np.flatnonzero(each == 0) for each in self.weights]
-        return [(self.loss.on_rows(rows), self.union[:, rows]) for rows in left_out]
+        return [(self.loss.on_rows(rows), rows) for rows in left_out]
+
+
+def _union(weights: np.ndarray) -> np.ndarray:
+    """Give each row its mean weight in the sets that have it: (1, n)."""
+    return weights.sum(axis=0, keepdims=True) / np.maximum((weights > 0).sum(axis=0), 1)
 
 
 def ridge_path(
@@ -141,7 +154,7 @@ def _all_at_once(
     ridge, is_cold = shape[:, None] * strengths[:, None], start is None
     start = np.zeros((length, size)) if start is None else start
     if is_cold and count > 2 and count * length * loss.n * size**2 > SMALL_WORK:
-        pilot = Objective(loss, weights.max(axis=0)[None].repeat(length, 0), ridge.mean(axis=0))
+        pilot = Objective(loss, _union(weights).repeat(length, 0), ridge.mean(axis=0))
         start = np.nan_to_num(newton(pilot, start, PILOT_ACCURACY)[0])
     at_once = max(1, MOST_BATCH_CELLS // (length * max(loss.n, size**2)))
     optima, hessians = np.empty((count, length, size)), np.empty((count, length, size, size))
@@ -163,18 +176,18 @@ def _in_turn(
     kept = size if size <= FEW_COEFFICIENTS else 0
     hessians = np.empty((1, len(strengths), kept, kept))
     pilot, apart = np.zeros((1, size)), np.zeros((count, size))
-    whole = loss.hessian(pilot, sets.union)
+    whole = loss.hessian(loss.linear(pilot), sets.union)
     for index, strength in enumerate(strengths):
         objective = Objective(loss, sets.weights, shape * strength)
         lead = Objective(loss, sets.union, objective.ridge.mean(axis=0, keepdims=True))
         for _ in range(3):
             inverse = inverse_of(add_to_diagonals(whole, lead.ridge))
             pilot, is_close, _ = quasi_newton(lead, pilot, inverse, PILOT_ACCURACY, PATIENCE)
-            whole, each = sets.hessians(pilot)
+            whole, each = sets.hessians(loss.linear(pilot))
             if is_close:
                 break
         hessians[:, index] = add_to_diagonals(whole[:, :kept, :kept].copy(), lead.ridge[:, :kept])
-        inverse = inverse_of(add_to_diagonals(each, objective.ridge))
+        inverse = inverse_of(add_to_diagonals(each, objective.ridge).copy())
         found, converged, _ = quasi_newton(objective, pilot + apart, inverse, accuracy, PATIENCE)
         for fit in np.flatnonzero(~converged | is_flat(objective, each))[:, None]:
             found[fit] = newton(objective.take(fit), found[fit], accuracy / 100)[0]
@@ -185,55 +198,54 @@ def _in_turn(
 def _side_by_side(
     loss: Loss, weights: np.ndarray, shape: np.ndarray, strengths: np.ndarray, accuracy: float
 ) -> Solutions:
-    """Let each set follow its own path, where there are too many coefficients for its own Hessian.
+    """Let each set follow its own path, where Hessians are too dear to form for every penalty.
 
-    The fit to all rows is no start here: it has parts that only held-out rows explain, and
-    gradients would be slow to remove them.
+    In a direction that only held-out rows have, the penalty is all the curvature, so gradients
+    would be slow to undo a move. Neither a start nor a step may therefore draw on those rows.
     """
-    count = len(weights)
-    pieces = min(count, max(1 + loss.is_sparse, count * loss.size // MOST_BATCH_CELLS))
-    # The estimator's `tol` bounds each of many gradients, so it leaves more error in all.
-    optima = spread(
-        lambda fits: _follow(Objective(loss, weights[fits], shape[fits]), strengths, 5 * accuracy),
-        np.array_split(np.arange(count), pieces),
-        100.0 * count * len(strengths) * loss.design.size,
-    )
-    return Solutions(np.concatenate(optima))
-
-
-def _follow(unit: Objective, strengths: np.ndarray, accuracy: float) -> np.ndarray:
-    """Steer by diagonals, and buy one Hessian for all whenever the steps have cost as much."""
-    loss, weights, shape = unit
     count, size = shape.shape
+    may_factor = size <= MOST_COEFFICIENTS and not loss.is_sparse
+    at_once = MOST_HESSIAN_CELLS // size**2 if may_factor else MOST_BATCH_CELLS // size
+    pieces = min(count, max(2, count // max(at_once, 1) + 1))
+
+    def follow(fits: np.ndarray) -> np.ndarray:
+        # The estimator's `tol` bounds each of many gradients, so it leaves more error in all.
+        sets = TrainingSets(loss, weights[fits])
+        return _follow(sets, shape[fits], strengths, 5 * accuracy, may_factor)
+
+    work = 100.0 * count * len(strengths) * loss.design.size
+    return Solutions(np.concatenate(spread(follow, np.array_split(np.arange(count), pieces), work)))
+
+
+def _follow(
+    sets: TrainingSets, shape: np.ndarray, strengths: np.ndarray, accuracy: float, may_factor: bool
+) -> np.ndarray:
+    """Steer by diagonals, and buy Hessians whenever the steps have cost as much."""
+    loss, (count, size) = sets.loss, shape.shape
     step_cost = (count * loss.outputs + 8) * (6 * loss.design.size + 200 * loss.n)
-    price = max(int((loss.n + size) * size**2 / step_cost), 6)
-    if size > MOST_COEFFICIENTS or loss.is_sparse:
-        price = MOST_STEPS * len(strengths)
+    price = max(int((loss.n + count * (size / 2 + 200)) * size**2 / step_cost), 6)
     optima = np.full((count, len(strengths), size), np.nan)
-    at, hessian, spent = np.zeros((count, size)), None, 0
-    for index, strength in enumerate(strengths[strengths > 0]):
+    at, factored, spent = np.zeros((count, size)), None, 0
+    logs = np.log(strengths[strengths > 0])
+    for index, strength in enumerate(strengths[: len(logs)]):
         if index > 1:
-            ahead = np.log(strength / strengths[index - 1]) / np.log(
-                strengths[index - 1] / strengths[index - 2]
-            )
+            ahead = (logs[index] - logs[index - 1]) / (logs[index - 1] - logs[index - 2])
             at += min(ahead, 1) * np.nan_to_num(at - optima[:, index - 2])
-        going, allowed = np.arange(count), MOST_STEPS
-        while len(going) and allowed > 0:
-            objective = Objective(loss, weights[going], shape[going] * strength)
-            if spent >= price:
-                hessian, spent = loss.typical_hessian(at[going], objective.weights), 0
-            inverse = None
-            if hessian is not None:
-                inverse = shared_inverse(
-                    add_to_diagonals(hessian.copy(), objective.ridge.mean(axis=0))
-                )
-            inverse = inverse or diagonal_inverse(
-                loss.diagonal(at[going], objective.weights) + objective.ridge
-            )
-            most = min(max(price, PATIENCE), allowed)
-            at[going], converged, steps = quasi_newton(
-                objective, at[going], inverse, accuracy, most, is_rough=True
-            )
-            optima[going[converged], index] = at[going[converged]]
-            going, spent, allowed = going[~converged], spent + steps, allowed - most
+        objective = Objective(loss, sets.weights, shape * strength)
+        patience = max(price, PATIENCE) if may_factor else MOST_STEPS
+        for _ in range(min(MOST_STEPS // patience, 12)):
+            if may_factor and spent >= price:
+                each = sets.hessians(sets.typical(at))[1]
+                factored, spent = inverse_of(add_to_diagonals(each, objective.ridge)), 0
+            inverse = factored or _by_diagonals(objective, at)
+            at, converged, steps = quasi_newton(objective, at, inverse, accuracy, patience, True)
+            spent += steps
+            if converged.all():
+                break
+        optima[converged, index] = at[converged]
     return optima
+
+
+def _by_diagonals(objective: Objective, at: np.ndarray) -> Inverse:
+    loss, weights, ridge = objective
+    return diagonal_inverse(loss.diagonal(loss.linear(at), weights) + ridge)

@@ -33,7 +33,8 @@ class Objective(NamedTuple):
 
     def hessian(self, coefficients: np.ndarray) -> np.ndarray:
         """Return the Hessians (b, d, d)."""
-        return add_to_diagonals(self.loss.hessian(coefficients, self.weights), self.ridge)
+        linear = self.loss.linear(coefficients)
+        return add_to_diagonals(self.loss.hessian(linear, self.weights), self.ridge)
 
     def descend(
         self, coefficients: np.ndarray, step: np.ndarray, descent: np.ndarray

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from foldwise.linalg.newton import SETTLED, Objective
 
@@ -14,23 +14,20 @@ MEMORY = 8
 
 
 def inverse_of(hessians: np.ndarray) -> Inverse:
-    """Factor `hessians` (b, d, d). One that is not positive definite gives NaN."""
-    factors = [lapack.dpotrf(each.T, lower=True, clean=False) for each in hessians]
+    """Factor `hessians` (b, d, d) in place. One that is not positive definite gives NaN."""
+    factors = [
+        lapack.dpotrf(each.T, lower=True, clean=False, overwrite_a=True) for each in hessians
+    ]
 
     def apply(fits: np.ndarray, gradients: np.ndarray) -> np.ndarray:
         steps = np.empty_like(gradients)
         for index, fit in enumerate(fits):
             factor, failed = factors[fit]
-            steps[index] = np.nan if failed else lapack.dpotrs(factor, gradients[index], True)[0]
+            half = blas.dtrsv(factor, gradients[index], lower=True)
+            steps[index] = np.nan if failed else blas.dtrsv(factor, half, lower=True, trans=1)
         return steps
 
     return apply
-
-
-def shared_inverse(hessian: np.ndarray) -> Inverse | None:
-    """Factor one Hessian (d, d) for all the fits, if it is positive definite."""
-    factor, failed = lapack.dpotrf(hessian.T, lower=True, clean=False)
-    return None if failed else lambda _, gradients: lapack.dpotrs(factor, gradients.T, True)[0].T
 
 
 def diagonal_inverse(diagonals: np.ndarray) -> Inverse:

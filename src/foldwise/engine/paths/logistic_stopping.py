@@ -15,7 +15,7 @@ from foldwise.engine.paths.logistic_problem import Problem
 from foldwise.engine.paths.refit import fit_model, predictions_of
 from foldwise.engine.steps import Candidate
 from foldwise.linalg.logistic_path import Solutions
-from foldwise.linalg.newton import add_to_diagonals
+from foldwise.linalg.newton import Objective
 from foldwise.notes import count_refits
 
 HEADROOM = 0.75  # a probe may use this share of `max_iter`, since other folds may need more
@@ -116,7 +116,7 @@ def _active_curvatures(
         return None
     loss, kept = problem.loss.on_columns(columns), optimum[:, columns].reshape(1, -1)
     ridge = np.tile(problem.units[:1, columns] ** 2, loss.outputs) * (1 - settings.l1_ratio)
-    hessian = add_to_diagonals(loss.hessian(kept, problem.weights[:1]), ridge * strengths[-1])
+    hessian = Objective(loss, problem.weights[:1], ridge * strengths[-1]).hessian(kept)
     values = _curvatures(problem, hessian[None], columns)
     # No solver need move along redundant columns, or add the same to every class's score.
     roots = np.sqrt(hessian[0].diagonal())
