@@ -64,7 +64,7 @@ def assert_equals_loop(audit, fit, score, sites, folds, rtol=1e-8):
 )
 def test_regression_equals_a_plain_loop(model, is_weighted):
     X, y, sites, folds = rows_at_sites(classes=False)
-    weights = np.random.default_rng(1).uniform(0.2, 3, len(y)) if is_weighted else None
+    weights = np.random.default_rng(1).uniform(-0.3, 3, len(y)).clip(0) if is_weighted else None
     functions = {"mse": metrics.mean_squared_error, "r2": metrics.r2_score}
     audit = fw.audit(
         model, X, y, sites, cv=fw.given(folds), metric=list(functions), sample_weight=weights

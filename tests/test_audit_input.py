@@ -99,6 +99,12 @@ def test_sites_that_cannot_be_estimated_say_so_and_the_rest_goes_on():
     assert all(each.interval for each in audit.scenarios.values())
 
 
+def test_classes_that_follow_the_sites_are_refused():
+    X, _, sites = rows()
+    with pytest.raises(fw.FoldwiseError, match="Every site has only one class"):
+        audited(LogisticRegression(), X, sites == "a", sites)
+
+
 def test_a_model_that_fails_at_one_site_keeps_the_others():
     X, y, sites = rows((60, 60, 60, 12))
     audit = audited(KNeighborsRegressor(15), X, y, sites)

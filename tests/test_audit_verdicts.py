@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression
 
 import foldwise as fw
 
@@ -31,6 +31,20 @@ def test_each_verdict(classes, settings, verdict):
     audit = audited(classes, **settings)
     assert audit.verdict == verdict
     assert f"{audit.scenarios['leave_site_out'].score:.3g}" in audit.conclusion
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_model_that_equals_the_baseline_but_for_rounding_has_no_signal(seed):
+    rows = fw.simulate.trials(3, patients=40, predictors=2, classes=False, random_state=seed)
+    assert fw.audit(Lasso(100), *rows, cv=3).verdict == "no_signal"
+
+
+def test_tiny_sites_cannot_show_that_probabilities_hold():
+    for seed in range(3):
+        rows = fw.simulate.trials(
+            24, patients=5, predictors=1, shared=2, specific=0, random_state=seed
+        )
+        assert fw.audit(LogisticRegression(), *rows, cv=2).calibration == "inconclusive"
 
 
 def test_the_user_says_what_is_material():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import norm
 
 from foldwise.inference.evidence import MOST_INFLATION
 from foldwise.inference.log_t import t_quantile
@@ -95,7 +96,7 @@ class BySite:
         if not (counted.any() and self.is_defined[counted].all()):
             return Mean(np.nan, np.nan, np.zeros(0))
         deviations = self.influence[counted[self.sites.of_units]] / counted.sum()
-        error = np.sqrt(inflation * deviations @ deviations)
+        error = np.sqrt(inflation) * norm(deviations, check_finite=False)
         return Mean(float(self.scores[counted].mean()), float(error), deviations)
 
     def at(self, site: int) -> Mean:

@@ -16,6 +16,7 @@ from foldwise.studies.audit.sites import Sites
 
 INTERCEPT_TOLERANCE = 0.4  # odds that are off by a factor of 1.5
 SLOPE_TOLERANCE = 0.3
+LEAST_EVENTS = 5  # and as many other rows; with fewer, a site's standard errors mean little
 FROM_WORST = ("shifts", "inconclusive", "holds")
 
 
@@ -34,7 +35,8 @@ def calibration_of(sites: Sites, left_out: Tested, level: float) -> Calibration:
     """Measure the predictions of leaving out each site."""
     left_out = left_out.in_row_order()
     if sites.data.classes is None:
-        return Calibration(*_of_numbers(sites, left_out), _curves(sites, left_out, None))
+        intercepts, slopes, correlations = _of_numbers(sites, left_out)
+        return Calibration(intercepts, slopes, correlations, _curves(sites, left_out, None))
     events = Truth.of(sites.data, slice(0)).positives
     # Among several classes and no event, each is set against the rest, and the worst is shown.
     each = [_of_class(sites, left_out, event, 1 - (1 - level) / len(events)) for event in events]
@@ -57,9 +59,11 @@ def _of_class(sites: Sites, left_out: Tested, event: int, level: float) -> Calib
         BySite.of(sites, BUILT_IN[name], left_out).only(sites.trainable)
         for name in ("calibration_intercept", "calibration_slope")
     )
+    events = np.bincount(sites.codes, sites.data.y == event)
+    judged = np.flatnonzero(np.minimum(events, sites.sizes - events) >= LEAST_EVENTS)
     verdicts = [
-        _verdict(intercepts, 0, INTERCEPT_TOLERANCE, level),
-        _verdict(slopes, 1, SLOPE_TOLERANCE, level),
+        _verdict(intercepts.only(judged), 0, INTERCEPT_TOLERANCE, level),
+        _verdict(slopes.only(judged), 1, SLOPE_TOLERANCE, level),
     ]
     verdict = min(verdicts, key=FROM_WORST.index)
     return Calibration(intercepts, slopes, auc, _curves(sites, left_out, event), verdict, event)
@@ -72,7 +76,9 @@ def _verdict(figures: BySite, ideal: float, tolerance: float, level: float) -> s
     strict = 1 - chance / max(len(used), 1)
     sizes = figures.sites.sizes
     # The other sites' noise is in the model. Long tails widen a standard error as they do a t.
-    errors = np.array([figures.at(site).reach(strict) for site in used]) / ndtri((1 + strict) / 2)
+    errors = np.array([figures.at(site).reach(strict) for site in used.tolist()]) / ndtri(
+        (1 + strict) / 2
+    )
     errors *= np.sqrt(sizes.sum() / (sizes.sum() - sizes[used]))
     used, errors = used[errors > 0], errors[errors > 0]
     if not len(used):
@@ -98,7 +104,7 @@ def _of_numbers(sites: Sites, left_out: Tested) -> list[BySite]:
         shares = weights / weights.sum()
         dx, dy = (v - shares @ v if np.ptp(v) else np.zeros(len(v)) for v in (x, y))
         xx, xy, yy = shares @ dx**2, shares @ (dx * dy), shares @ dy**2
-        slope, correlation = ratio(xy, xx), ratio(xy, np.sqrt(xx * yy))
+        slope, correlation = ratio(xy, xx), ratio(xy, np.sqrt(xx) * np.sqrt(yy))
         zx, zy = ratio(dx, np.sqrt(xx)), ratio(dy, np.sqrt(yy))
         terms = [
             (shares @ (y - x), dy - dx),
@@ -118,14 +124,16 @@ def _curves(sites: Sites, left_out: Tested, event: int | None) -> list[Bands]:
     curves = []
     for rows in sites.rows:
         predicted, (y, weights, _) = left_out.at(rows).predictions, Truth.of(sites.data, rows)
-        if predicted is None or len(rows) < FEWEST_IN_BAND:
+        kept, size = weights > 0, np.count_nonzero(weights)
+        if predicted is None or size < FEWEST_IN_BAND:
             curves.append(Bands((), ()))
             continue
         x, y = (
             (predicted.point[0], y) if event is None else (predicted.of_class(event)[0], y == event)
         )
-        count = min(max(len(rows) // ROWS_A_BAND, 2), len(rows) // FEWEST_IN_BAND, MOST_BANDS)
-        bands = np.unique_inverse(np.searchsorted(np.sort(x), x) * count // len(rows))[1]
+        x, y, weights = x[kept], y[kept], weights[kept]
+        count = min(max(size // ROWS_A_BAND, 2), size // FEWEST_IN_BAND, MOST_BANDS)
+        bands = np.unique_inverse(np.searchsorted(np.sort(x), x) * count // size)[1]
         means = (np.bincount(bands, weights * v) / np.bincount(bands, weights) for v in (x, y))
         curves.append(Bands(*(tuple(each.tolist()) for each in means)))
     return curves

@@ -31,18 +31,22 @@ def conclusion_of(
 ) -> str:
     """Word the verdict on the deciding metric."""
     sentences = [OPENINGS[verdict]]
+    elsewhere = gains["leave_site_out"].interval
+    if verdict == "inconclusive" and elsewhere is not None and elsewhere.low > 0:
+        sentences.append("It beats the baseline there, but a material loss is not ruled out.")
     for name, opening in [
         ("within_site", f"Within sites its mean {metric} is"),
-        ("leave_site_out", "At a site left out it is"),
+        ("leave_site_out", f"At a site left out its mean {metric} is"),
     ]:
         if np.isnan(scenarios[name].score):
             where = "within sites" if name == "within_site" else "at a site left out"
-            return " ".join([*sentences, f"The {metric} can't be estimated {where}."])
+            sentences.append(f"The {metric} can't be estimated {where}.")
+            continue
         sentences.append(
             f"{opening} {number(scenarios[name].score, 3)}, a gain of {gains[name].words(2)} "
             f"over the baseline's {number(scenarios[name].baseline, 3)}."
         )
-    if verdict == "no_signal":
+    if verdict == "no_signal" or np.isnan(gaps["transfer"].difference):
         return " ".join(sentences)
     limit = f"; a material loss starts at {number(material, 2)}" if material > 0 else ""
     if limit and verdict == "transfers":

@@ -52,6 +52,7 @@ def differences_of(sites: Sites, columns: Columns, options: Options) -> Differen
         is_larger = ~(np.abs(shift[:, owner]) >= np.abs(shifts[:, column]))
         shift[is_larger, owner] = shifts[is_larger, column]
     shift[:, list(columns.levels)] = np.abs(shift[:, list(columns.levels)])
+    shift[sites.unit_counts < sites.minimum.units] = np.nan  # it would be mostly chance
     return Differences(
         _outcome(sites),
         pd.DataFrame(missing, sites.labels, columns.names).loc[:, missing.any(axis=0)],

@@ -13,7 +13,7 @@ from foldwise.inference.fixed import tested_on
 from foldwise.inference.interval import Interval
 from foldwise.inference.new_site import new_site_range
 from foldwise.inference.tested import scale_of, score_of, value_of
-from foldwise.metrics import Metric, Predictions, Truth
+from foldwise.metrics import BUILT_IN, Metric, Predictions, Truth
 from foldwise.metrics.losses import RootMeanLoss
 from foldwise.metrics.metric import BuiltIn
 from foldwise.studies.audit.by_site import BySite, Mean
@@ -124,32 +124,24 @@ class Findings:
 
     def _site(self, site: int, tested: Tested, calibration: Calibration) -> Site:
         sites, rows, event = self.sites, self.sites.rows[site], calibration.event
-        figures = {
-            name: self._estimate(each.at(site), name.replace("_", " "), limits)
-            for name, each, limits in [
-                (
-                    "discrimination",
-                    calibration.discrimination,
-                    (0 if sites.data.n_classes else -1, 1),
-                ),
-                ("calibration_intercept", calibration.intercepts, (-np.inf, np.inf)),
-                ("calibration_slope", calibration.slopes, (-np.inf, np.inf)),
-            ]
-        }
         score = float(self.model["leave_site_out"].scores[site])
         return Site(
             site=sites.labels[site],
             n=len(rows),
             events=None if event is None else int((sites.data.y[rows] == event).sum()),
             score=score,
-            interval=None if np.isnan(score) else self._site_interval(tested),
+            interval=None if np.isnan(score) else self._site_interval(tested, self.metric),
             baseline=float(self.baseline["leave_site_out"].scores[site]),
             own_mean=float(self.baseline["in_sample"].scores[site]),
             within_site=float(self.model["within_site"].scores[site]),
+            discrimination=self._discrimination(calibration.discrimination.at(site), tested),
+            calibration_intercept=self._estimate(
+                calibration.intercepts.at(site), "calibration intercept"
+            ),
+            calibration_slope=self._estimate(calibration.slopes.at(site), "calibration slope"),
             calibration_curve=calibration.curves[site],
             averaged=bool(self.counted[site]),
             remark=self._remark(site, calibration),
-            **figures,
         )
 
     def _remark(self, site: int, calibration: Calibration) -> str | None:
@@ -159,25 +151,28 @@ class Findings:
         if absent := [name for name in SCENARIOS if not self.model[name].is_defined[site]]:
             return f"no {self.metric.name} in {', '.join(absent)}{left_out}"
         if calibration.intercepts.is_defined[site] and not calibration.slopes.is_defined[site]:
-            return (
-                "the calibration slope can't be estimated, because the predictions there are all "
-                "equal or separate the outcomes completely"
-            )
+            cause = " or separate the classes completely" if self.sites.data.n_classes else ""
+            return f"no calibration slope, because the predictions there are all equal{cause}"
         return None
 
-    def _site_interval(self, tested: Tested) -> Interval | None:
+    def _discrimination(self, found: Mean, tested: Tested) -> Estimate:
+        if self.sites.data.classes is None or np.isnan(found.value):
+            return self._estimate(found, "correlation", limit=1)
+        return Estimate(found.value, self._site_interval(tested, BUILT_IN["auc"]))
+
+    def _site_interval(self, tested: Tested, metric: Metric) -> Interval | None:
         if tested.predictions is None or self.options.interval is None:
             return None
         truth = Truth.of(self.sites.data, tested.rows)
-        fixed = tested_on(self.metric, truth, tested.predictions, tested.rows)
-        rule = "auto" if isinstance(self.metric, BuiltIn) else "jackknife"
-        target = f"the {self.metric.name} at this site of the model trained on the others"
+        fixed = tested_on(metric, truth, tested.predictions, tested.rows)
+        rule = "auto" if isinstance(metric, BuiltIn) else "jackknife"
+        target = f"the {metric.name} at this site of the model trained on the others"
         with notes.collecting():  # the site's remark says what is missing, with its name
             return interval_of(fixed, self.options.level, rule, target)
 
-    def _estimate(self, mean: Mean, name: str, limits: tuple[float, float]) -> Estimate:
+    def _estimate(self, mean: Mean, name: str, limit: float = np.inf) -> Estimate:
         target = f"the {name} at this site of the model trained on the others"
-        ends = np.clip(mean.bounds(self.options.level), *limits) if mean.error else [np.nan]
+        ends = np.clip(mean.bounds(self.options.level), -limit, limit) if mean.error else [np.nan]
         return Estimate(mean.value, self._interval(ends, target, "delta"))
 
     def _on_scale(self, mean: Mean) -> np.ndarray:

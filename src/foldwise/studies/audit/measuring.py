@@ -30,6 +30,7 @@ def influence_at(
         return _by_jackknife(sites, metric, rows, truth, predicted, splits)
     units, positions = np.unique_inverse(sites.units[rows])
     found = influence_of(metric, truth, predicted, splits, positions)
+    units = units[np.bincount(positions, truth.weights) > 0]
     # A unit that holds a whole term, such as the only event, shows no spread: take it to be wide.
     pulls = np.nan_to_num(found.deviations, nan=np.nan if metric.needs == "value" else 0.5)
     if isinstance(metric, RootMeanLoss):

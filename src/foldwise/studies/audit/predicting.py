@@ -47,6 +47,11 @@ class Tested(NamedTuple):
         """Record rows without predictions."""
         return cls(rows[:0], rows[:0], None, rows, error)
 
+    @classmethod
+    def nothing(cls) -> "Tested":
+        """Return no rows."""
+        return cls.failed(np.zeros(0, np.intp))
+
     def in_row_order(self) -> "Tested":
         """Sort by row."""
         return self if (np.diff(self.rows) > 0).all() else self._taken(np.argsort(self.rows))

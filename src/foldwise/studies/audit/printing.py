@@ -27,9 +27,11 @@ def scenarios(audit: "Audit") -> Summary:
     """The five scenarios for each metric, the gaps, and the control."""
     parts: list[str | Table] = []
     for each in audit.each_metric():
-        found = list(each.scenarios.values())
+        found, count = list(each.scenarios.values()), sum(site.averaged for site in each.sites)
         cells = {
-            "mean over sites": [TITLES[name] for name in each.scenarios],
+            f"mean over {count:,} site{'s' * (count != 1)}": [
+                TITLES[name] for name in each.scenarios
+            ],
             **_scores(each.metric, found),
             "no predictors": column([scenario.baseline for scenario in found], 3),
         }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.data import Data, take_rows
-from foldwise.designs import Round
+from foldwise.designs import Round, Scheme
 from foldwise.engine.execution import Execution
 from foldwise.engine.paths.leading import Pairwise
 from foldwise.engine.run import replicate
@@ -18,6 +18,7 @@ from foldwise.studies.audit.predicting import Model, Tested, baseline_on
 from foldwise.studies.audit.sites import Sites
 from foldwise.studies.audit.splits import Splits
 from foldwise.studies.audit.transfer import Transfer, transfer_of
+from foldwise.studies.cautions import note_unseen_classes
 from foldwise.studies.failures import explained
 
 SCENARIOS = ("in_sample", "within_site", "pooled", "site_to_site", "leave_site_out")
@@ -47,6 +48,7 @@ def run_scenarios(
     """Return the model's runs and the baseline's. Raise if no site can be left out."""
     sites, data = splits.sites, splits.sites.data
     left_out, pooled = [Round.partition(sites.codes)], splits.pooled()
+    note_unseen_classes(data, Scheme(splits.design, left_out))
     tested = {"leave_site_out": Tested.join(model.test(data, left_out, execution))}
     if tested["leave_site_out"].predictions is None:
         raise explained(tested["leave_site_out"].error or RuntimeError(), data)
@@ -56,9 +58,8 @@ def run_scenarios(
         plain[name] = Tested.join(baseline_on(data, rounds))
     pieces = [(sites.rows[site], rounds) for site, rounds in splits.within.items()]
     within = replicate(_WithinSite(model, data, pieces), len(pieces), execution, "Within sites")
-    nothing = Tested.failed(np.zeros(0, np.intp))
     for index, found in enumerate((tested, plain)):
-        found["within_site"] = Tested.join([nothing, *(each[index] for each in within)])
+        found["within_site"] = Tested.join([Tested.nothing(), *(each[index] for each in within)])
     transfers = [transfer_of(sites, metrics, each, execution) for each in (model, None)]
     tested["in_sample"], plain["in_sample"] = (each.own_rows for each in transfers)
     _note_failures(sites, tested, transfers[0].errors)

@@ -24,15 +24,16 @@ class Minimum(NamedTuple):
 
     units: int
     unit_name: str
-    n_classes: int
 
-    def obstacle(self, y: np.ndarray, units: np.ndarray) -> str | None:
-        """Say why some rows fall short, if they do."""
+    def obstacle(self, data: Data, units: np.ndarray, rows: np.ndarray) -> str | None:
+        """Say why some rows fall short, if they do. Those without weight don't count."""
+        rows = rows if data.weights is None else rows[data.weights[rows] > 0]
+        y, units = data.y[rows], units[rows]
         if len(np.unique(units)) < self.units:
             return f"fewer than {self.units} {self.unit_name}"
-        if not self.n_classes:
+        if not data.n_classes:
             return None
-        counts = np.bincount(np.unique(units * self.n_classes + y) % self.n_classes)
+        counts = np.bincount(np.unique(units * data.n_classes + y) % data.n_classes)
         if np.count_nonzero(counts) < 2:
             return "only one class"
         if (counts >= LEAST_OF_A_CLASS).sum() < 2:
@@ -55,11 +56,7 @@ class Sites:
         if absent := int((codes < 0).sum()):
             words = "row has no site and was" if absent == 1 else "rows have no site and were"
             note(f"{absent:,} {words} left out.")
-        if data.weights is not None:
-            codes[data.weights == 0] = -1
         kept = np.flatnonzero(codes >= 0)
-        present, codes[kept] = np.unique_inverse(codes[kept])
-        labels = [labels[each] for each in present]
         if len(labels) < 2:
             found = f"There is only one site, {labels[0]!r}" if labels else "No row has a site"
             raise FoldwiseError(
@@ -68,15 +65,21 @@ class Sites:
             )
         sites = cls(data if len(kept) == data.n else data.take(kept), labels, codes)
         sites._check_units()
+        sites._check_classes()
         return sites
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @cached_property
+    def kept(self) -> np.ndarray:
+        """The user's number for each row of `data`."""
+        return np.flatnonzero(self.of_all_rows >= 0)
+
+    @cached_property
     def codes(self) -> np.ndarray:
         """The site of each row of `data`."""
-        return self.of_all_rows[self.of_all_rows >= 0]
+        return self.of_all_rows[self.kept]
 
     @cached_property
     def rows(self) -> list[np.ndarray]:
@@ -109,12 +112,12 @@ class Sites:
     def minimum(self) -> Minimum:
         """What a site needs to be cross-validated and averaged."""
         least = int(np.clip(np.median(self.unit_counts), LEAST_AMONG_SMALL, LEAST_UNITS))
-        return Minimum(least, "rows" if self.data.groups is None else "groups", self.data.n_classes)
+        return Minimum(least, "rows" if self.data.groups is None else "groups")
 
     @cached_property
     def obstacles(self) -> list[str | None]:
         """Say for each site why no model can be built on it alone, if none can."""
-        return [self.minimum.obstacle(self.data.y[rows], self.units[rows]) for rows in self.rows]
+        return [self.minimum.obstacle(self.data, self.units, rows) for rows in self.rows]
 
     @cached_property
     def trainable(self) -> np.ndarray:
@@ -124,6 +127,13 @@ class Sites:
     def named(self, positions: Any) -> str:
         """Name some sites for a sentence."""
         return listing((self.labels[each] for each in positions), most=5)
+
+    def _check_classes(self) -> None:
+        if self.data.classes is not None and not any(np.ptp(self.data.y[r]) for r in self.rows):
+            raise FoldwiseError(
+                "Every site has only one class, so predicting the class can't be told from "
+                "recognising the site; give sites that have rows of several classes."
+            )
 
     def _check_units(self) -> None:
         if (self.of_units[self.units] != self.codes).any():

@@ -109,7 +109,7 @@ class Splits:
 
     def _of_rows(self, rows: np.ndarray) -> Sequence[Round]:
         if self._fixed is not None:
-            return _restricted(self._fixed, np.flatnonzero(self.sites.of_all_rows >= 0)[rows])
+            return _restricted(self._fixed, self.sites.kept[rows])
         design, data = self.design, self.sites.data.take(rows)
         if isinstance(design, Folds):  # a small site gets fewer folds
             design = AtMostFolds(**vars(design))

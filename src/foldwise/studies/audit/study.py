@@ -70,7 +70,7 @@ def audit_of(
     with notes.collecting() as log:
         sites = Sites.of(labels, data)
         table = data if described is None else data.with_X(described)
-        columns = Columns.of(table if sites.data is data else table.take(sites.data.origin))
+        columns = Columns.of(table if sites.data is data else table.take(sites.kept))
         columns.check_against(sites)
         _note_searches(estimator)
         splits = Splits(sites, resolve_design(options.cv, data), data, options.random_state)
@@ -117,7 +117,7 @@ def _result(
     conclusion = conclusion_of(verdict, name, scenarios, gaps, gains, contrasts.material, new_site)
     if calibration.verdict is not None and verdict in ("transfers", "degrades", "inconclusive"):
         conclusion += f" {calibration_sentence(calibration.verdict, sites)}"
-    is_named = data.classes is not None and calibration.event is not None
+    classes, event = data.classes, calibration.event
     return Audit(
         metric=name,
         n=data.n,
@@ -133,7 +133,7 @@ def _result(
         transfer=found.transfer(),
         new_site=new_site,
         differences=differences,
-        event=data.classes.tolist()[calibration.event] if is_named else None,
+        event=None if classes is None or event is None else classes.tolist()[event],
         best=found.metric.best,
         notes=notes.distinct([*earlier_notes, *log.notes]),
     )

@@ -50,7 +50,8 @@ def transfer_of(
         for _ in metrics
     ]
     chosen = np.arange(count) if model is None else sites.trainable
-    own_rows, errors = [Tested.failed(np.zeros(0, np.intp))], {}
+    own_rows = [Tested.nothing()]
+    errors: dict[int, BaseException] = {}
     step = max(1, MOST_CELLS // (data.n * (1 + data.n_classes)))
     for start in range(0, len(chosen), step):
         trained = chosen[start : start + step]
@@ -80,7 +81,7 @@ def _score(
     """Score all models at one site at a time, as the candidates of one call."""
     for alike in _by_missed_rows(models):
         first, trained = models[alike[0]], np.array(alike)
-        stacked = Predictions.join([models[each].predictions for each in alike], axis=0)
+        stacked = Predictions.join([p for each in alike if (p := models[each].predictions)], axis=0)
         for site, rows in enumerate(sites.rows):
             here = first._replace(predictions=stacked).at(rows)
             if here.predictions is None:
@@ -91,10 +92,15 @@ def _score(
                 matrix.scores[trained, site] = scores
                 others = np.flatnonzero(np.isfinite(scores) & (trained != site) & traces)
                 for each in others[: MOST_TRACED - int(matrix.traced[site])]:
-                    one = Predictions(*(p if p is None else p[[each]] for p in here.predictions))
+                    one = _candidate(here.predictions, each)
                     units, pulls = influence_at(sites, metric, rows, one, splits)
                     matrix.influence[units] += pulls
                     matrix.traced[site] += 1
+
+
+def _candidate(predicted: Predictions, position: int) -> Predictions:
+    point, probability = predicted
+    return Predictions(point[[position]], None if probability is None else probability[[position]])
 
 
 def _by_missed_rows(models: dict[int, Tested]) -> list[list[int]]:

@@ -25,11 +25,11 @@ class AcrossSites(Design):
     def rounds(self, data: Data, rng: np.random.Generator) -> list[Round]:
         rows = rows_by_label(self.sites if data.origin is None else self.sites[data.origin])
         units = units_of(data)
-        usable = np.array([not self.minimum.obstacle(data.y[each], units[each]) for each in rows])
+        usable = np.array([not self.minimum.obstacle(data, units, each) for each in rows])
         if usable.sum() < 2:  # leaving out the one usable site would leave nothing to train on
             return (self.design.inner() or AtMostFolds()).rounds(data, rng)
         # Dealt in turn, largest first, so that folds are alike and two have a usable site.
-        order = np.lexsort(([-len(each) for each in rows], ~usable))
+        order = np.lexsort((-np.array([len(each) for each in rows]), ~usable))
         folds = np.empty(data.n, np.intp)
         for turn, site in enumerate(order):
             folds[rows[site]] = site if len(rows) <= MOST_FOLDS else turn % MOST_FOLDS

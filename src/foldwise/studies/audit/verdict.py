@@ -12,6 +12,7 @@ LEAST_KEPT = 0.25  # of the within-site gain; a model that keeps less doesn't wo
 # Shares of the way from the baseline to a perfect score, below which a gain is slight. A ranking
 # or a label gains in step with the signal, and a squared or log loss with its square.
 SLIGHT = {"ranking": 0.25, "label": 0.25, "value": 0.1, "probability": 0.1}
+ROUNDING = 1e-6
 
 
 class Contrasts(NamedTuple):
@@ -23,6 +24,7 @@ class Contrasts(NamedTuple):
     excess: Mean  # that loss less the material loss
     material: float  # the loss from which it matters
     slight: float  # the gain below which there is no signal to speak of
+    rounding: float  # and below which the model is just the baseline
 
     @classmethod
     def of(
@@ -40,21 +42,23 @@ class Contrasts(NamedTuple):
         gain, loss = here - floor, here - there
         within = gain.mean(counted)
         margin = gain * (share if within.value > 0 else 0)
+        headroom = (perfect.merit(metric) - floor).mean(counted).value
         return cls(
             within,
             (there - baseline["leave_site_out"].merit(metric)).mean(counted),
             loss.mean(counted),
             (loss - margin).mean(counted),
             margin.mean(counted).value,
-            SLIGHT[metric.needs] * (perfect.merit(metric) - floor).mean(counted).value,
+            SLIGHT[metric.needs] * headroom,
+            ROUNDING * float(np.nan_to_num(headroom)),
         )
 
 
 def verdict_of(contrasts: Contrasts, level: float) -> str:
     """Apply the rule of docs/audit.md. What is NaN shows nothing, so it leaves the verdict open."""
-    within, elsewhere, loss, excess, _, slight = contrasts
-    works_within = within.bounds(level)[0] > 0
-    works_elsewhere = elsewhere.bounds(level)[0] > 0
+    within, elsewhere, loss, excess, _, slight, rounding = contrasts
+    works_within = within.bounds(level)[0] > rounding
+    works_elsewhere = elsewhere.bounds(level)[0] > rounding
     if works_within and loss.bounds(level)[0] > 0 and excess.value >= 0:
         if works_elsewhere and elsewhere.value >= LEAST_KEPT * within.value:
             return "degrades"

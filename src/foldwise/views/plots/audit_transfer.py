@@ -33,7 +33,7 @@ def draw(part: Part, ax: Axes) -> None:
         for (row, col), score in np.ndenumerate(scores):
             is_dark = np.mean(colours(image.norm(score))[:3]) < 0.55
             ink = "white" if is_dark else style.INK
-            ax.text(col, row, words[row, col], ha="center", va="center", color=ink, fontsize=9)
+            ax.text(col, row, str(words[row, col]), ha="center", va="center", color=ink, fontsize=9)
     if count <= MOST_LABELS:
         names, size = labels_of(audit.transfer.index, 16), 10 if count <= 12 else 7
         ax.set_xticks(
