@@ -18,7 +18,7 @@ GRID = {"df": [2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25]}
 def main():
     figure, axes = plt.subplots(1, 3, figsize=(10, 4), layout="constrained")
     for ax, (name, world) in zip(axes, WORLDS.items(), strict=True):
-        result = fw.compare_designs(fw.SmoothingSpline(), world, GRID, n=100, test_rows=1000)
+        result = fw.compare_designs(fw.SmoothingSpline(), world, GRID, n=100, repeats=100)
         print(f"{name}. {result}\n")
         result.plot(ax)
         ax.set(title=name, xlabel="Degrees of freedom")

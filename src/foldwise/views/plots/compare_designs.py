@@ -42,7 +42,7 @@ def _draw_curves(result: DesignComparison, ax: Axes) -> None:
         }
         curves.append((plain(name, 28, 1), record.mean, record.best_index, look))
     for label, values, best, look in curves:
-        ax.plot(x[members], values[members], **look | {"marker": ""})
+        ax.plot(x[members], values[members], markevery=[], **look)
         # The space keeps a name that starts with an underscore in the legend.
         ax.plot(x[best], values[best], label=f" {label}", **look)
     across.label_axis(ax)
