@@ -83,6 +83,13 @@ def test_weak_directions_are_dropped_as_the_estimator_drops_them():
         check(Linear(tol=0.09), np.column_stack([X, X[:, 0] + 0.05 * X[::-1, 1]]), y, {}, cv)
 
 
+@pytest.mark.parametrize("model", [Linear(), Quadratic(tol=1e-12)])
+def test_an_offset_that_blurs_a_weak_direction_is_refitted(model):
+    X, y = labelled(60, 2)
+    X[:, 1] = X[:, 0] + 2e-3 * X[:, 1]
+    assert [check(model, X + offset, y, {}, FIVE).plan.fits for offset in (0, 1e6)] == [0, 6]
+
+
 @pytest.mark.parametrize("model", [Linear(), Quadratic()])
 def test_rows_on_the_boundary_go_to_the_estimator(model):
     X = np.array([0.1, 0.2, 0.3, 0.3, 0.4, 0.5, 0.3, 0.3])[:, None]

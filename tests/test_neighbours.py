@@ -125,6 +125,9 @@ def test_frames_single_precision_and_other_settings():
     grid = sizes(1, 5) | {"model__weights": WEIGHTS}
     model = scaled(KNeighborsRegressor(), columns)
     assert_equals_plain_loop(model, frame, y, grid, FIVE, shortcut="neighbours")
+    twice = scaled(scaled(KNeighborsRegressor(), StandardScaler()), columns)
+    nested = {"model__model__n_neighbors": [1, 5]}
+    assert_equals_plain_loop(twice, frame.round(), y, nested, FIVE, shortcut="neighbours")
     model, single = scaled(KNeighborsRegressor(), StandardScaler()), X.round(1).astype(np.float32)
     assert_equals_plain_loop(model, single, y, grid, FIVE, shortcut="neighbours", rtol=1e-4)
     cosine = scaled(KNeighborsRegressor(metric="cosine"))

@@ -125,7 +125,7 @@ def search(
             for column in range(free + 1):
                 place = column
                 while (
-                    0 < place and column < free and work[0, order[0, place - 1]] < work[0, column]
+                    place > 0 and column < free and work[0, order[0, place - 1]] < work[0, column]
                 ):
                     order[0, place] = order[0, place - 1]
                     place -= 1

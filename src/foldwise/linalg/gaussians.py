@@ -6,6 +6,8 @@ import numpy as np
 
 from foldwise.linalg.left_out import LEAST_SLACK
 
+MOST_BLUR = 5e-10
+
 
 class Shrinkage(NamedTuple):
     """For each of c candidates, C becomes `keep * C + (ridge + share * mean(diag(C))) * I`."""
@@ -33,11 +35,21 @@ class Covariance(NamedTuple):
         keep, ridge, share = self.shrinkage
         return keep[:, None] * self.values + (ridge + share * self.values.mean())[:, None]
 
+    def is_blurred(self, means: np.ndarray, apart: np.ndarray | None = None) -> np.ndarray:
+        """Say for which candidates the rounding of `means` (k, p) would show in a log density.
+
+        Its effect grows with the distances, and so with how far `apart` (k, p) the classes lie.
+        """
+        precisions = 1 / np.maximum(self.variances, 1e-150)
+        blur = precisions @ (np.abs(means).max(axis=0) @ np.abs(self.axes)) ** 2
+        distances = 0 if apart is None else ((apart @ self.axes) ** 2 @ precisions.T).max(axis=0)
+        return np.finfo(np.float64).eps * np.sqrt(blur) * np.sqrt(1 + distances) > MOST_BLUR
+
     def deviances(self, differences: np.ndarray) -> np.ndarray:
-        """Return squared distances plus the log determinant, for differences (m, p): (c, m)."""
-        along, variances = differences @ self.axes, self.variances
+        """Return squared distances plus the log determinant, for differences (p, m): (c, m)."""
+        along, variances = self.axes.T @ differences, self.variances
         along *= along
-        return (1 / variances) @ along.T + np.log(variances).sum(axis=1, keepdims=True)
+        return (1 / variances) @ along + np.log(variances).sum(axis=1, keepdims=True)
 
     def without(self, own: np.ndarray, weight: float, targets: np.ndarray) -> "Downdated":
         """Take `weight * outer(u, u)` from the covariance for each row u of `own` (m, r).

@@ -41,7 +41,7 @@ class Index:
     def __init__(self, points: np.ndarray, power: float, queries: int, rough: bool) -> None:
         self.points, self.power = points, power
         self.tree = (
-            KDTree(points, 32, balanced_tree=False) if _suits_a_tree(points, queries) else None
+            KDTree(points, 16, balanced_tree=False) if _suits_a_tree(points, queries) else None
         )
         if self.tree is None and power == 2:
             squares = squared_norms(points, 2)
@@ -61,6 +61,16 @@ class Index:
         pieces = [queries[start : start + size] for start in range(0, len(queries), size)]
         found = spread(lambda piece: find(piece, count), pieces, work * len(queries))
         return Nearest(*map(np.concatenate, zip(*found, strict=True)))
+
+    def nearest_to_each(self, count: int) -> Nearest:
+        """Search for the points themselves, in the tree's order, which keeps it in the cache."""
+        if self.tree is None:
+            return self.nearest(self.points, count)
+        found, places = (
+            self.nearest(self.points[self.tree.indices], count),
+            self.tree.indices.argsort(),
+        )
+        return Nearest(found.rows.take(places, axis=0), found.horizon[places])
 
     def _from_tree(self, queries: np.ndarray, count: int) -> Nearest:
         assert self.tree is not None

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from foldwise.errors import FoldwiseError
-from foldwise.linalg.moments import Summary
+from foldwise.linalg.moments import Root, Summary
 
 # Lengths of residuals, where every column and y have length one.
 REDUNDANT = 1e-7  # of a column that adds nothing to some others
@@ -32,12 +32,12 @@ class Selected(NamedTuple):
 Method = Callable[[np.ndarray, Sequence[int]], Selected]
 
 
-class ShortRoot(Summary):
+class ShortRoot(Root):
     """`spread` is a root of the cross-products with no more rows than the data, however wide."""
 
     @staticmethod
     def _spread_of(centred: np.ndarray) -> np.ndarray:
-        return centred if len(centred) <= centred.shape[1] else np.linalg.qr(centred, mode="r")
+        return centred if len(centred) <= centred.shape[1] else Root._spread_of(centred)
 
 
 def select(method: Method, rows: Summary, n: int, sizes: Sequence[int]) -> Selected:

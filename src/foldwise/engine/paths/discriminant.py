@@ -1,13 +1,14 @@
 """What linear and quadratic discriminant analysis share: class moments, priors and verdicts."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from foldwise.engine.path import Fit, Want
 from foldwise.engine.paths.least_squares_problem import FURTHEST_MEAN
-from foldwise.engine.paths.referee import Referee, leader, overrule
+from foldwise.engine.paths.referee import Referee, leader, opinion, overrule
 from foldwise.engine.paths.scaling import Coordinates, squares, variances
 from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
 from foldwise.engine.sample import Blocks, Sample, tile_rows
@@ -132,7 +133,7 @@ class Discriminant(Shortcut):
         scaler = self.step_of("StandardScaler")
         if scaler is not None and scaler.get("with_std") and not self.shrinkage().is_none:
             return None  # what the covariance shrinks towards moves with the row left out
-        classes = self.classes_of(sample) if self.needs_moments(sample) else None
+        classes = self.classes_of(sample)
         scorers = None if classes is None else self.left_out_scorers(classes)
         if classes is None or scorers is None:
             return None
@@ -169,15 +170,15 @@ class _DiscriminantFit(Fit):
         self, path: Discriminant, classes: Classes, scorer: Scorer, kept: np.ndarray
     ) -> None:
         self.path, self.classes, self.scorer = path, classes._replace(parts=[]), scorer
-        self.members = [path.members[each] for each in np.flatnonzero(kept)]
+        self.members = list(compress(path.members, kept))
         self.candidates, self.referee = path.candidates[kept], Referee(classes.train)
 
     def predict(self, sample: Sample, want: Want) -> Predictions:
         predicted, is_close = self.path.verdicts(self.scorer(sample.dense()), self.classes, want)
-        for index in np.flatnonzero(is_close.any(axis=1)):
-            member, everywhere = self.members[index], np.ones(len(sample), bool)
+        for index in np.flatnonzero(is_close.any(axis=1)).tolist():
+            member = self.members[index]
             model, seen = self.referee.model(member, index), self.referee.seen(member, sample)
-            overrule(predicted, index, everywhere, model, seen, want)
+            overrule(predicted, index, slice(None), opinion(model, seen, want))
         return predicted
 
 

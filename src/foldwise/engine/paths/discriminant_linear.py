@@ -47,7 +47,7 @@ class LinearDiscriminant(Discriminant):
         return self.setting("solver") == "svd"
 
     def needs_moments(self, train: Sample) -> bool:
-        return not self._truncates or train.data.matrix.shape[1] < len(train)
+        return train.data.matrix.shape[1] < len(train)
 
     def classes_of(self, train: Sample) -> Classes | None:
         classes, components = super().classes_of(train), self.setting("n_components")
@@ -77,17 +77,26 @@ class LinearDiscriminant(Discriminant):
             pairs = zip(weights, classes.parts, strict=True)
             matrix = sum(weight * each.spread[:-1, :-1] for weight, each in pairs)
             values, vectors = np.linalg.eigh(matrix / np.outer(scale, scale))
+        elif self._truncates:
+            values, vectors = _dual_spectrum(classes, weights, scale)
         else:
-            values, vectors = _wide_spectrum(classes, scale)
+            values, vectors = _spanned_spectrum(classes, weights)
         axes, values = vectors / scale[:, None], np.maximum(values, 0)
-        if not self._truncates:
-            covariance = Covariance(axes, values, self.shrinkage())
-            return Pooled(covariance, _floors(covariance, classes), axes[:, :0])
-        cutoff, noise = self.setting("tol") ** 2, ABSENT * values[-1]
-        kept = values > 0.999 * cutoff - noise
-        floor = max(1.001 * cutoff, values[-1] / CONDITION_LIMIT)
-        covariance = Covariance(axes[:, kept], values[kept], self.shrinkage())
-        return Pooled(covariance, np.full(len(self.members), floor), axes[:, ~kept])
+        shrinkage, kept = self.shrinkage(), np.ones(len(values), bool)
+        if self._truncates:
+            cutoff = self.setting("tol") ** 2
+            kept = values > 0.999 * cutoff - ABSENT * values[-1]
+            covariance = Covariance(axes[:, kept], values[kept], shrinkage)
+            floors = np.full(len(self.members), max(1.001 * cutoff, values[-1] / CONDITION_LIMIT))
+        else:
+            # Shrinking is towards the mean variance, which counts the axes that were left out.
+            shrinkage = shrinkage._replace(share=shrinkage.share * len(values) / len(scale))
+            covariance = Covariance(axes, values, shrinkage)
+            floors = _floors(covariance, classes)
+        floors[covariance.is_blurred(classes.means, classes.means - classes.total.mean[:-1])] = (
+            np.inf
+        )
+        return Pooled(covariance, floors, axes[:, ~kept])
 
     def scorer(self, classes: Classes) -> tuple[Scorer, np.ndarray] | None:
         pooled, priors = self._pooled(classes, classes.counts), self.priors(classes.counts)
@@ -118,6 +127,8 @@ class LinearDiscriminant(Discriminant):
     def left_out_scorers(self, classes: Classes) -> list[Scorer] | None:
         if classes.counts.min() < 2 or len(classes.train) <= len(classes.counts) + 1:
             return None
+        if self._truncates and not self.needs_moments(classes.train):
+            return None  # each row has a direction of its own
         scorers: list[Scorer] = []
         pooled = None
         for own, counts in enumerate(classes.counts - np.eye(len(classes.counts))):
@@ -174,13 +185,27 @@ class LinearDiscriminant(Discriminant):
         )
 
 
-def _wide_spectrum(classes: Classes, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _within(classes: Classes, weights: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Return the rows whose cross-products are the pooled covariance."""
+    own = np.searchsorted(classes.codes, classes.train.y)
+    return (classes.train.dense() - classes.means[own]) / scale * np.sqrt(weights[own, None])
+
+
+def _dual_spectrum(
+    classes: Classes, weights: np.ndarray, scale: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Decompose the pooled covariance through the rows' inner products, where those are fewer."""
-    train = classes.train
-    rows = train.dense() - classes.means[np.searchsorted(classes.codes, train.y)]
-    rows /= scale * np.sqrt(len(rows))
+    rows = _within(classes, weights, scale)
     values, vectors = np.linalg.eigh(rows @ rows.T)
     return values, rows.T @ (vectors / np.sqrt(np.maximum(values, ABSENT * values[-1])))
+
+
+def _spanned_spectrum(classes: Classes, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Decompose it in the span of the rows, which holds the class means and so all the slopes."""
+    span = np.linalg.qr(classes.frame.rows(classes.train).T)[0]
+    rows = _within(classes, weights, classes.frame.scale) @ span
+    values, vectors = np.linalg.eigh(rows.T @ rows)
+    return values, span @ vectors
 
 
 def _floors(covariance: Covariance, classes: Classes) -> np.ndarray:

@@ -55,11 +55,12 @@ class QuadraticDiscriminant(Discriminant):
             if count > (len(values) if is_svd else 1):
                 largest = covariances[-1].variances.max(axis=1)
                 floors[index] = np.maximum(largest / limit, 1.001 * self.setting("tol"))
+                floors[index, covariances[-1].is_blurred(classes.means[[index]])] = np.inf
         return covariances, floors
 
     def scorer(self, classes: Classes) -> tuple[Scorer, np.ndarray] | None:
         covariances, floors = self._covariances(classes)
-        kept = ([each.variances.min(axis=1) for each in covariances] > floors).all(axis=0)
+        kept = (_least(covariances) - floors).min(axis=0) > 0
         if not kept.any():
             return None
         shrinkage = Shrinkage(*(each[kept] for each in self.shrinkage()))
@@ -67,8 +68,8 @@ class QuadraticDiscriminant(Discriminant):
         means, log_priors = classes.means, np.log(self.priors(classes.counts))
 
         def score(rows: np.ndarray) -> np.ndarray:
-            pairs = zip(covariances, means, strict=True)
-            deviances = np.array([each.deviances(rows - mean) for each, mean in pairs])
+            columns, pairs = np.ascontiguousarray(rows.T), zip(covariances, means, strict=True)
+            deviances = np.array([each.deviances(columns - mean[:, None]) for each, mean in pairs])
             return log_priors[:, None, None] - deviances / 2
 
         return score, kept
@@ -77,13 +78,12 @@ class QuadraticDiscriminant(Discriminant):
         covariances, floors = self._covariances(classes)
         # Without a row, a scaler's variances grow by at most this much.
         floors *= len(classes.train) / (len(classes.train) - 1)
-        least = np.array([each.variances.min(axis=1) for each in covariances])
-        if not (least > floors).all() or classes.counts.min() < 3:
+        if not (_least(covariances) > floors).all() or classes.counts.min() < 3:
             return None
 
         def score(own: int, rows: np.ndarray) -> np.ndarray:
             count, covariance = classes.counts[own], covariances[own]
-            growth, counts = count / (count - 1), classes.counts - (np.arange(len(least)) == own)
+            growth, counts = count / (count - 1), classes.counts - (np.arange(len(floors)) == own)
             along = (rows - classes.means[own]) @ covariance.axes
             covariance = covariance._replace(values=covariance.values * growth)
             rest = covariance.without(along, growth / (count - 1), growth * along[None])
@@ -91,7 +91,7 @@ class QuadraticDiscriminant(Discriminant):
                 [
                     rest.distances[0] + rest.log_determinant
                     if index == own
-                    else each.deviances(rows - classes.means[index])
+                    else each.deviances((rows - classes.means[index]).T)
                     for index, each in enumerate(covariances)
                 ]
             )
@@ -101,3 +101,8 @@ class QuadraticDiscriminant(Discriminant):
             return np.log(self.priors(counts))[:, None, None] - deviances / 2
 
         return [partial(score, own) for own in range(len(covariances))]
+
+
+def _least(covariances: Sequence[Covariance]) -> np.ndarray:
+    """Return each class's least variance for each candidate."""
+    return np.array([each.variances.min(axis=1) for each in covariances])

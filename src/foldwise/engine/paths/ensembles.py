@@ -1,4 +1,4 @@
-"""Forests and boosting over the number of trees: the smaller models are the start of the largest."""
+"""Forests and boosting over the number of trees: small models are the start of the largest."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar
@@ -49,7 +49,7 @@ class Ensemble(Shortcut):
 
     def solve(self, train: Sample) -> Fit | None:
         try:
-            model = fit_model(self.members[self.sizes.argmax()].steps[-1], train)
+            model = fit_model(self.members[int(self.sizes.argmax())].steps[-1], train)
         except Exception as error:  # a smaller model may yet succeed
             return Failed(self.candidates[self.sizes == self.sizes.max()], error)
         return _StagedFit(self, model)

@@ -1,8 +1,8 @@
 """Nearest neighbours: one search serves every k, and where it can, every split."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,20 +13,18 @@ from foldwise.engine.paths.neighbours_search import (
     Neighbours,
     SharedSearch,
     Space,
+    over_pieces,
 )
 from foldwise.engine.paths.neighbours_vote import vote
-from foldwise.engine.paths.referee import Referee, overrule
+from foldwise.engine.paths.referee import Referee, opinion, overrule
 from foldwise.engine.paths.scaling import EPSILON, SCALER_PARAMETERS, variances
 from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut, refitting
-from foldwise.engine.sample import Blocks, Sample, tile_rows
+from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.steps import Candidate, Step
 from foldwise.errors import is_count, is_number
 from foldwise.linalg.nearest import rounding, squared_norms
 from foldwise.metrics import Predictions
 from foldwise.notes import count_refits
-from foldwise.threads import spread
-
-Value = TypeVar("Value")
 
 POWERS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
 SINGLE_EPSILON = float(np.finfo(np.float32).eps)
@@ -93,7 +91,7 @@ class NearestNeighbours(Shortcut):
         """Keep the candidates that `n` rows are enough for. The others fail when refitted."""
         if self.sizes.max() <= n:
             return self
-        members = [each for each, size in zip(self.members, self.sizes, strict=True) if size <= n]
+        members = list(compress(self.members, self.sizes <= n))
         return type(self)(members) if members else None
 
     def _space(self, train: Sample) -> Space | None:
@@ -120,6 +118,8 @@ class NearestNeighbours(Shortcut):
         # Alone, these splits would compare this many pairs; with many blocks, others will follow.
         pairs = sum(len(each) * (n - len(each) or n) for each in compress(trains, served))
         pays = pairs > 0.6 * n * n or (pairs > 0 and blocks.count >= self.batch)
+        if self.scaler is not None and self.scaler.get("with_std"):
+            pays &= n > 10 * blocks.data.matrix.shape[1]  # or each split's scales reorder too much
         shared = self._shared(blocks) if pays and blocks.sizes.max() < 0.4 * n else None
         return map(self.solve, trains, [shared if each else None for each in served])
 
@@ -134,7 +134,7 @@ class NearestNeighbours(Shortcut):
         fits = [] if path is None else path.leave_one_out(sample)
         if fits is None:
             return None
-        large = [self.members[each] for each in np.flatnonzero(self.sizes >= len(sample))]
+        large = list(compress(self.members, self.sizes >= len(sample)))
         count_refits(len(large))
         one_less = sample.select(sample.rows[1:])
         return [*fits, *(fit for member in large for fit in refitting(member).fit(one_less))]
@@ -144,20 +144,22 @@ class NearestNeighbours(Shortcut):
         space, shared = self._space(sample), self._shared(sample.blocks)
         if space is None or shared is None:
             return None
-        compares_all = self.compares_all(n - 1, columns).any()
+        compares_all = bool(self.compares_all(n - 1, columns).any())
 
         def formula(tile: Sample) -> Predictions:
             scale, is_sound = space.left_out_scale(tile)
             found = shared.among(space, tile, self.count, scale)
-            slack, is_noisy = _rounding(space, tile, found, compares_all, scale)
+            slack = _rounding(space, tile, found, compares_all, scale)
             predicted, doubtful = vote(found, slack, tile.data, self.sizes, self.by_distance)
-            undone = doubtful.any(axis=0) | ~is_sound | (is_noisy & self.by_distance)
+            undone = doubtful.any(axis=0) | ~is_sound
+            if self.by_distance:
+                undone |= _spoils_weights(slack, found, tile)
             values = predicted.point if predicted.probability is None else predicted.probability
             values[:, undone] = np.nan
             return predicted
 
         def in_pieces(rows: Sample) -> Predictions:
-            return Predictions.join(_over_pieces(formula, rows, self.count))
+            return Predictions.join(over_pieces(formula, rows, self.count))
 
         fit = LeftOutFit(self, sample, in_pieces)
         fit.tiled = not compares_all
@@ -179,13 +181,15 @@ class NeighboursFit(Fit):
 
         def of_piece(piece: Sample) -> tuple[Predictions, np.ndarray, np.ndarray]:
             found = self._neighbours(piece)
-            slack, is_noisy = _rounding(self.space, piece, found, not self.tiled)
+            slack = _rounding(self.space, piece, found, not self.tiled)
             voted = vote(found, slack, data, path.sizes, path.by_distance, want is Want.POINT)
-            return *voted, is_noisy & path.by_distance
+            return *voted, _spoils_weights(slack, found, piece) if path.by_distance else np.zeros(
+                len(piece), bool
+            )
 
         if not sample.data.is_finite:
             raise CandidateFailed from ValueError("Input X contains NaN or infinity.")
-        parts, doubts, noisy = zip(*_over_pieces(of_piece, sample, path.count), strict=True)
+        parts, doubts, noisy = zip(*over_pieces(of_piece, sample, path.count), strict=True)
         predicted, doubtful = Predictions.join(parts), np.concatenate(doubts, axis=1)
         if (is_noisy := np.concatenate(noisy)).any():
             doubtful |= is_noisy
@@ -200,9 +204,9 @@ class NeighboursFit(Fit):
         if self.shared is None or sample.data is not space.train.data:
             return space.search(sample, count)
         found = self.shared.among(space, sample, count)
-        short = np.flatnonzero(found.rows[:, min(count - SPARE, len(space.train) - 1)] < 0)
+        short = np.flatnonzero(found.rows[min(count - SPARE, len(space.train) - 1)] < 0)
         if len(short):
-            found.rows[short], found.squares[short] = space.search(
+            found.rows[:, short], found.squares[:, short] = space.search(
                 sample.select(sample.rows[short]), count
             )
         return found
@@ -231,15 +235,22 @@ class NeighboursFit(Fit):
         """Let the estimator break the ties."""
         path = self.path
         # The rounding of a matrix product depends on which rows go in together.
-        if path.power == 2 and not self.tiled and not self._is_exact(sample):
-            doubtful[self.compares_all & doubtful.any(axis=1)] = True
+        together = self.compares_all & (
+            path.power == 2 and not self.tiled and not self._is_exact(sample)
+        )
+        doubtful[together & doubtful.any(axis=1)] = True
         asked = np.flatnonzero(doubtful.any(axis=0))
-        seen = self.referee.seen(path.members[0], sample.select(sample.rows[asked]))
+        rows = sample.select(sample.rows[asked])
+        seen, first = self.referee.seen(path.members[0], rows), _first_copies(rows.dense())
         if sample.data.classes is not None and not path.by_distance:
             want = Want.PROBABILITY  # whose first maximum is the label, from one search
-        for index in np.flatnonzero(doubtful.any(axis=1)):
-            rows = seen.select(seen.rows[doubtful[index, asked]])
-            overrule(predicted, index, doubtful[index], self._model(index), rows, want)
+        for index in np.flatnonzero(doubtful.any(axis=1)).tolist():
+            own = np.flatnonzero(doubtful[index, asked])
+            distinct, copies = np.unique(
+                own if together[index] else first[own], return_inverse=True
+            )
+            exact = opinion(self._model(index), seen.select(seen.rows[distinct]), want)
+            overrule(predicted, index, asked[own], exact.take(copies))
 
     def _is_exact(self, sample: Sample) -> bool:
         return self.path.scaler is None and all(
@@ -253,6 +264,13 @@ def _lacks_one_block(train: Sample) -> bool:
     return counts is not None and counts.max() == 1 and counts.sum() >= len(counts) - 1
 
 
+def _first_copies(rows: np.ndarray) -> np.ndarray:
+    """Return the first row that equals each. Where ties abound, so do copies."""
+    whole = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}").ravel()
+    _, first, kinds = np.unique(whole, return_index=True, return_inverse=True)
+    return first[kinds]
+
+
 def _holds_small_integers(sample: Sample) -> bool:
     def check() -> bool:
         X = sample.data.matrix
@@ -262,28 +280,35 @@ def _holds_small_integers(sample: Sample) -> bool:
     return sample.blocks.shared(_holds_small_integers, check)
 
 
-def _over_pieces(function: Callable[[Sample], Value], sample: Sample, count: int) -> list[Value]:
-    work = len(sample) * count * (sample.data.matrix.shape[1] + 100)
-    return spread(function, sample.tiles(tile_rows(count)), work)
-
-
 def _rounding(
     space: Space,
     sample: Sample,
     found: Neighbours,
     compares_all: bool,
     scale: np.ndarray | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Bound the rounding in the estimator's squared distances; say where it spoils their weights."""
+) -> np.ndarray:
+    """Bound the rounding in the estimator's own squared distances."""
     frame, squares, columns = space.frame, found.squares, len(space.frame.scale)
-    seen = (sample.dense() - frame.centre) / (frame.scale if scale is None else scale)
-    length = squared_norms(seen, space.power)[:, None]
-    is_single = sample.data.matrix.dtype == np.float32
-    precision, tolerance = (SINGLE_EPSILON, 1e-4) if is_single else (EPSILON, 1e-9)
+    precision = SINGLE_EPSILON if _is_single(sample) else EPSILON
     slack = (rounding(columns) + 8 * precision + space.scale_error) * squares
-    if space.scaler is not None:
-        slack += 8 * precision * np.sqrt(np.abs(squares) * (length + 1))
-    if compares_all and space.power == 2:
-        slack += rounding(columns) * length
-    slack[np.isinf(squares)] = 0
-    return slack, ((slack > tolerance * squares) & (found.rows >= 0)).any(axis=1)
+    multiplies_out = compares_all and space.power == 2
+    if space.scaler is not None or multiplies_out:
+        seen = sample.dense()
+        seen -= frame.centre
+        seen /= frame.scale if scale is None else scale
+        length = squared_norms(seen, space.power)
+        if space.scaler is not None:
+            slack += np.sqrt(np.abs(squares)) * (8 * precision * np.sqrt(length + 1))
+        if multiplies_out:
+            slack += rounding(columns) * length
+    return np.minimum(slack, np.finfo(np.float64).max, out=slack)
+
+
+def _spoils_weights(slack: np.ndarray, found: Neighbours, sample: Sample) -> np.ndarray:
+    """Find the rows with a distance so small that the estimator's rounding decides its weight."""
+    tolerance = 1e-4 if _is_single(sample) else 1e-9
+    return ((slack > tolerance * found.squares) & (found.rows >= 0)).any(axis=0)
+
+
+def _is_single(sample: Sample) -> bool:
+    return sample.data.matrix.dtype == np.float32

@@ -1,7 +1,8 @@
 """Each row's nearest training rows, in order, from one search that a round's splits share."""
 
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,32 +11,53 @@ from foldwise.engine.sample import Sample, tile_rows
 from foldwise.engine.steps import Step
 from foldwise.engine.summaries import summary
 from foldwise.linalg.moments import Marginals
-from foldwise.linalg.nearest import Index, Nearest, squared_norms
+from foldwise.linalg.nearest import Index, squared_norms
+from foldwise.threads import spread
 
-SPARE = 4  # neighbours beyond the largest k, which show where a tie ends
+Value = TypeVar("Value")
+
+SPARE = 3  # neighbours beyond the largest k, which show where a tie ends
 LEAST_KEPT = 0.1  # of a column's variance, when a row is taken from it
-MOST_SHARED = 2**26  # neighbours that a round may keep for all its rows
+MOST_SHARED = 2**25  # neighbours that a round may keep for all its rows
+MOST_TERMS = 2**24  # and squared differences, which each split's scaler weights anew
 
 
 class Neighbours(NamedTuple):
     """The neighbours of m rows, nearest first, ending with at least one that is unknown."""
 
-    rows: np.ndarray  # (m, count): positions in the data; -1 for unknown
-    squares: np.ndarray  # (m, count): squared distances; for the unknown, a lower bound
+    rows: np.ndarray  # (count, m): positions in the data; -1 for unknown
+    squares: np.ndarray  # (count, m): squared distances; for the unknown, a lower bound
 
     @classmethod
     def ranked(
         cls, rows: np.ndarray, squares: np.ndarray, horizon: np.ndarray, count: int
     ) -> "Neighbours":
-        """Sort candidates and keep `count`. Beyond the horizon, others may come between them."""
-        order, width = np.argsort(squares, axis=1)[:, : count + 1], min(count + 1, rows.shape[1])
-        found = cls(np.full((len(rows), count + 1), -1), np.full((len(rows), count + 1), np.inf))
-        order = order + rows.shape[1] * np.arange(len(rows))[:, None]
-        found.rows[:, :width], found.squares[:, :width] = rows.take(order), squares.take(order)
-        found.rows[found.squares >= horizon[:, None]] = -1
-        found.rows[:, -1] = -1
-        np.minimum(found.squares, horizon[:, None], out=found.squares)
+        """Sort candidates (m, any) and keep `count`. Past the horizon, others may come between."""
+        order, m = np.argsort(squares, axis=1)[:, : count + 1], len(rows)
+        order = np.ascontiguousarray(order.T) + rows.shape[1] * np.arange(m)
+        found = cls(np.full((count + 1, m), -1), np.full((count + 1, m), np.inf))
+        found.rows[: len(order)], found.squares[: len(order)] = (
+            rows.take(order),
+            squares.take(order),
+        )
+        found.rows[found.squares >= horizon] = -1
+        found.rows[-1] = -1
+        np.minimum(found.squares, horizon, out=found.squares)
         return found
+
+    def without(self, unwanted: np.ndarray, count: int) -> "Neighbours":
+        """Close up the gaps that the `unwanted` leave, and keep `count`."""
+        length, m = self.rows.shape
+        sources = np.full((max(length, count + 1), m), length - 1, np.int32)
+        slots, flat = np.arange(m), sources.ravel()
+        for place, is_wanted in enumerate(~unwanted[:-1]):
+            flat[slots] = place  # an unwanted one is overwritten by the next
+            slots += m * is_wanted
+        flat[slots] = length - 1
+        sources = sources[: count + 1] * m + np.arange(m)
+        rows = self.rows.take(sources)
+        rows[-1] = -1
+        return Neighbours(rows, self.squares.take(sources))
 
 
 class Space:
@@ -46,7 +68,6 @@ class Space:
         self.marginals = summary(train, Marginals, False)
         self.frame = Coordinates.of(train, self.marginals, scaler, intercept=False)
         self.centred = self.frame._replace(centre=self.marginals.mean[:-1])
-        self._index: Index | None = None
 
     @property
     def rescales(self) -> bool:
@@ -61,6 +82,12 @@ class Space:
         offsets = np.abs(self.centred.centre) / self.frame.scale
         return 1e-12 + 16 * EPSILON * offsets.max(where=~is_constant(self.marginals), initial=0)
 
+    @cached_property
+    def is_trained(self) -> np.ndarray:
+        """Whether each row of the data is a training row."""
+        assert self.train.counts is not None
+        return (self.train.counts > 0)[self.train.blocks.labels]
+
     def left_out_scale(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
         """Return the scales without each training row in `sample`, and whether they kept digits."""
         n, varies = len(self.train), ~is_constant(self.marginals)
@@ -70,11 +97,14 @@ class Space:
         scale = self.frame.scale * np.sqrt(np.where(varies, np.maximum(kept, LEAST_KEPT), 1))
         return scale, (kept > LEAST_KEPT).all(axis=1)
 
+    @cached_property
+    def _index(self) -> Index:
+        queries = self.train.data.n - len(self.train)
+        rows = self.centred.rows(self.train)
+        return Index(rows, self.power, queries if queries > 0 else len(rows), rough=False)
+
     def search(self, sample: Sample, count: int) -> Neighbours:
         """Search the training rows themselves."""
-        if self._index is None:
-            queries = max(len(sample), self.train.data.n - len(self.train))
-            self._index = Index(self.centred.rows(self.train), self.power, queries, rough=False)
         near = self._index.nearest(self.centred.rows(sample), count)
         rows = self.train.rows[near.rows]
         return Neighbours.ranked(rows, self.measure(sample, rows), near.horizon, count)
@@ -82,36 +112,47 @@ class Space:
     def measure(
         self, sample: Sample, rows: np.ndarray, scale: np.ndarray | None = None
     ) -> np.ndarray:
-        """Return the squared distances to some `rows` for each of the sample's, from differences."""
-        matrix, queries, squares = self.train.data.matrix, sample.dense(), np.empty(rows.shape)
-        shrink = np.broadcast_to(1 / (self.frame.scale if scale is None else scale), queries.shape)
+        """Return squared distances from each of the sample's rows to its `rows` (m, any)."""
+        scale = self.frame.scale if scale is None else scale
+        parts = []
+        for piece, differences in self.differences(sample, rows):
+            if self.rescales:
+                differences /= scale if scale.ndim == 1 else scale[piece, None]
+            parts.append(squared_norms(differences, self.power))
+        return np.concatenate(parts)
+
+    def differences(self, sample: Sample, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield the differences that `measure` needs, in the units of X, a few rows at a time."""
+        matrix, queries = self.train.data.matrix, sample.dense()
         size = max(1, tile_rows(1) // 2 // (rows.shape[1] * queries.shape[1]))
         for start in range(0, len(rows), size):
             piece = slice(start, start + size)
-            near = (
-                matrix.take(rows[piece], axis=0)
-                if matrix.flags.c_contiguous
-                else matrix[rows[piece]]
-            )
-            differences = near.astype(np.float64, copy=False)
-            differences -= queries[piece, None]
-            if self.power == 2 and self.rescales:
-                differences *= differences
-                squares[piece] = (differences @ shrink[piece, :, None] ** 2)[..., 0]
-                continue
-            if self.rescales:
-                differences *= shrink[piece, None]
-            squares[piece] = squared_norms(differences, self.power)
-        return squares
+            # `take` is faster, but would copy the whole of a matrix that is not in row order.
+            near = matrix.take(rows[piece], 0) if matrix.flags.c_contiguous else matrix[rows[piece]]
+            near = near.astype(np.float64, copy=False)
+            near -= queries[piece, None]
+            yield piece, near
 
 
 class SharedSearch:
     """Every row's neighbours among all the rows. A split keeps those that it trains on."""
 
     def __init__(self, space: Space, count: int) -> None:
-        points = space.centred.rows(space.train)
-        self.scale = space.frame.scale
-        self.near: Nearest = Index(points, space.power, len(points), True).nearest(points, count)
+        sample, points = space.train, space.centred.rows(space.train)
+        self.near = near = Index(points, space.power, len(points), True).nearest_to_each(count)
+        self.scale, self.terms, self.ranked = space.frame.scale, None, None
+        if not space.rescales:  # every split then ranks the rows alike
+
+            def rank(tile: Sample) -> Neighbours:
+                rows, horizon = near.rows[tile.rows], near.horizon[tile.rows]
+                return Neighbours.ranked(rows, space.measure(tile, rows), horizon, rows.shape[1])
+
+            parts = over_pieces(rank, sample, count)
+            self.ranked = Neighbours(*(np.hstack(each) for each in zip(*parts, strict=True)))
+        elif space.power == 2 and near.rows.size * points.shape[1] <= MOST_TERMS:
+            self.terms = np.empty((*near.rows.shape, points.shape[1]))
+            for piece, differences in space.differences(sample, near.rows):
+                np.square(differences, out=self.terms[piece])
 
     @staticmethod
     def length(count: int, n: int, trained: int, rescales: bool) -> int:
@@ -128,13 +169,30 @@ class SharedSearch:
         left_out_scale: np.ndarray | None = None,
     ) -> Neighbours:
         """Find the neighbours in `space`; or with each row's own scale, among all other rows."""
-        rows, train = self.near.rows[sample.rows], space.train
-        scale = space.frame.scale if left_out_scale is None else left_out_scale
-        squares = space.measure(sample, rows, scale)
-        if left_out_scale is None:
-            assert train.counts is not None
-            squares[train.counts[train.blocks.labels[rows]] == 0] = np.inf
+        own = sample.rows
+
+        def is_unwanted(rows: np.ndarray, own: np.ndarray) -> np.ndarray:
+            return rows == own if left_out_scale is not None else ~space.is_trained.take(rows)
+
+        if self.ranked is not None:
+            found = Neighbours(*(each.take(own, axis=1) for each in self.ranked))
+            return found.without(is_unwanted(found.rows, own), count)
+        rows, scale = (
+            self.near.rows[own],
+            space.frame.scale if left_out_scale is None else left_out_scale,
+        )
+        if self.terms is None or left_out_scale is not None:
+            squares = space.measure(sample, rows, scale)
+        elif 2 * len(own) > len(self.terms):
+            squares = (self.terms @ scale**-2.0)[own]
         else:
-            squares[rows == sample.rows[:, None]] = np.inf
-        horizon = self.near.horizon[sample.rows] * (self.scale / scale).min(axis=-1) ** 2
+            squares = self.terms[own] @ scale**-2.0
+        squares[is_unwanted(rows, own[:, None])] = np.inf
+        horizon = self.near.horizon[own] * (self.scale / scale).min(axis=-1) ** 2
         return Neighbours.ranked(rows, squares, horizon, count)
+
+
+def over_pieces(function: Callable[[Sample], Value], sample: Sample, count: int) -> list[Value]:
+    """Map over pieces of a sample whose lists of `count` neighbours fit the processor's cache."""
+    work = len(sample) * count * (sample.data.matrix.shape[1] + 100)
+    return spread(function, sample.tiles(tile_rows(2 * count)), work)

@@ -24,10 +24,10 @@ def vote(
 
     Squared distances within `slack` of the one before them count as tied.
     """
-    rows, squares = np.ascontiguousarray(found.rows.T), np.ascontiguousarray(found.squares.T)
-    y, known, most = data.y[rows], rows >= 0, sizes.max()
+    rows, squares = found
+    y, known, most = data.y.take(rows), rows >= 0, sizes.max()
     with np.errstate(invalid="ignore"):
-        tied = squares[1:] - squares[:-1] <= slack.T[:-1]
+        tied = squares[1:] - squares[:-1] <= slack[:-1]
     doubtful = ~known[sizes - 1]
     some = np.flatnonzero(tied[sizes - 1].any(axis=0))
     alike = (y[1:, some] == y[:-1, some]) & known[1:, some]
@@ -70,7 +70,7 @@ def _weights(squares: np.ndarray) -> np.ndarray:
 
 
 def _runs(tied: np.ndarray, alike: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For a cut after each neighbour: does it divide a tie of unlike targets, and after how many?"""
+    """For a cut after each neighbour: does it part tied, unlike targets, and after how many?"""
     place, differs = np.arange(len(tied))[:, None], tied & ~alike
 
     def last(marked: np.ndarray) -> np.ndarray:

@@ -54,11 +54,13 @@ class Referee:
         return model
 
 
-def overrule(
-    predicted: Predictions, index: int, where: np.ndarray, model: Any, seen: Sample, want: Want
-) -> None:
-    """Replace one candidate's predictions at `where` by those of `model` for the rows of `seen`."""
-    exact = EstimatorFit(np.array([index]), model).predict(seen, want)
+def opinion(model: Any, seen: Sample, want: Want) -> Predictions:
+    """Return a fitted model's predictions."""
+    return EstimatorFit(np.zeros(1, int), model).predict(seen, want)
+
+
+def overrule(predicted: Predictions, index: int, where: Any, exact: Predictions) -> None:
+    """Replace one candidate's predictions for the rows `where`."""
     predicted.point[index, where] = exact.point[0]
     if predicted.probability is not None and exact.probability is not None:
         predicted.probability[index, where] = exact.probability[0]
