@@ -15,8 +15,9 @@ from foldwise.inference.scale import LOGIT
 from foldwise.inference.tested import Bounds, NoInterval, Tested
 from foldwise.metrics.metric import ratio
 
-FOLDS, REPEATS = 10, 10
-CELLS_FOR_ALL_REPEATS = 20_000  # a larger table gets fewer repeats, down to one
+FOLDS, REPEATS = 10, 10  # 550 fits
+CELLS_FOR_ALL_REPEATS = 20_000  # a larger table gets fewer repeats
+FEWEST_FOLDS = 5  # and in the end one repeat of these: 15 fits
 
 
 def bounds(evidence: Evidence, level: float) -> Bounds:
@@ -25,16 +26,20 @@ def bounds(evidence: Evidence, level: float) -> Bounds:
     if n < 6:
         raise NoInterval("nested cross-validation needs at least six rows")
     columns = model.columns if (model := evidence.linear_model()) else 1
-    repeats = int(np.clip(REPEATS * CELLS_FOR_ALL_REPEATS // (n * columns), 1, REPEATS))
-    design = FoldPairs(min(FOLDS, n // 2), repeats)
+    repeats = min(REPEATS * CELLS_FOR_ALL_REPEATS // (n * columns), REPEATS)
+    design = FoldPairs(min(FOLDS if repeats else FEWEST_FOLDS, n // 2), max(repeats, 1))
     inner, outer, error = estimates(*evidence.under(design))
     scale, k = evidence.scale, design.k
+    usual = (wilson if scale is LOGIT else log_t).bounds(evidence, level)
     if not (scale.holds(np.array([inner, outer])) and error > 0):
-        return (wilson if scale is LOGIT else log_t).bounds(evidence, level)
+        return usual
     # Inner fits lack two folds and outer fits one, so extend that step to all rows.
     bias = (1 + (k - 2) / k) * (scale.forward(inner) - scale.forward(outer))
     centre = scale.back(scale.forward(inner) - bias)
-    return scale.around(centre, ndtri((1 + level) / 2) * error * scale.slope(centre))
+    low, high = scale.around(centre, ndtri((1 + level) / 2) * error * scale.slope(centre))
+    if repeats < REPEATS or 2 * columns > n:  # there the nested estimates alone are too erratic
+        return min(low, usual[0]), max(high, usual[1])
+    return low, high
 
 
 def estimates(scheme: Scheme, tested: Tested) -> tuple[float, float, float]:
@@ -60,6 +65,6 @@ def estimates(scheme: Scheme, tested: Tested) -> tuple[float, float, float]:
 
     inner_mean, outer_mean = (float(np.average(losses, weights=w)) for w in (of_inner, of_outer))
     terms = (weights / weights.mean() * (losses - inner_mean))[~is_outer]
-    least = terms.std(ddof=1) / np.sqrt(n)
-    error = np.clip(np.sqrt(np.fmax(squared_error, 0)), least, least * np.sqrt(k))
+    naive = terms.var(ddof=1) / n
+    error = np.sqrt(min(np.fmax(squared_error, naive), k * naive))
     return inner_mean, outer_mean, float(error)

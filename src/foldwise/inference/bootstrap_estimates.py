@@ -14,9 +14,10 @@ SHUFFLES = 20
 
 @dataclass(frozen=True)
 class BootstrapEstimates:
-    """Three estimates of the score on new data. None where the metric has no such estimate."""
+    """Estimates of the score on new data. None where the metric has no such estimate."""
 
     out_of_bag: float
+    point_632: float | None
     point_632_plus: float | None
     optimism_corrected: float | None
     optimism: float | None  # a draw's score on its own rows less that on all rows, on average
@@ -37,8 +38,13 @@ class BootstrapEstimates:
             sign = 1 if metric.best == "low" else -1
             scores = apparent, out_of_bag, no_information(metric, truth, fitted)
             blended = sign * point_632_plus(*(sign * each for each in scores))
-        found = blended, apparent - optimism, optimism
+        found = point_632(apparent, out_of_bag), blended, apparent - optimism, optimism
         return cls(out_of_bag, *(float(each) if np.isfinite(each) else None for each in found))
+
+
+def point_632(apparent: float, out_of_bag: float) -> float:
+    """Blend the training score with the out-of-bag one."""
+    return (1 - DRAWN) * apparent + DRAWN * out_of_bag
 
 
 def point_632_plus(apparent: float, out_of_bag: float, uninformed: float) -> float:
@@ -46,7 +52,7 @@ def point_632_plus(apparent: float, out_of_bag: float, uninformed: float) -> flo
     capped = min(out_of_bag, uninformed)
     overfitting = (capped - apparent) / (uninformed - apparent) if capped > apparent else 0.0
     extra = DRAWN * (1 - DRAWN) * overfitting / (1 - (1 - DRAWN) * overfitting)
-    return (1 - DRAWN) * apparent + DRAWN * out_of_bag + (capped - apparent) * extra
+    return point_632(apparent, out_of_bag) + (capped - apparent) * extra
 
 
 def no_information(metric: Metric, truth: Truth, fitted: Predictions) -> float:

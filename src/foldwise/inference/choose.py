@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.designs import Bootstrap
 from foldwise.errors import FoldwiseError
-from foldwise.inference import rules
+from foldwise.inference import leave_one_out, rules
 from foldwise.inference.evidence import Evidence
 from foldwise.inference.interval import Interval
 from foldwise.inference.rules import RULES, Setting
@@ -17,6 +17,7 @@ from foldwise.notes import note
 
 FEW_EVENTS = 15
 MANY_COLUMNS = 0.2  # for each row
+VERY_WIDE = 2  # columns for each row, from which a missing fold changes little again
 
 
 def check_rule(name: str | None) -> None:
@@ -81,9 +82,12 @@ def _for_many_columns(evidence: Evidence) -> str | None:
     ):
         return None
     model = evidence.linear_model()
-    if model is None or not MANY_COLUMNS * n < model.columns < n - 1:
+    if model is None or model.columns <= MANY_COLUMNS * n:
         return None
-    return "leave-one-out" if is_regression else "bates"
+    if not is_regression:
+        return "bates" if model.columns < n else None
+    is_suited = model.columns < VERY_WIDE * n and leave_one_out.applies(evidence)
+    return "leave-one-out" if is_suited else None
 
 
 def _applied(name: str, tested: Tested, level: float, fall_back: bool) -> tuple[str, np.ndarray]:

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from foldwise.designs import Design, Scheme
 from foldwise.inference.tested import Tested, value_of
-from foldwise.metrics import MeanLoss, Metric
-from foldwise.metrics.calibration import Calibration, intercept
-from foldwise.metrics.metric import BuiltIn, mean_of_defined
+from foldwise.metrics.metric import mean_of_defined
 
 MOST_INFLATION = 2.0
 
@@ -35,7 +34,14 @@ class Evidence(Tested):
     under: Callable[
         [Design], tuple[Scheme, Tested]
     ]  # the same model and rows, under another design
-    moved_to: float | None = None  # an estimate for the fit to all rows, where the score is biased
+    moved_to: float | None = None  # an estimate for the fit to all rows, if the score isn't one
+
+    @cached_property
+    def score(self) -> float:
+        """The metric on all held-out rows."""
+        if self.metric.adds_splits:
+            return float(self.metric.finish(self.sums.sum(axis=0)))
+        return super().score
 
     @property
     def fitted_rows(self) -> int:
@@ -55,24 +61,3 @@ class Evidence(Tested):
             return self.row_losses.losses
         scores = self.metric.finish(self.sums)
         return scores[np.isfinite(scores)]
-
-
-def inflation_of(metric: Metric, held_out: float, train_scores: np.ndarray) -> float:
-    """Return the factor on the variance of a cross-validated score.
-
-    Held-out losses are correlated through the fitted model, more so the more it overfits.
-    The gap between training and held-out loss measures that. This is a heuristic.
-    """
-    trained = float(mean_of_defined(value_of(metric, train_scores)))
-    held_out = value_of(metric, held_out)
-    if not (isinstance(metric, BuiltIn) and np.isfinite(trained)):
-        return MOST_INFLATION
-    if metric.function is intercept:
-        gap = abs(held_out - trained)
-    elif isinstance(metric, Calibration):
-        gap = abs(1 - held_out / trained) if trained else 1.0
-    else:
-        if not isinstance(metric, MeanLoss):
-            held_out, trained = 1 - held_out, 1 - trained
-        gap = 1 - trained / held_out if held_out > 0 else 0.0
-    return float(np.clip(1 + 2 * gap, 1, MOST_INFLATION))

@@ -24,7 +24,7 @@ def over(tested: Tested, units: np.ndarray, level: float) -> Bounds:
     if not np.isfinite(without).all():
         raise NoInterval("it rests on a single group or period")
     mapped = scale.forward(without) if scale.holds(without) else without * scale.slope(value)
-    error = np.sqrt(tested.inflation * variance_of(mapped))
+    error = np.sqrt(tested.inflated(variance_of(mapped), influence))
     return scale.around(value, t_quantile(mapped - mapped.mean(), level) * error)
 
 

@@ -24,6 +24,7 @@ class Influence(NamedTuple):
     values: np.ndarray  # (k,)
     pulls: np.ndarray  # (k, u): the term's derivative by the logarithm of the unit's weight
     shares: np.ndarray  # (k, u): the part of the term's denominator that the unit accounts for
+    weights: np.ndarray  # (u,)
 
     @property
     def value(self) -> float:
@@ -78,8 +79,9 @@ def influence_of(
         if not np.isnan(value)
     ]
     values, pulls, shares = map(np.array, zip(*summed, strict=True))
-    counted = np.bincount(units, truth.weights) > 0
-    return Influence(values, pulls[:, counted], shares[:, counted])
+    weights = np.bincount(units, truth.weights)
+    counted = weights > 0
+    return Influence(values, pulls[:, counted], shares[:, counted], weights[counted])
 
 
 def _ratio_of_sums(top: np.ndarray, bottom: np.ndarray) -> Term:

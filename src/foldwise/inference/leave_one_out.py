@@ -12,10 +12,20 @@ from foldwise.inference.tested import Bounds, NoInterval, Tested
 from foldwise.metrics.losses import absolute
 
 
+def applies(evidence: Evidence) -> bool:
+    """Say whether the model is linear, and its leave-one-out losses can be had or inferred."""
+    model = evidence.linear_model()
+    return model is not None and (
+        model.columns + 1 < evidence.fitted_rows
+        or model.leaves_out_cheaply
+        or evidence.scheme.leaves_one_out
+    )
+
+
 def bounds(evidence: Evidence, level: float) -> Bounds:
     """Bound the loss of the fit to all rows."""
     model, scheme = evidence.linear_model(), evidence.scheme
-    if model is None or model.columns + 1 >= evidence.fitted_rows:
+    if model is None or not applies(evidence):
         raise NoInterval("the leave-one-out rule needs least squares with more rows than columns")
     used = _share_used(evidence, model)
     if not (scheme.leaves_one_out or model.leaves_out_cheaply):
@@ -25,8 +35,9 @@ def bounds(evidence: Evidence, level: float) -> Bounds:
 
 
 def _share_used(evidence: Evidence, model: LinearModel) -> float:
-    """Return the model's degrees of freedom over the rows."""
-    unpenalised = (model.columns + 1) / evidence.fitted_rows
+    """Return the degrees of freedom over the rows, or past interpolation the inverse."""
+    fewer, more = sorted([model.columns + 1, evidence.fitted_rows])
+    unpenalised = min(fewer, more - 1) / more
     if not (model.is_penalised and evidence.by_row.value):
         return unpenalised
     # A linear fit's training errors are 1 - that share of its held-out ones.

@@ -34,16 +34,18 @@ def without_losses(tested: Tested, influence: Influence, level: float) -> Bounds
     return 0.0, tested.worst_loss * wilson(0, influence.sizes[0] / tested.inflation, level)[1]
 
 
-def half_width(tested: Tested, level: float) -> float:
+def half_width(tested: Tested, deviations: np.ndarray, level: float) -> float:
     """Return the half width on the metric's scale, for independent rows."""
-    deviations = tested.by_row.deviations * tested.scale.slope(tested.by_row.value)
+    deviations = deviations * tested.scale.slope(tested.by_row.value)
     if not np.isfinite(deviations).all():
         raise NoInterval("it rests on a single row")
-    error = np.sqrt(tested.inflation * (deviations @ deviations))
+    error = np.sqrt(tested.inflated(deviations @ deviations, tested.by_row))
     return float(t_quantile(deviations, level) * error)
 
 
 def bounds(tested: Tested, level: float) -> Bounds:
     """Bound the mean loss."""
     certain = without_losses(tested, tested.by_row, level)
-    return certain or around(tested.by_row.value, half_width(tested, level))
+    return certain or around(
+        tested.by_row.value, half_width(tested, tested.by_row.deviations, level)
+    )

@@ -91,6 +91,15 @@ class Tested:
         """The pull of each row, over all the splits that test it."""
         return self.influence(self.rows)
 
+    def inflated(self, variance: float, influence: Influence) -> float:
+        """Allow for the shared model in a variance on the metric's scale."""
+        if not (isinstance(self.metric, ShareExplained) and influence.value):
+            return self.inflation * variance
+        # The model moves only the squared error, which a weak model's R² hardly shows.
+        weights = influence.weights / influence.weights.sum()
+        of_error = influence.pulls[0] / influence.value + influence.shares[0] - weights
+        return variance + (self.inflation - 1) * float(np.sum(of_error**2 / (1 - weights)))
+
     @cached_property
     def row_losses(self) -> RowLosses:
         """The losses of a metric that is a mean loss."""

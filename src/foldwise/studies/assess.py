@@ -72,7 +72,7 @@ def assessed(study: Study, scores: Scores, baseline: Scores) -> Assessment:
             elif options.interval is not None:
                 evidence = witness.evidence(metric)
                 if estimates is not None:
-                    evidence = replace(evidence, moved_to=estimates.point_632_plus)
+                    evidence = replace(evidence, moved_to=estimates.point_632)
                 interval = interval_of(evidence, options.level, options.interval)
         was_tuned_for = on_all_rows is not None and on_all_rows.metric == metric.name
         return Assessment(
@@ -152,7 +152,8 @@ def predictions_frame(held_out: HeldOut, study: Study) -> pd.DataFrame:
     if study.data.weights is not None:
         columns["weight"] = held_out.truth.weights[order]
     if study.data.groups is not None:
-        columns["group"] = study.data.groups[columns["row"]]
+        codes, labels = study.data.groups[columns["row"]], study.data.group_labels
+        columns["group"] = codes if labels is None else labels[codes]
     return pd.DataFrame(columns, copy=False)
 
 

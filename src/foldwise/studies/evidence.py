@@ -14,7 +14,8 @@ from foldwise.engine.paths.leading import Preprocessed
 from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.scores import Scores
 from foldwise.engine.steps import candidates_of
-from foldwise.inference.evidence import MOST_INFLATION, Evidence, LinearModel, inflation_of
+from foldwise.inference.evidence import Evidence, LinearModel
+from foldwise.inference.inflation import inflation_of
 from foldwise.inference.rules import Setting
 from foldwise.inference.tested import NoInterval, Tested
 from foldwise.metrics import MeanLoss, Metric
@@ -23,6 +24,7 @@ from foldwise.studies.explain import Plan
 from foldwise.studies.study import Study
 
 _LINEAR = (LinearRegression, Ridge, LogisticRegression, LinearDiscriminantAnalysis, SGDClassifier)
+MOST_ROWS_SOLVED_ONE_BY_ONE = 200
 LEAST_INFLATION_OF_MANY_COLUMNS = 1.3  # least squares has about 1.8 at a column for five rows
 
 
@@ -47,21 +49,19 @@ class Witness:
         is_tuned = any(
             type(each).__name__.endswith(("Tuned", "CV")) for each in searches_in(study.estimator)
         )
-        inflation = MOST_INFLATION
-        if not is_tuned and study.data.groups is None:
-            inflation = inflation_of(metric, scores.pooled(metric)[0], metric.finish(train_sums))
-        return Evidence(
+        evidence = Evidence(
             metric,
             *scores.held_out,
-            inflation,
-            _runs_forward(scheme),
+            in_order=_runs_forward(scheme),
             scheme=scheme,
             sums=scores.sums(metric)[0],
             train_sums=train_sums,
             is_tuned=is_tuned,
-            linear_model=partial(self._linear_model, inflation >= LEAST_INFLATION_OF_MANY_COLUMNS),
+            linear_model=lambda: self._linear_model(inflation >= LEAST_INFLATION_OF_MANY_COLUMNS),
             under=partial(self._under, metric),
         )
+        inflation = inflation_of(evidence)
+        return replace(evidence, inflation=inflation)
 
     def _under(self, metric: Metric, design: Design) -> tuple[Scheme, Tested]:
         scores = self._run(design)
@@ -118,6 +118,8 @@ def _linear_model(study: Study, overfits: bool) -> LinearModel | None:
         return None
     quick = replace(study, options=replace(study.options, shortcuts=True)).paths([{}])
     has_closed_form = all(path.batch > 1 and not path.fits(1) for path in quick)
+    if leading and columns + 2 >= study.data.n > MOST_ROWS_SOLVED_ONE_BY_ONE:
+        has_closed_form = False  # a wide table behind a scaler takes a solve for each row
     return LinearModel(columns, not isinstance(last.estimator, LinearRegression), has_closed_form)
 
 

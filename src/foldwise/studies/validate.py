@@ -11,7 +11,6 @@ from sklearn.exceptions import NotFittedError
 from foldwise import notes
 from foldwise.data import Data, checked_data
 from foldwise.data.columns import as_column
-from foldwise.data.target import class_codes, event_position
 from foldwise.designs import Design, Round, Scheme
 from foldwise.engine.path import Fit, Path
 from foldwise.engine.paths.refit import EstimatorFit
@@ -125,20 +124,14 @@ def _test_data(fitted: Any, X: Any, y: Any, keywords: Mapping[str, Any]) -> Data
         if hasattr(fitted, "__sklearn_tags__") and is_classifier(fitted):
             raise _not_fitted()
         return checked_data(X, y, classify=False, **of_rows)
-    known, target = np.asarray(known).tolist(), as_column("y", y)
-    if set(known).isdisjoint(target.tolist()):
+    known = np.asarray(known)
+    if y is not None and set(known.tolist()).isdisjoint(as_column("y", y).tolist()):
         raise FoldwiseError(
-            f"y has none of the model's classes, {listing(map(repr, known))}; "
+            f"y has none of the model's classes, {listing(map(repr, known.tolist()))}; "
             "spell the classes the same way in both."
         )
-    classes, codes = class_codes(np.array(known + target.tolist(), dtype=object))
-    event, threshold = (
-        event_position(classes, of_rows.pop("event", None)),
-        of_rows.pop("threshold", None),
-    )
-    data = checked_data(X, codes[len(known) :], classify=False, **of_rows)
-    data = replace(data, y=codes[len(known) :], classes=classes, event=event, threshold=threshold)
-    _compare_classes(data, known)
+    data = checked_data(X, y, classify=True, known_classes=known, **of_rows)
+    _compare_classes(data, known.tolist())
     return data
 
 
