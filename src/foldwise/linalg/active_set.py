@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from foldwise.linalg.compiled import kernel
-from foldwise.linalg.descent import REORDER, dot, set_pull, subtract
+from foldwise.linalg.descent import REORDER, descend, dot, set_pull, subtract
 
 ROUNDING = 1e-14  # in a product of two columns, beside their norms
 DEPENDENT = 1e-11  # a column with less of its squared norm outside the active ones lies among them
 FEW = 40  # up to this many active columns, a new factor costs next to nothing
+QUICK_SWEEPS = 25  # descent that needs no more than these beats Newton steps
 TIE = 1e-7  # a pull this close to the penalty may belong to another optimum
 
 
@@ -157,27 +158,37 @@ def trace(
     """Fill `solutions` (c, p) for each pair of penalties in turn, with NaN where none is sure.
 
     Where the optimum is not unique, the row of `slack`, zero so far, gets a direction in which
-    it may move: a blend of all of them. A large factor is kept while `l2` changes, for as long
-    as steps with it soon reach the relative tolerance `tol`.
+    it may move: a blend of all of them. Each `l2` would need its own factor, so with many slopes
+    the relative tolerance `tol` is enough: by descent while that is quick, then with a kept factor.
     """
     p = len(cross)
     factor, active = np.empty((p, p)), np.empty(p, np.int64)
     size: Any = np.int64(0)  # a literal would compile every callee twice
-    ridge = np.nan
+    ridge, descends = np.nan, True
     slopes, signs, pull, noise = np.empty(p), np.empty(p), np.empty(p), np.empty(p)
     for j in range(p):
         slopes[j] = start[j]
     for c in range(len(l1)):
-        reach = np.sqrt(total)
+        reach, used = np.sqrt(total), 0
         for j in range(p):
             reach += abs(slopes[j]) * np.sqrt(gram[j, j])
+            used += slopes[j] != 0
+        if descends and l2[c] > 0 and used > FEW:
+            descends = descend(
+                gram, cross, total, slopes, l1[c], l2[c], tol, np.int64(QUICK_SWEEPS)
+            )
+            ridge = np.nan
+            if descends:
+                for j in range(p):
+                    solutions[c, j] = slopes[j]
+                continue
         for is_fresh in (False, True):
             is_stale = not is_fresh and l2[c] != ridge
             if is_stale and not (size > FEW and ridge < 2 * l2[c] < 3 * ridge):
                 continue
             if is_fresh:
                 # Penalties fall, so a little less ridge will suit the next ones too.
-                ridge = l2[c] * (0.8 if size > FEW else 1.0)
+                ridge = l2[c] * (0.8 if used > FEW else 1.0)
                 size = 0
                 for j in range(p):
                     signs[j] = 0.0

@@ -67,6 +67,5 @@ class LassoFit(LinearFit):
         with self._lock:  # tiles of rows are predicted on threads
             if index not in self._refits:
                 count_refits(1)
-                (path,) = refitting([self.members[index]])
-                (self._refits[index],) = path.fit(self.train)
+                (self._refits[index],) = refitting(self.members[index]).fit(self.train)
         return self._refits[index]
