@@ -141,10 +141,21 @@ def test_bootstrap_redoes_selection_and_keeps_groups_whole():
     assert not result.estimates[dropped].any()
     assert (result.high - result.low)[dropped].any()
     copies, keywords = np.repeat(np.arange(30), 3), {"method": "bootstrap", "draws": 60}
+    widened = 2 * stats.norm.cdf(stats.t.ppf(0.975, 29) * np.sqrt(30 / 29)) - 1
     np.testing.assert_allclose(
         ends(fw.coefficients(LinearRegression(), X[copies], y[copies], groups=copies, **keywords)),
-        ends(fw.coefficients(LinearRegression(), X, y, **keywords)),
+        ends(fw.coefficients(LinearRegression(), X, y, level=widened, **keywords)),
     )
+
+
+@pytest.mark.parametrize("model", [LinearRegression(), PLAIN_LOGISTIC], ids=str)
+@pytest.mark.parametrize("method", ["confidence", "bootstrap"])
+def test_units_and_offsets_of_terms_change_nothing(model, method):
+    X, y = labelled(100, 2)
+    units, keywords = np.array([1e4, 1e-4]), {"draws": 50, "n_jobs": 1}
+    plain = fw.coefficients(model, X, y, method, **keywords)
+    awkward = fw.coefficients(model, X * units + [1.7e9, 0], y, method, **keywords)
+    np.testing.assert_allclose(ends(awkward)[1:] * units[:, None], ends(plain)[1:], rtol=1e-5)
 
 
 def test_results_print_and_plot_side_by_side():
@@ -189,6 +200,7 @@ def test_refuses_data():
     X, y = labelled(30)
     cases = {
         "separate the classes": (PLAIN_LOGISTIC, X, X[:, 0] > 0),
+        "no finite estimate": (PLAIN_LOGISTIC, X, X[:, 0] > 0, "bootstrap"),
         "3 classes": (PLAIN_LOGISTIC, *labelled(classes=3)),
         "rows exactly": (LinearRegression(), *linear(10, 12)),
         "missing values": (LinearRegression(), np.where(X > 1, np.nan, X), y),

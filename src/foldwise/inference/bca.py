@@ -5,9 +5,12 @@ from scipy.special import ndtr, ndtri
 
 
 def bca_bounds(
-    estimate: float, draws: np.ndarray, without_each: np.ndarray, level: float
+    estimate: float, draws: np.ndarray, without_each: np.ndarray, quantile: float
 ) -> tuple[float, float]:
-    """Bound one statistic, given its bootstrap draws and its jackknife values. NaN is skipped."""
+    """Bound one statistic, given its bootstrap draws and its jackknife values. NaN is skipped.
+
+    `quantile` is the normal one for the level, or a wider one.
+    """
     draws, without_each = draws[~np.isnan(draws)], without_each[~np.isnan(without_each)]
     if len(draws) < 2:
         return np.nan, np.nan
@@ -15,7 +18,7 @@ def bca_bounds(
     bias = ndtri(np.clip(below, 0.5 / len(draws), 1 - 0.5 / len(draws)))
     pulls = without_each.mean() - without_each if len(without_each) else np.zeros(1)
     pulls = pulls / (np.linalg.norm(pulls) or 1.0)
-    shifted = bias + ndtri([(1 - level) / 2, (1 + level) / 2])
+    shifted = bias + quantile * np.array([-1, 1])
     stretch = np.maximum(1 - np.sum(pulls**3) / 6 * shifted, 1e-9)
     low, high = np.quantile(draws, ndtr(bias + shifted / stretch))
     return float(low), float(high)

@@ -85,7 +85,8 @@ class _Jackknife(NamedTuple):
 
 def _jackknives(a: Tested, b: Tested) -> list[_Jackknife]:
     if not isinstance(a.metric, BuiltIn):
-        return [_Jackknife("paired-jackknife", *map(jackknife.without_each_part, (a, b)), 0.0)]
+        of_a, of_b = (jackknife.without_each_part(each) for each in (a, b))
+        return [_Jackknife("paired-jackknife", of_a, of_b, 0.0)]
     units = {}
     if a.times is not None:
         units["paired-time-blocks"] = min(blocks_of(a), blocks_of(b), key=np.max)

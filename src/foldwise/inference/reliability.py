@@ -35,22 +35,23 @@ def bands(
     found = []
     for inside in (band_of == band for band in np.unique(band_of)):
         share, events = weights[inside] / weights[inside].sum(), is_event[inside]
-        observed, of_rows = min(1.0, float(share @ events)), np.bincount(rows[inside], share)
-        size = 1 / (of_rows @ of_rows)
-        if units is not rows and 0 < observed < 1:
-            of_units = np.bincount(units[inside], share * (events - observed))
-            count = len(np.unique(units[inside]))
-            variance = of_units @ of_units * count / (count - 1) if count > 1 else np.inf
-            size = max(
-                1.0, observed * (1 - observed) / max(variance, observed * (1 - observed) / size)
-            )
-        elif units is not rows:
-            size = 1 / np.sum(np.bincount(units[inside], share) ** 2)
-        predicted = float(share @ probability[inside])
-        found.append(
-            Band(predicted, observed, *wilson(observed, size, level), int((of_rows > 0).sum()))
-        )
+        observed = min(1.0, float(share @ events))
+        size = _effective_size(share, events - observed, rows[inside], units[inside])
+        ends, count = wilson(observed, size, level), len(np.unique(rows[inside]))
+        found.append(Band(float(share @ probability[inside]), observed, *ends, count))
     return found
+
+
+def _effective_size(
+    share: np.ndarray, surprises: np.ndarray, rows: np.ndarray, units: np.ndarray
+) -> float:
+    """Count the independent, equally weighted rows that would be as informative as a band."""
+    by_row, by_unit = (1 / float(np.sum(np.bincount(each, share) ** 2)) for each in (rows, units))
+    spread, count = float(share @ surprises**2), len(np.unique(units))
+    if by_unit == by_row or count < 2 or spread < 1e-20:
+        return by_unit
+    variance = float(np.sum(np.bincount(units, share * surprises) ** 2)) * count / (count - 1)
+    return max(1.0, spread / max(variance, spread / by_row))
 
 
 def _edges(probability: np.ndarray, repeats: float) -> np.ndarray:

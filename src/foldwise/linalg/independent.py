@@ -27,7 +27,7 @@ def centred(
 
 def independent_columns(X: np.ndarray, weights: np.ndarray | None, intercept: bool) -> np.ndarray:
     """Mark each column that the intercept and the marked columns before it don't determine."""
-    root = np.linalg.qr(centred(X, weights, intercept)[0], mode="r")
+    root = np.asarray(np.linalg.qr(centred(X, weights, intercept)[0], mode="r"))
     basis, kept = np.zeros((len(root), len(root))), np.zeros(X.shape[1], bool)
     for index, column in enumerate(root.T):
         known, rest = basis[: kept.sum()], column

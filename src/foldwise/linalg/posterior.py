@@ -44,7 +44,7 @@ class Posterior:
     ) -> "Posterior":
         """Update the prior with some rows."""
         rows, means = centred(np.column_stack([X, y]), weights, intercept)
-        root = np.linalg.qr(rows, mode="r")
+        root = np.asarray(np.linalg.qr(rows, mode="r"))
         norms = np.linalg.norm(root[:, :-1], axis=0)
         scale = np.where((norms > 0) & (penalty == 0), norms, 1.0)
         left, singular, right = np.linalg.svd(root[:, :-1] / scale, full_matrices=False)

@@ -61,7 +61,7 @@ class ChanceTest(ByMetric):
                 metric,
                 number(score, 4),
                 number(median, 4),
-                f"{low:.4g} to {high:.4g}",
+                f"{number(low, 4)} to {number(high, 4)}",
                 number(p_value, 3),
             ]
             for metric, score, median, low, high, p_value in self.to_frame().itertuples(index=False)
@@ -103,8 +103,8 @@ def chance_test(
         nulls, is_shared = null_scores(study, paths, shuffle, draws)
         if (arrangements := shuffle.log_arrangements(study.data.y)) < np.log(FEW_ARRANGEMENTS):
             notes.note(
-                f"Shuffling {shuffle.kind} can give only {np.exp(arrangements):.0f} different "
-                "targets, so the p-value can't be very small."
+                f"The number of different shuffles is only {np.exp(arrangements):.0f}, "
+                "so the p-value can't be very small."
             )
     once = Plan.of(paths, study.scheme, False, scores.outcome.refits)
     reason = once.reason + " One factorisation a split serves all the shuffles." * is_shared

@@ -86,7 +86,7 @@ def comparison_of(
 
 def left_out(name: str, error: BaseException) -> str:
     """Word why a model is missing from a comparison."""
-    return f"{name!r} is left out, because it can't be fitted: {notes.first_sentence(error)}."
+    return f"{name!r} is left out, because it failed: {notes.first_sentence(error)}."
 
 
 def _shared_study(estimators: Sequence[Any], rows: Sequence[Data], options: Options) -> Study:

@@ -86,7 +86,7 @@ class Comparison(ByMetric):
 
     def summary(self) -> Summary:
         behind = [self.between(name, self.best) for name in self.ranking[1:]]
-        cells = {"model": self.ranking}
+        cells = {"model": list(map(str, self.ranking))}
         for result in self.each_metric():
             cells[result.metric] = column([result.assessments[n].score for n in self.ranking])
         what = f"{self.metric} minus best" if self.others else "minus best"

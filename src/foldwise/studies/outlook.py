@@ -41,6 +41,7 @@ def outlook(
     if options.interval is None:
         return Outlook(None, "unclear", "Intervals are turned off, so the trend isn't tested.")
     last, badness = scored[-1], metric.badness(pooled)
+    is_capped = isinstance(metric, BuiltIn) and metric.best == "high"  # perfect is then 1
     half, quarter = (
         smaller[np.abs(np.log(factor * sizes[smaller] / sizes[last])).argmin()] for factor in (2, 4)
     )
@@ -56,18 +57,21 @@ def outlook(
         step, contrast = f"from {sizes[start]:,} to {sizes[last]:,} rows", tests[start].difference
         target = f"the change in {metric.name} {step}"
         change = Interval(*contrast.bounds(level), level, contrast.method, target)
+        closed = ""
+        if more_rows == "help" and isinstance(metric, BuiltIn):
+            share = (badness[start] - badness[last]) / (badness[start] + is_capped)
+            closed = f" That is {share:.0%} of the way to a perfect score."
         return Outlook(
             change,
             more_rows,
             f"{HEADLINES[more_rows]}: going {step}, {metric.name} went from "
             f"{number(pooled[start], 4)} to {number(pooled[last], 4)} "
-            f"({change.title} for the change: {change.span(3)}).",
+            f"({change.title} for the change: {change.span(3)}).{closed}",
         )
 
     def is_clear_gain(start: int) -> bool:
         return badness[start] > badness[last] and tests[start].p_value / 2 < 1 - level
 
-    is_capped = isinstance(metric, BuiltIn) and metric.best == "high"
     gain, negligible = badness[half] - badness[last], NEGLIGIBLE * abs(badness[last] + is_capped)
     # A model seldom comes to do better on new rows than it now does on its own.
     room = np.inf if trained is None else abs(badness[last] - metric.badness(trained)[last])

@@ -68,7 +68,8 @@ class SizeCurve(ByMetric):
         titles = {"train_score": "training", "score": "held out", "standard_error": "std. error"}
         cells = {"training rows": [f"{size:,}" for size in self.sizes]}
         for name, values in self.to_frame().drop(columns="size").items():
-            cells[titles.get(str(name), str(name))] = column(values.tolist())
+            exact_fits = values.abs() < 1e-15 * values.abs().max()
+            cells[titles.get(str(name), str(name))] = column(values.mask(exact_fits, 0).tolist())
         return [
             f"{self.metric} by {self.design}, on {self.n:,} rows",
             Table(list(cells), list(zip(*cells.values(), strict=True))),
@@ -101,7 +102,7 @@ def size_curve(
     if is_timed and data.time is None:
         study = replace(study, data=replace(data, time=np.arange(data.n)))
     path = Subsampled(study.paths([{}])[0], wanted)
-    scoring = ScoringOnParts(**vars(study.scoring(keep=True)) | {"train": options.train})
+    scoring = replace(ScoringOnParts(**vars(study.scoring(keep=True))), train=options.train)
     scores = study.score([path], scoring)
     reached = _reached(scores, wanted)
     shown = np.unique(reached, return_index=True)[1]  # whole groups can make two sizes one

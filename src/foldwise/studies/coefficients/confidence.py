@@ -4,9 +4,7 @@ import numpy as np
 from scipy.special import expit, stdtrit
 
 from foldwise.errors import FoldwiseError
-from foldwise.inference.profile import profile_bounds
 from foldwise.inference.sandwich import sandwich_errors
-from foldwise.linalg.newton import fit_logistic
 from foldwise.linalg.posterior import Posterior
 from foldwise.notes import note
 from foldwise.studies.coefficients.result import Bounded
@@ -22,19 +20,16 @@ def confidence(terms: Terms, level: float) -> Bounded:
             f"Confidence intervals would not cover, since {reason}; "
             f"use {plain} on terms chosen in advance, or method='bootstrap'."
         )
-    is_plain_sample = data.weights is None and data.groups is None
-    design = np.column_stack([np.ones(data.n), data.X])[:, not terms.has_intercept :]
     if data.classes is None:
         fit = Posterior.of(data.X, data.y, data.weights, terms.has_intercept)
         estimates = np.r_[fit.intercept, fit.slopes][not terms.has_intercept :]
         residuals, curvatures = data.y - fit.mean_at(data.X), np.ones(data.n)
     else:
-        is_event = data.y == terms.event
-        estimates, hessian = _logistic(design, is_event, terms)
-        fitted = expit(design @ estimates)
-        residuals, curvatures = is_event - fitted, fitted * (1 - fitted)
-    if not is_plain_sample:
-        ends = _robust(terms, design, estimates, residuals, curvatures, level)
+        likelihood = terms.likelihood()
+        estimates, fitted = likelihood.estimates, expit(likelihood.linear)
+        residuals, curvatures = likelihood.y - fitted, fitted * (1 - fitted)
+    if data.weights is not None or data.groups is not None:
+        ends = _robust(terms, estimates, residuals, curvatures, level)
         units = "rows" if data.groups is None else "groups"
         rule, given = "sandwich", f"the {units} are independent and not few"
     elif data.classes is None:
@@ -42,7 +37,7 @@ def confidence(terms: Terms, level: float) -> Bounded:
         ends = estimates + np.outer([-1, 1], half_widths)
         rule, given = "t", "the model is right and its errors independent, with one variance"
     else:
-        ends = profile_bounds(design, is_event, estimates, hessian, level)
+        ends = likelihood.profile_bounds(level)
         rule, given = "profile likelihood", "the model is right and the rows independent"
     estimates, low, high = (np.r_[[0.0] * (not terms.has_intercept), x] for x in (estimates, *ends))
     return Bounded(
@@ -54,19 +49,8 @@ def confidence(terms: Terms, level: float) -> Bounded:
     )
 
 
-def _logistic(design: np.ndarray, is_event: np.ndarray, terms: Terms) -> tuple[np.ndarray, ...]:
-    estimates, hessian = fit_logistic(design, is_event, terms.data.weights)
-    if np.isnan(estimates).any():
-        raise FoldwiseError(
-            "Some terms separate the classes, or nearly repeat each other, so a coefficient has "
-            "no finite estimate; drop or merge them, or use a penalty with method='bootstrap'."
-        )
-    return estimates, hessian
-
-
 def _robust(
     terms: Terms,
-    design: np.ndarray,
     estimates: np.ndarray,
     residuals: np.ndarray,
     curvatures: np.ndarray,
@@ -74,10 +58,10 @@ def _robust(
 ) -> np.ndarray:
     data = terms.data
     weights = np.ones(data.n) if data.weights is None else data.weights
-    errors = sandwich_errors(design, weights * residuals, weights * curvatures, data.groups)
+    errors = sandwich_errors(terms.design(), weights * residuals, weights * curvatures, data.groups)
     if np.isinf(errors).any():
         note("An interval is endless where a coefficient rests on a single row or group.")
-    freedom = np.count_nonzero(weights) - len(estimates)
+    freedom = int(np.count_nonzero(weights)) - len(estimates)
     if data.groups is not None:
         freedom = max(1, len(np.unique(data.groups[weights > 0])) - 1)
     return estimates + np.outer([-1, 1], stdtrit(freedom, (1 + level) / 2) * errors)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from foldwise.data import Data
 from foldwise.designs import Round
@@ -25,7 +26,7 @@ from foldwise.studies.options import Options
 
 DRAWS_AT_ONCE = 32
 JACKKNIFE_PARTS = 200  # the acceleration is a skewness over √n, which this many parts pin down
-FEW_UNITS = 30
+FEW = {"rows": 30, "groups": 10}
 
 
 def resampled(terms: Terms, draws: int, options: Options) -> Bounded:
@@ -35,21 +36,26 @@ def resampled(terms: Terms, draws: int, options: Options) -> Bounded:
     kind, count = "rows" if data.groups is None else "groups", int(units.max()) + 1
     if data.classes is not None and not hasattr(terms.model, "predict_proba"):
         raise FoldwiseError("This classifier gives no log odds; use LogisticRegression.")
+    if data.classes is not None and terms.departure() is None:
+        terms.likelihood()
     paths = plan(terms.rest, [{}], data, Outer(None, None, options.shortcuts))
     fitter = _Fitter(paths, data, Probe.of(terms), draws)
     estimates = fitter.on_all_rows(replace(options.execution, progress=False))
     batches = replicate(fitter.on_draws, -(-draws // DRAWS_AT_ONCE), options.execution, "batches")
     drawn, without_each = np.vstack(batches), fitter.without_each(options.execution)
-    ends = [
-        bca_bounds(*each, level) for each in zip(estimates, drawn.T, without_each.T, strict=True)
-    ]
-    _note_doubts(terms, drawn, f"{count} {kind}" if count < FEW_UNITS else None)
+    quantile = ndtri((1 + level) / 2)
+    if data.groups is not None:  # they are often few, and the bootstrap takes its spread as known
+        quantile = stdtrit(count - 1, (1 + level) / 2) * np.sqrt(count / (count - 1))
+    by_term = zip(estimates, drawn.T, without_each.T, strict=True)
+    low, high = np.transpose([bca_bounds(*each, quantile) for each in by_term])
+    _note_doubts(terms, drawn, f"{count} {kind}" if count < FEW[kind] else None)
     target = "true coefficient"
     if terms.departure():
         target = "value that this way of fitting aims at, which need not be the true coefficient"
     return Bounded(
         estimates,
-        *np.transpose(ends),
+        low,
+        high,
         f"Over repeated samples, about {level * 100:g}% of such bootstrap intervals (BCa, "
         f"{draws:,} resamples of the {kind}) hold the {target}, if the {kind} are independent.",
     )

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 
 from foldwise.data import Data
 from foldwise.data.checks import checked_predictors
 from foldwise.engine.steps import Step, candidates_of
 from foldwise.errors import FoldwiseError, listing
+from foldwise.inference.profile import Likelihood
 from foldwise.limits import MOST_EXPANDED, check_limit
 from foldwise.linalg.independent import independent_columns
 from foldwise.notes import note
@@ -34,6 +36,8 @@ class Terms(NamedTuple):
     def rest(self) -> Any:
         """The remaining steps as one estimator."""
         steps = [(f"step{index}", step.estimator) for index, step in enumerate(self.steps)]
+        if self.departure() is None:  # scaling leaves the optimum alone, and lets solvers reach it
+            steps.insert(0, ("scale", StandardScaler(with_mean=self.has_intercept)))
         return Pipeline(steps) if len(steps) > 1 else self.model
 
     @property
@@ -63,6 +67,14 @@ class Terms(NamedTuple):
         if np.any(alpha := getattr(step.estimator, "alpha", 0)):
             return f"{name} has a penalty (alpha={alpha})"
         return f"{name} has positive=True" if getattr(step.estimator, "positive", 0) else None
+
+    def design(self) -> np.ndarray:
+        """Return the terms, after a column of ones if there is an intercept."""
+        return np.column_stack([np.ones(self.data.n), self.data.X])[:, not self.has_intercept :]
+
+    def likelihood(self) -> Likelihood:
+        """Fit plain logistic regression, or refuse classes that the terms separate."""
+        return Likelihood(self.design(), self.data.y == self.event, self.data.weights)
 
     def with_gaps(self, values: np.ndarray) -> np.ndarray:
         """Lay out values for the intercept and the kept terms, with NaN for the others."""
@@ -122,7 +134,9 @@ def _names_after(model: Any, names: list[str], output: Any) -> list[str]:
 
 
 def _numbers(data: Data) -> np.ndarray:
-    if data.matrix is None and getattr(data.X, "ndim", 2) == 2:
+    if len(data.X.shape) == 1:
+        raise FoldwiseError("X has one dimension; give it a column, as in X.reshape(-1, 1).")
+    if data.matrix is None:
         try:
             data = data.with_X(np.asarray(data.X, np.float64))
         except (TypeError, ValueError):

@@ -17,7 +17,7 @@ def draw(table: ByThreshold, ax: Axes) -> None:
         "Negative predictive value": table.npv,
     }
     for index, (name, values) in enumerate(rates.items()):
-        look = style.series(index) | ({"marker": ""} if len(values) >= 15 else {})
+        look: dict = style.series(index) | ({"marker": ""} if len(values) >= 15 else {})
         ax.plot(table.threshold, values, label=name, **look)
     ax.set_ylim(-0.02, 1.02)
     ax.set_xlabel(f"Threshold {'probability' if table.is_probability else 'decision value'}")

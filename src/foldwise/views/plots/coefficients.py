@@ -26,7 +26,7 @@ def draw(result: Coefficients, ax: Axes) -> None:
             offset = 0.2 * (-1) ** (index + 1) * ((index + 1) // 2)
         else:
             offset = (index - (len(methods) - 1) / 2) * 0.66 / max(len(methods), 3)
-        look = style.series(index) | {"linestyle": "", "label": each.title, "gid": _MARK}
+        look: dict = style.series(index) | {"linestyle": "", "label": each.title, "gid": _MARK}
         ax.plot(each.estimates[shown] * units, rows + offset, **look)
         ends = each.low[shown] * units, each.high[shown] * units
         ax.hlines(rows + offset, *ends, color=look["color"], linewidth=1.6)

@@ -9,6 +9,7 @@ from foldwise.views.plots.style import plain
 
 SIZE = (7.2, 4.2)
 MOST_MODELS = 18
+FAR = 8  # times as far from the best as any model's interval reaches
 
 _BEST = {"label": "Best score", "color": style.INK, "marker": "*", "markersize": 13}
 _TIED = {"label": "Can't be told from the best", "color": style.BLUE, "marker": "o"}
@@ -35,6 +36,7 @@ def draw(comparison: Comparison, ax: Axes) -> None:
             pair.difference if pair else 0, row, label="" if label in labelled else label, **look
         )
         labelled.add(label)
+    _fit_to_the_models(comparison, names, ax)
     scores = column([comparison.assessments[name].score for name in names])
     labels = [f"{plain(name, 28, 1)}  ({score})" for name, score in zip(names, scores, strict=True)]
     ax.set_yticks(range(len(names)), labels)
@@ -46,3 +48,26 @@ def draw(comparison: Comparison, ax: Axes) -> None:
     )
     ax.grid(axis="x")
     style.legend_below(ax, columns=3)
+
+
+def _fit_to_the_models(comparison: Comparison, names: list[str], ax: Axes) -> None:
+    """Leave a distant baseline off the axis, where it would squeeze the models into one point."""
+    pairs = {name: comparison.between(name, comparison.best) for name in names[1:]}
+    baseline = pairs.pop(comparison.baseline, None)
+    spans = [each.interval for each in pairs.values() if each.interval]
+    ends = [0.0, *(end for span in spans for end in (span.low, span.high))]
+    if baseline is None or comparison.baseline in comparison.tied:
+        return
+    if abs(baseline.difference) > FAR * max(map(abs, ends)) > 1e-6 * abs(baseline.difference):
+        margin, is_right = 0.15 * (max(ends) - min(ends)), baseline.difference > 0
+        ax.set_xlim(min(ends) - margin, max(ends) + margin)
+        ax.text(
+            0.98 if is_right else 0.02,
+            names.index(comparison.baseline),
+            f"{baseline.difference:.3g} →" if is_right else f"← {baseline.difference:.3g}",
+            transform=ax.get_yaxis_transform(),
+            ha="right" if is_right else "left",
+            va="center",
+            color=style.VERMILION,
+            backgroundcolor="white",
+        )
