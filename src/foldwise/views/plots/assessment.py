@@ -7,13 +7,14 @@ from foldwise.studies.assessment import Assessment
 from foldwise.views.plots import style
 from foldwise.views.plots.style import plain
 
-SIZE = (7.2, 3.0)
+SIZE = (7.2, 3.3)
 
 
 def draw(assessment: Assessment, ax: Axes) -> None:
     """Draw one row for each figure."""
     interval, folds = assessment.interval, assessment.fold_scores
-    names = [f"Held out, with\n{interval.title}" if interval else "Held out"]
+    tested = "Out of bag" if assessment.bootstrap else "Held out"
+    names = [f"{tested}, with\n{interval.title}" if interval else tested]
     if interval is not None:
         ax.plot(
             [interval.low, interval.high],
@@ -24,14 +25,32 @@ def draw(assessment: Assessment, ax: Axes) -> None:
             markersize=10,
         )
     ax.plot(assessment.score, 0, "o", color=style.BLUE, markersize=9)
-    if folds is not None and 1 < len(folds) < assessment.n:
+    if (
+        folds is not None
+        and len(folds) > 1
+        and (assessment.bootstrap or len(folds) != assessment.n)
+    ):
         jitter = np.random.default_rng(0).uniform(-0.15, 0.15, len(folds))
-        ax.plot(folds, len(names) + jitter, ".", color=style.BLUE, alpha=0.55, markersize=8)
-        names.append("Each split")
+        ax.plot(
+            folds,
+            len(names) + jitter,
+            ".",
+            color=style.BLUE,
+            alpha=0.55 if len(folds) < 50 else 0.2,
+            markersize=8,
+        )
+        names.append("Each draw" if assessment.bootstrap else "Each split")
     others = [
         ("Training rows", assessment.train_score, "s"),
         ("No predictors", assessment.baseline, "D"),
     ]
+    if (tuning := assessment.tuning) is not None:
+        others.insert(0, ("Chosen on the curve", tuning.score, "v"))
+    if (estimates := assessment.bootstrap) is not None:
+        others[:0] = [
+            (".632+", estimates.point_632_plus, "^"),
+            ("Optimism-corrected", estimates.optimism_corrected, "P"),
+        ]
     for name, value, marker in others:
         if value is not None and np.isfinite(value):
             ax.plot(value, len(names), marker, color=style.GREY, markersize=7)

@@ -1,0 +1,91 @@
+"""Each row's pull on a metric, against differences of scikit-learn's metrics and against R."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit, softmax
+from sklearn.metrics import roc_auc_score
+
+from foldwise.data import checked_data
+from foldwise.inference.fixed import fixed_interval, fixed_variance, pulls_of
+from foldwise.inference.fixed import tested_on as predictions_for
+from foldwise.inference.tested import score_of
+from foldwise.metrics import BUILT_IN, Predictions, Truth
+
+RATIOS = [name for name in BUILT_IN if not name.startswith(("r2", "average", "calibration"))]
+
+
+def case(name, seed, classes=2, n=60, **keywords):
+    """Return weighted predictions with ties, from three fits."""
+    rng, metric = np.random.default_rng(seed), BUILT_IN[name]
+    keywords["sample_weight"] = rng.uniform(0.5, 2, n)
+    if metric.needs == "value":
+        y = rng.normal(size=n)
+        predicted = Predictions((y + rng.normal(size=n))[None])
+    else:
+        classes = 2 if name.startswith("calibration") else classes
+        y = np.arange(n) % classes
+        chances = softmax(np.round(np.eye(classes)[y] + rng.normal(size=(n, classes))), axis=1)
+        predicted = Predictions(chances.argmax(axis=1)[None], chances[None])
+    data = checked_data(np.zeros((n, 1)), y, classify=metric.needs != "value", **keywords)
+    splits = np.arange(n) * 3 // n
+    return predictions_for(metric, Truth.of(data, np.arange(n)), predicted, splits=splits)
+
+
+def reweighted(tested, factors):
+    return replace(tested, truth=tested.truth._replace(weights=tested.truth.weights * factors))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_pulls_are_the_derivatives_of_the_score_by_the_weights(name, classes):
+    tested, step = case(name, 1, classes), 1e-5
+    slopes = [
+        (reweighted(tested, 1 + step * row).score - reweighted(tested, 1 - step * row).score)
+        / (2 * step)
+        for row in np.eye(60)[::4]
+    ]
+    np.testing.assert_allclose(pulls_of(tested)[::4], slopes, atol=1e-7)
+
+
+@given(st.sampled_from(RATIOS), st.integers(0, 9999), st.integers(2, 3))
+def test_the_jackknife_equals_really_leaving_each_group_out(name, seed, classes):
+    groups = np.random.default_rng(seed).permutation(60) % 7
+    tested = case(name, seed, classes, groups=groups)
+    without = [reweighted(tested, groups != group).score for group in range(7)]
+    found = score_of(tested.metric, tested.influence(groups).without_each)
+    np.testing.assert_allclose(found, without, atol=1e-12)
+
+
+def test_delongs_variance_equals_proc():
+    y = 1 * (np.arange(60) % 4 == 0)
+    scores = np.round(y + np.random.default_rng(4).normal(size=60), 1)
+    chances = expit(np.column_stack([-scores, scores]))
+    truth = Truth.of(checked_data(scores[:, None], y, classify=True), np.arange(60))
+    tested = predictions_for(BUILT_IN["auc"], truth, Predictions(y[None], chances[None]))
+    assert tested.score == pytest.approx(roc_auc_score(y, scores))
+    assert fixed_variance(tested) == pytest.approx(0.00831818359966508, rel=1e-12)  # pROC 1.18
+
+
+@given(st.sampled_from(list(BUILT_IN)), st.integers(0, 9999), st.sampled_from([1e-9, 1e9]))
+def test_the_unit_of_the_weights_changes_no_interval(name, seed, unit):
+    tested = case(name, seed)
+    plain, scaled = fixed_interval(tested, 0.9), fixed_interval(reweighted(tested, unit), 0.9)
+    assert (scaled.low, scaled.high) == pytest.approx((plain.low, plain.high), rel=1e-6)
+
+
+@given(st.sampled_from(list(BUILT_IN)), st.integers(0, 9999))
+def test_rows_without_weight_count_as_absent(name, seed):
+    tested, kept = case(name, seed), np.arange(60) % 5 > 0
+    fewer = predictions_for(
+        tested.metric,
+        tested.truth.take(kept),
+        tested.predictions.take(kept),
+        tested.rows[kept],
+        tested.splits[kept],
+    )
+    zeroed, dropped = fixed_interval(reweighted(tested, kept), 0.95), fixed_interval(fewer, 0.95)
+    assert (zeroed.low, zeroed.high) == pytest.approx((dropped.low, dropped.high), rel=1e-6)
