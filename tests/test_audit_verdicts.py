@@ -30,7 +30,7 @@ def audited(classes=True, keywords=None, **settings):
 def test_each_verdict(classes, settings, verdict):
     audit = audited(classes, **settings)
     assert audit.verdict == verdict
-    assert f"{audit.scenarios['leave_site_out'].score:.3g}" in audit.conclusion
+    assert f"{audit.scenarios['leave_site_out'].score:#.3g}" in audit.conclusion
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from foldwise.display import number
 from foldwise.inference.interval import Interval
-from foldwise.studies.audit.records import Gap, Scenario, Site
+from foldwise.studies.audit.records import Gap, Scenario, Site, figure
 
 OPENINGS = {
     "transfers": "The model transfers: it beats the baseline at sites that it wasn't trained on, "
@@ -43,17 +42,18 @@ def conclusion_of(
             sentences.append(f"The {metric} can't be estimated {where}.")
             continue
         sentences.append(
-            f"{opening} {number(scenarios[name].score, 3)}, a gain of {gains[name].words(2)} "
-            f"over the baseline's {number(scenarios[name].baseline, 3)}."
+            f"{opening} {figure(scenarios[name].score)}, a gain of {gains[name].words()} "
+            f"over the baseline's {figure(scenarios[name].baseline)}."
         )
     if verdict == "no_signal" or np.isnan(gaps["transfer"].difference):
         return " ".join(sentences)
-    limit = f"; a material loss starts at {number(material, 2)}" if material > 0 else ""
+    limit = f"; a material loss starts at {figure(material, digits=2)}" if material > 0 else ""
     if limit and verdict == "transfers":
         limit += ", which a one-sided test rules out"
-    sentences.append(f"The loss from moving is {gaps['transfer'].words(2)}{limit}.")
+    sentences.append(f"The loss from moving is {gaps['transfer'].words()}{limit}.")
     if new_site is not None:
-        sentences.append(f"At one more site like these, expect {new_site.span(3)}.")
+        low, high = figure(new_site.low), figure(new_site.high)
+        sentences.append(f"At one more site like these, expect {low} to {high}.")
     return " ".join(sentences)
 
 
@@ -75,5 +75,5 @@ def calibration_sentence(verdict: str, sites: Sequence[Site]) -> str:
     _, name, site = max(offsets, key=lambda each: each[0])
     return (
         f"{advice}: at {site.site}, the calibration {name} is "
-        f"{site[f'calibration_{name}'].words(2)}, where {int(name == 'slope')} is ideal."
+        f"{site[f'calibration_{name}'].words()}, where {int(name == 'slope')} is ideal."
     )

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foldwise.display import Summary, Table, column, number
-from foldwise.inference.interval import Interval
+from foldwise.display import Summary, Table, column
+from foldwise.studies.audit.records import figure
 
 if TYPE_CHECKING:
     from foldwise.studies.audit.result import Audit
@@ -19,7 +19,7 @@ TITLES = {
     "leave_site_out": "Each site left out",
 }
 MOST_SITES = 20  # printed; of more, the best and the worst
-MOST_IN_MATRIX = 8
+MOST_IN_MATRIX = 6
 LONGEST_NAME = 28
 
 
@@ -33,22 +33,22 @@ def scenarios(audit: "Audit") -> Summary:
                 TITLES[name] for name in each.scenarios
             ],
             **_scores(each.metric, found),
-            "no predictors": column([scenario.baseline for scenario in found], 3),
+            "no predictors": _column([scenario.baseline for scenario in found]),
         }
         parts += [] if each is audit else [f"Verdict by {each.metric}: {each.verdict}"]
         parts.append(_table(cells))
     gaps, control = audit.gaps, audit.control
     words = (
         f"Gaps in {audit.metric}: overfitting, from the training rows to within sites, "
-        f"{gaps['overfitting'].words(2)}; transfer, from there to a site left out, "
-        f"{gaps['transfer'].words(2)}."
+        f"{gaps['overfitting'].words()}; transfer, from there to a site left out, "
+        f"{gaps['transfer'].words()}."
     )
     if np.isfinite(control.score):
         words += (
             f" Trained on as many rows as one site has, but from all sites, the model scores "
-            f"{number(control.score, 3)}. So of the loss from pooled to one site to another, "
-            f"{control.less_data.words(2)} is from having less data and "
-            f"{control.elsewhere.words(2)} from being somewhere else."
+            f"{figure(control.score)}. So of the loss from pooled to one site to another, "
+            f"{control.less_data.words()} is from having less data and "
+            f"{control.elsewhere.words()} from being somewhere else."
         )
     return [*parts, words]
 
@@ -63,10 +63,10 @@ def sites(audit: "Audit") -> Summary:
     if audit.event is not None:
         cells["events"] = [f"{each.events:,}" for each in shown]
     cells |= _scores(audit.metric, shown)
-    cells["within"] = column([each.within_site for each in shown], 3)
+    cells["within"] = _column([each.within_site for each in shown])
     if audit.metric != "auc":  # which is a half for any constant
-        cells["no predictors"] = column([each.baseline for each in shown], 3)
-        cells["own mean"] = column([each.own_mean for each in shown], 3)
+        cells["no predictors"] = _column([each.baseline for each in shown])
+        cells["own mean"] = _column([each.own_mean for each in shown])
     opening = "Each site left out, beside cross-validation within it"
     return [f"{opening}{_selection(audit, len(shown))}:", _table(cells)]
 
@@ -78,7 +78,7 @@ def calibration(audit: "Audit") -> Summary:
     if audit.metric != "auc":
         names["discrimination"] = "correlation" if audit.calibration is None else "auc"
     cells = {
-        title: [_cell(each[name].score, each[name].interval) for each in shown]
+        title: [each[name].words() for each in shown]
         for name, title in names.items()
         if any(np.isfinite(each[name].score) for each in shown)
     }
@@ -96,7 +96,7 @@ def transfer(audit: "Audit") -> Summary:
     """The transfer matrix."""
     shown = shown_sites(audit, MOST_IN_MATRIX)
     matrix = audit.transfer.iloc[shown, shown]
-    scores = np.reshape(column(matrix.to_numpy().ravel(), 3), matrix.shape).tolist()
+    scores = np.reshape(_column(matrix.to_numpy().ravel()), matrix.shape).tolist()
     names = [short_label(each) for each in matrix.index]
     return [
         f"The {audit.metric} by training site (rows) and test site (columns), cross-validated on "
@@ -111,7 +111,7 @@ def differences(audit: "Audit") -> Summary:
     cells = {"site": [short_label(audit.sites[each].site) for each in shown]}
     outcome = found.outcome.iloc[shown]
     if audit.calibration is None:
-        cells["mean outcome"] = column(outcome["mean"].to_numpy(), 3)
+        cells["mean outcome"] = _column(outcome["mean"].to_numpy())
     elif audit.event is not None:
         position = outcome.columns.tolist().index(audit.event)
         cells["event rate"] = [f"{share:.0%}" for share in outcome.iloc[:, position]]
@@ -127,7 +127,7 @@ def differences(audit: "Audit") -> Summary:
     if np.isfinite(found.giveaway.score):
         words += (
             f". The predictors name a row's site with a balanced accuracy of "
-            f"{found.giveaway.words(2)}, where guessing gives {number(found.giveaway.baseline, 2)}"
+            f"{found.giveaway.words()}, where guessing gives {figure(found.giveaway.baseline)}"
         )
     return [f"{words}:", _table(cells)]
 
@@ -151,7 +151,7 @@ def _scores(metric: str, records: Sequence[Any]) -> dict[str, list[str]]:
     values = [
         value for each, pair in zip(records, ends, strict=True) for value in (each.score, *pair)
     ]
-    words = column(values, 3)
+    words = _column(values)
     cells = {metric: words[::3]}
     if title := next((each.interval.title for each in records if each.interval), None):
         pairs = zip(words[1::3], words[2::3], strict=True)
@@ -159,10 +159,11 @@ def _scores(metric: str, records: Sequence[Any]) -> dict[str, list[str]]:
     return cells
 
 
-def _cell(value: float, interval: Interval | None) -> str:
-    if interval is None:
-        return column([value], 2)[0]
-    return "{} ({} to {})".format(*column([value, interval.low, interval.high], 2))
+def _column(values: Any) -> list[str]:
+    """Line up numbers. One that is zero but for rounding doesn't turn the rest into exponents."""
+    sizes = np.abs(np.asarray(values, float))
+    typical = np.median(sizes[np.isfinite(sizes)]) if np.isfinite(sizes).any() else 0
+    return column(np.where(sizes < typical / 1000, 0.0, values), 3)
 
 
 def _largest(row: Any, form: str, least: float) -> str:

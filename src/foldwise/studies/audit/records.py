@@ -1,10 +1,19 @@
 """The small records that an audit is made of. A figure that can't be estimated is NaN."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import Any
 
 from foldwise.display import number
 from foldwise.inference.interval import Interval
+
+
+def figure(value: float, scale: float = 0.0, digits: int = 3) -> str:
+    """Word a number with the decimals that show `digits` digits of `scale`, or of itself."""
+    scale = abs(scale or value)
+    if not (1e-5 < scale < 1e9 and abs(value) < 1e9):
+        return number(value, 3)
+    return f"{value:z.{max(0, digits - 1 - math.floor(math.log10(scale)))}f}"
 
 
 class Record:
@@ -23,10 +32,12 @@ class Estimate(Record):
     score: float
     interval: Interval | None
 
-    def words(self, digits: int = 3) -> str:
-        """Give both, for a sentence or a cell."""
-        value = number(self.score, digits)
-        return value if self.interval is None else f"{value} ({self.interval.span(digits)})"
+    def words(self) -> str:
+        """Give both, to the decimals that the interval's width warrants."""
+        if self.interval is None:
+            return figure(self.score)
+        low, high = self.interval.low, self.interval.high
+        return "{} ({} to {})".format(*(figure(v, high - low, 2) for v in (self.score, low, high)))
 
 
 @dataclass(frozen=True)
@@ -43,9 +54,9 @@ class Gap(Record):
     difference: float
     interval: Interval | None
 
-    def words(self, digits: int = 3) -> str:
+    def words(self) -> str:
         """Give the difference and its interval."""
-        return Estimate(self.difference, self.interval).words(digits)
+        return Estimate(self.difference, self.interval).words()
 
 
 @dataclass(frozen=True)
