@@ -139,6 +139,14 @@ def test_sparse_l1_equals_refitting():
     assert curve.plan.fits == 0
 
 
+def test_wide_l1_with_a_generous_max_iter_needs_no_probe():
+    X, y = labelled(40, 150)
+    model = make_pipeline(StandardScaler(), LogisticRegression(l1_ratio=1, solver="saga"))
+    model.set_params(logisticregression__max_iter=10_000)
+    assert fw.curve(model, X, y, {C: [0.5, 3.0]}, cv=THREE).plan.fits == 0
+    assert model.set_params(**{C: 3.0}).fit(X, y)[-1].n_iter_ < 10_000
+
+
 @pytest.mark.parametrize(
     ("rows", "columns", "settings"),
     [

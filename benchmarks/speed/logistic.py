@@ -1,7 +1,6 @@
 """Logistic regression. Every answer is the held-out log loss, for each penalty."""
 
 import numpy as np
-from scipy import sparse
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.model_selection import PredefinedSplit
 
@@ -83,7 +82,7 @@ def lasso(X, y, folds, target):
 
 def described(X, y):
     classes = len(np.unique(y))
-    shape = f"{'sparse ' * sparse.issparse(X)}{X.shape[0]:,} × {X.shape[1]:,}"
+    shape = f"{X.shape[0]:,} × {X.shape[1]:,}"
     return shape + f", {classes} classes" * (classes > 2)
 
 
@@ -91,7 +90,7 @@ def races():
     yield ridge(*classes_of(20_000, 50, 2), count=20, target=3)
     yield lasso(*classes_of(2_000, 200, 2), target=2)
     yield ridge(*classes_of(100, 20, 2), count=1, target=2)
-    for shape in [(700, 22, 2), (2_000, 20, 5), (200, 2_000, 2)]:
+    for shape in [(700, 22, 2), (1_000, 40, 6), (200, 2_000, 2)]:
         yield ridge(*classes_of(*shape), count=13, target=2)
-    for shape in [(200, 10, 2), (500, 20, 3)]:
+    for shape in [(500, 20, 3), (100, 500, 2)]:
         yield lasso(*classes_of(*shape), target=2)

@@ -14,6 +14,7 @@ from foldwise.linalg.descent import REORDER, dot, subtract, sweep
 
 MOST_STEPS = 300  # for one penalty
 LOOSE = 3e-3  # accuracy enough while the working set is still far from complete
+NEARLY = 0.95  # a pull of this share of the penalty earns a place in the working set
 OVERSHOOT = 1.6  # the most that the curvature along a step may exceed the model's
 
 
@@ -137,14 +138,23 @@ def _extended(
 
 @kernel
 def _model_step(
-    hessian: np.ndarray, pull: np.ndarray, at: np.ndarray, l1: float, l2: float, small: float
-) -> tuple[np.ndarray, float]:
-    """Minimise the quadratic model. Return the step and its squared norm, or NaN if unsure."""
+    hessian: np.ndarray,
+    pull: np.ndarray,
+    at: np.ndarray,
+    l1: float,
+    l2: float,
+    small: float,
+    is_hard: bool,
+) -> tuple[np.ndarray, float, bool]:
+    """Minimise the quadratic model. Return the step, its squared norm, and the next `is_hard`.
+
+    A model `is_hard` if coordinate descent is slower on it than factoring.
+    """
     m = len(at)
     new, left, before = at.copy(), pull.copy(), np.empty(m)
     size = last = 0.0
     is_done = False
-    for sweeps in range(12 + m // 2):
+    for sweeps in range(3 if is_hard else 12 + m // 3):
         for a in range(m):
             before[a] = new[a]
         sweep(hessian, left, new, l1, l2)
@@ -154,7 +164,7 @@ def _model_step(
             moved += (new[a] - before[a]) ** 2 * (hessian[a, a] + l2)
         # The sweeps to come add up as a geometric series.
         closing = 1 - np.sqrt(moved / last) if sweeps > 1 else 0.0
-        is_done = moved <= 1e-9 * small + max(closing, 0.0) ** 2 * max(1e-4 * size, 1e-3 * small)
+        is_done = moved <= 1e-9 * small + max(closing, 0.0) ** 2 * max(1e-3 * size, 1e-3 * small)
         if is_done:
             break
         last = moved
@@ -172,7 +182,7 @@ def _model_step(
     size = l2 * dot(new, new)
     for a in range(m):
         size += new[a] * dot(hessian[a], new)
-    return new, size
+    return new, size, not is_done
 
 
 @kernel
@@ -180,7 +190,7 @@ def _admit(
     members: np.ndarray, count: int, is_member: np.ndarray, pulls: np.ndarray, least: float
 ) -> tuple[int, bool]:
     """Add coefficients whose pulls exceed `least`. Return the count, and whether all had room."""
-    room, bar = 10 + count // 2, least
+    room, bar = 10 + count // 4, least
     while True:
         wanting, total = 0, 0.0
         for c in range(len(pulls)):
@@ -216,11 +226,8 @@ def follow(
     """
     (outputs, n), width, size = targets.shape, len(units), optima.shape[1]
     linear, change = np.zeros((outputs, n)), np.zeros((outputs, n))
-    fitted, residuals, anchor = (
-        np.zeros((outputs, n)),
-        np.zeros((outputs, n)),
-        np.zeros((outputs, n)),
-    )
+    fitted, residuals = np.zeros((outputs, n)), np.zeros((outputs, n))
+    anchor = fitted  # the probabilities at which the Hessian was taken
     members, is_member, pulls = np.empty(size, np.int64), np.zeros(size, np.bool_), np.zeros(size)
     at, hessian, count, mass = np.zeros(size), np.empty((0, 0)), len(free), 0.0
     for a in range(count):
@@ -233,9 +240,9 @@ def follow(
         is_complete = False
         if c > 0:
             count, is_complete = _admit(
-                members, count, is_member, pulls, max(2 * l1[c] - l1[c - 1], 0.8 * l1[c])
+                members, count, is_member, pulls, max(2 * l1[c] - l1[c - 1], NEARLY * l1[c])
             )
-        if c > 1 and l1[c] > 0.7 * l1[c - 1]:
+        if c > 1 and l1[c] > 0.7 * l1[c - 1]:  # on a fine grid, carry on in the same direction
             ahead = min(np.log(l1[c] / l1[c - 1]) / np.log(l1[c - 1] / l1[c - 2]), 1.5)
             step = np.zeros(count)
             for a in range(count):
@@ -245,13 +252,13 @@ def follow(
                 at[members[a]] += step[a]
             _set_change(change, design, units, members[:count], step)
             _move(linear, change, 1.0, targets, weights, fitted, residuals)
-        last, is_solved = np.inf, False
+        last, is_solved, is_hard = np.inf, False, False
         for steps in range(MOST_STEPS):
             if is_stale:
                 kept = len(free)
                 for a in range(kept, count):
                     member = members[a]
-                    is_member[member] = at[member] != 0 or pulls[member] > 0.9 * l1[c]
+                    is_member[member] = at[member] != 0 or pulls[member] > NEARLY * l1[c]
                     members[kept], kept = member, kept + is_member[member]
                 count, hessian, anchor, wasted = kept, np.empty((0, 0)), fitted.copy(), 0.0
             if count > most_members:
@@ -264,7 +271,7 @@ def follow(
                 pull[a], now[a] = _product(design, j, residuals[k]) / units[j], at[members[a]]
                 pulls[members[a]] = abs(pull[a])
             small = mass * (accuracy if is_complete else max(accuracy, LOOSE)) ** 2
-            step, moved = _model_step(hessian, pull, now, l1[c], l2[c], small)
+            step, moved, is_hard = _model_step(hessian, pull, now, l1[c], l2[c], small, is_hard)
             _set_change(change, design, units, members[:count], step)
             length, rise = 1.0, _move(linear, change, 1.0, targets, weights, fitted, residuals)
             while rise > OVERSHOOT * moved > small and length > 1e-9:
@@ -275,7 +282,7 @@ def follow(
             wasted += steps > 1
             is_stale = length < 1 or moved > max(small, last / 3) or wasted > 1 + count / 12
             last = moved
-            if moved <= small:
+            if moved <= small:  # solved on the working set, so look outside it
                 for member in range(size):
                     k, j = divmod(member, width)
                     if not is_member[member] and (j < width - 1 or len(free) == 0):

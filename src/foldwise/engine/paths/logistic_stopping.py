@@ -20,6 +20,7 @@ from foldwise.notes import count_refits
 
 HEADROOM = 0.75  # a probe may use this share of `max_iter`, since other folds may need more
 FURTHEST = 0.02  # the root mean square gap in probabilities past which a solver has stalled
+SCALED = 30  # the largest mean square of a column that counts as scaled
 MOST_ACTIVE = 400  # beyond this many coefficients, a probe costs less than the eigenvalues
 
 
@@ -132,23 +133,30 @@ def _iterations(
     """Estimate iterations from curvatures; infinite where the solver may stall short of the end."""
     settings = problem.settings
     tol, condition = min(max(settings.tol, 1e-16), 0.1), most / least
+    # An outlier has no curvature at the optimum, but a solver starting from zero meets it.
+    largest = problem.magnitudes.max(axis=1, keepdims=True)
+    limit = 1e13 if settings.solver == "newton-cholesky" else min(100 / tol, 1e10)
+    may_stall = ~(np.maximum(condition, largest) < limit)
     if settings.solver in ("sag", "saga"):
         rate = _rate_of_an_epoch(problem, least, ridge)
-        needed = np.where(rate > 10 * tol, -np.log(tol) * (5 + 1.5 / rate), np.inf)
-    elif settings.solver == "lbfgs":
+        needed = np.where(may_stall | (rate < 10 * tol), np.inf, -np.log(tol) * (5 + 1.5 / rate))
+        # They stop once an epoch changes the slopes by a share below `tol`, and all the changes
+        # add up to about one. On unscaled columns that may be far from the optimum.
+        return np.where((largest < SCALED) & ~np.isnan(rate), np.minimum(needed, 1 / tol), needed)
+    if settings.solver == "lbfgs":
         needed = 10 - 0.6 * np.log(max(tol, 1e-9)) * np.sqrt(most / bulk) + 2 * np.log(condition)
     elif settings.l1_ratio:
         needed = 10 - np.log(tol) * (1 + np.log(condition))
     else:
         needed = 10 - np.log(tol) + 3 * np.log(condition)
-    # An outlier has no curvature at the optimum, but a solver starting from zero meets it.
-    worst = np.maximum(condition, problem.magnitudes.max(axis=1, keepdims=True))
-    limit = 1e13 if settings.solver == "newton-cholesky" else min(100 / tol, 1e10)
-    return np.where(worst < limit, needed, np.inf)
+    return np.where(may_stall, np.inf, needed)
 
 
 def _rate_of_an_epoch(problem: Problem, least: np.ndarray, ridge: np.ndarray) -> np.ndarray:
-    """Return how fast stochastic steps, whose length the longest row sets, shrink the error."""
+    """Return how fast stochastic steps, whose length the longest row sets, shrink the error.
+
+    NaN where they may not shrink it at all.
+    """
     design, inverse = problem.loss.design, problem.scales**-2
     is_sparse = sparse.issparse(problem.sample.data.matrix)
     squares = design.power(2) if problem.loss.is_sparse else design**2
@@ -162,4 +170,4 @@ def _rate_of_an_epoch(problem: Problem, least: np.ndarray, ridge: np.ndarray) ->
         axis=1, keepdims=True
     )
     rate = problem.masses * least / (3 * steepest) / (100 if is_sparse else 1)
-    return np.where(heaviest <= 3 * longest, rate, 0)
+    return np.where(heaviest <= 3 * longest, rate, np.nan)
