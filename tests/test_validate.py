@@ -77,6 +77,14 @@ def test_a_test_set_may_lack_classes(kept):
     assert "has no row of class" in result.notes[0]
 
 
+@pytest.mark.parametrize(("trained", "tested"), [(int, bool), (bool, int), (float, int)])
+def test_equal_labels_of_another_type_are_the_same_classes(classifier, trained, tested):
+    _, X, y = classifier
+    model = LogisticRegression().fit(X, y.astype(trained))
+    result = fw.validate(model, X, y.astype(tested), metric="sensitivity")
+    assert result.score == pytest.approx(metrics.recall_score(y, model.predict(X)))
+
+
 def test_a_class_that_the_model_never_saw_is_wrong_every_time():
     X, y = labelled(150, classes=3)
     model = LogisticRegression().fit(X[y < 2], y[y < 2])

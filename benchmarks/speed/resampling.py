@@ -15,6 +15,7 @@ def nested_ridge():
     X, y, folds = workload(1_000, 30)
     grid, inner, scoring = {"alpha": np.logspace(-3, 3, 30)}, KFold(10), "neg_mean_squared_error"
     search = GridSearchCV(Ridge(), grid, cv=inner, scoring=scoring)
+    tuned = fw.Tuned(Ridge(), grid, cv=inner)
 
     def peer(n_jobs):
         cv = PredefinedSplit(folds)
@@ -22,7 +23,7 @@ def nested_ridge():
 
     return Race(
         "nested 10 × 10 ridge, 30 penalties, 1,000 × 30",
-        lambda: fw.assess(fw.Tuned(Ridge(), grid, cv=inner), X, y, cv=fw.given(folds)).fold_scores,
+        lambda: fw.assess(tuned, X, y, cv=fw.given(folds), train=False).fold_scores,
         {"cross_val_score": lambda: peer(None), "cross_val_score(n_jobs=-1)": lambda: peer(-1)},
         target=100,
     )

@@ -13,6 +13,8 @@ from foldwise.designs.rounds import Round, Scheme, Split
 from foldwise.errors import FoldwiseError, check_count
 
 MOST_INNER_DRAWS = 20  # tuning needs only the candidates' order, and runs in every outer draw
+MOST_COUNTS_HELD = 2**18  # beyond this, each draw is made again when it is needed
+SURELY_DRAWN = 40  # a draw misses all of so many units, or hits all, less than once in 1e16
 MOST_TRIES = 20  # for a draw that holds every class
 
 
@@ -40,9 +42,11 @@ class Bootstrap(Design):
         holders = []
         if data.classes is not None:
             present = composition(units, data.y).T > 0
-            holders = [np.flatnonzero(each) for each in present if 0 < each.sum() < 40]
+            holders = [np.flatnonzero(each) for each in present if 0 < each.sum() < SURELY_DRAWN]
         seeds = [_usable_seed(count, holders, rng) for _ in range(self.draws)]
-        return [Round(units.astype(np.min_scalar_type(count)), count, Draws(count, seeds))]
+        draws = Draws(count, seeds)
+        splits = list(draws) if count * self.draws <= MOST_COUNTS_HELD else draws
+        return [Round(units.astype(np.min_scalar_type(count)), count, splits)]
 
     def describe(self, scheme: Scheme) -> str:
         return f"{self.draws} bootstrap draw{'s' * (self.draws > 1)}"
@@ -78,8 +82,8 @@ def _usable_seed(count: int, holders: Sequence[np.ndarray], rng: np.random.Gener
     tries = 0
     while True:
         seed, tries = int(rng.integers(2**63)), tries + 1
-        if count >= 40 and not holders:
-            return seed  # the chance of an unusable draw is below 1e-16
+        if count >= SURELY_DRAWN and not holders:
+            return seed
         counts = _counts(count, seed)
         if not counts.all() and (tries > MOST_TRIES or all(counts[each].any() for each in holders)):
             return seed

@@ -17,6 +17,7 @@ from foldwise.notes import note
 
 FEW_EVENTS = 15
 MANY_COLUMNS = 0.2  # for each row
+FOR_MANY_COLUMNS = ("leave-one-out", "bates")
 VERY_WIDE = 2  # columns for each row, from which a missing fold changes little again
 
 
@@ -58,6 +59,11 @@ def interval_of(
         note(caution)
     ends = score_of(metric, values.clip(tested.scale.least, tested.worst_loss))
     if rule == "auto":
+        if name in FOR_MANY_COLUMNS and not ends.min() <= tested.score <= ends.max():
+            note(
+                "With so many columns, the folds' models differ much from the fit to all rows. "
+                "The interval allows for that, and the score doesn't."
+            )
         ends = np.append(ends, tested.score)
     return Interval(float(ends.min()), float(ends.max()), level, name, target or _target(tested))
 
@@ -94,7 +100,7 @@ def _applied(name: str, tested: Tested, level: float, fall_back: bool) -> tuple[
     try:
         values = np.array(RULES[name].bounds(tested, level))
     except NoInterval as reason:
-        if not (fall_back and name in ("leave-one-out", "bates")):
+        if not (fall_back and name in FOR_MANY_COLUMNS):
             raise
         note(f"The interval for {tested.metric.name} may be too narrow, because {reason}.")
         return _applied("log-t", tested, level, False)

@@ -6,6 +6,9 @@ from foldwise.inference import wilson
 from foldwise.inference.log_t import t_quantile, without_losses
 from foldwise.inference.scale import LOG, LOGIT
 from foldwise.inference.tested import Bounds, NoInterval, Tested
+from foldwise.notes import note
+
+FEWEST_UNITS = 5
 
 
 def variance_of(without_each: np.ndarray) -> float:
@@ -16,6 +19,8 @@ def variance_of(without_each: np.ndarray) -> float:
 def over(tested: Tested, units: np.ndarray, level: float) -> Bounds:
     """Bound the value, with the predictions of each unit kept together."""
     influence, scale = tested.influence(units), tested.scale
+    if influence.count < FEWEST_UNITS:
+        note(f"Intervals are rough, because only {influence.count} groups or times were tested.")
     value, without = influence.value, influence.without_each
     if scale is LOGIT and not (scale.holds(without) and np.ptp(without) > 1e-12):
         return wilson.of_terms(influence, tested.inflation, level)

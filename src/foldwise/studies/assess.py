@@ -1,5 +1,6 @@
 """How well will a model do on new data?"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -9,6 +10,7 @@ import pandas as pd
 from foldwise import notes
 from foldwise.data import Data
 from foldwise.designs import Bootstrap
+from foldwise.engine.path import Path
 from foldwise.engine.paths.baseline import Baseline
 from foldwise.engine.run import ALL_ROWS
 from foldwise.engine.scores import HeldOut, Scores
@@ -42,10 +44,11 @@ def assess(estimator: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asse
 
 def assessment_of(study: Study) -> Assessment:
     """Run a study of one model."""
-    return assessed(study, scores_of(study), baseline_of(study))
+    paths = study.paths([{}])
+    return assessed(study, scores_of(study, paths=paths), baseline_of(study), paths)
 
 
-def scores_of(study: Study, keep: bool = False) -> Scores:
+def scores_of(study: Study, keep: bool = False, paths: Sequence[Path] = ()) -> Scores:
     """Fit one model on every split, and score all that its assessment needs."""
     options, scheme = study.options, study.scheme
     check_rule_applies(options.interval, settings_of(study))
@@ -53,11 +56,13 @@ def scores_of(study: Study, keep: bool = False) -> Scores:
     keep = keep or options.predictions or wants_interval or scheme.leaves_one_out
     scoring = study.scoring(keep, train=wants_interval or is_bootstrap)
     scoring = DrawScoring.like(scoring) if is_bootstrap else scoring
-    return study.score(study.paths([{}]), scoring, _fits_all_rows(study))
+    return study.score(paths or study.paths([{}]), scoring, _fits_all_rows(study))
 
 
-def assessed(study: Study, scores: Scores, baseline: Scores) -> Assessment:
-    """Read the outcome of `scores_of`."""
+def assessed(
+    study: Study, scores: Scores, baseline: Scores, paths: Sequence[Path] = ()
+) -> Assessment:
+    """Read the outcome of `scores_of`. `paths`, if they are at hand, save planning again."""
     options, scheme, witness = study.options, study.scheme, Witness(study, scores)
     frame = predictions_frame(scores.held_out, study) if options.predictions else None
     choices = _choices(scores)
@@ -93,7 +98,7 @@ def assessed(study: Study, scores: Scores, baseline: Scores) -> Assessment:
             bootstrap=estimates,
         )
 
-    plan = Plan.of(study.paths([{}]), scheme, _fits_all_rows(study), scores.outcome.refits)
+    plan = Plan.of(paths or study.paths([{}]), scheme, _fits_all_rows(study), scores.outcome.refits)
     results = [for_metric(metric) for metric in study.metrics]
     if further := sum(each.fits for each in witness.further):
         reason = f"{plan.reason} The interval took {further:,} of the fits."

@@ -90,7 +90,7 @@ class Assessment(ByMetric):
             Table(list(cells), list(zip(*cells.values(), strict=True))),
         ]
         if interval is not None:
-            parts.append(f"The interval is for {interval.target}.")
+            parts.append(f"The interval is for {interval.target} (rule: {interval.method}).")
         if self.bootstrap is not None:
             parts += _bootstrap_summary(results)
         if self.chosen:

@@ -75,9 +75,7 @@ class Witness:
         try:
             scores = study.score(paths, study.scoring(keep=True))
         except ValueError as error:
-            raise NoInterval(
-                f"the model failed on the rule's own splits ({notes.first_sentence(error)})"
-            ) from error
+            raise NoInterval("the model can't be fitted to the rule's own splits") from error
         self.further.append(Plan.of(paths, scheme, False, scores.outcome.refits))
         return scores
 

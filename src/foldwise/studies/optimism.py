@@ -32,11 +32,18 @@ class DrawScoring(Scoring):
         return cls(**{each.name: getattr(scoring, each.name) for each in fields(scoring)})
 
     def observe(self, fit: Fit, split: int, train: Sample, test: Sample) -> Scored:
-        if split == ALL_ROWS:
-            return Scored(self._measure(fit, test, hold=True), None, fit.detail)
         everything = train.blocks.shared(DrawScoring, train.blocks.everything)
-        detail = OnAllRows(self._measure(fit, everything).sums, fit.detail)
-        return super().observe(fit, split, train, test)._replace(detail=detail)
+        whole = self._measure(fit, everything, hold=True)
+        if split == ALL_ROWS:
+            return Scored(whole, None, fit.detail)
+        assert whole.predictions is not None
+        # Every row is now predicted, so the draw's own rows and the rest need only be picked out.
+        left_out = whole.predictions.take(test.rows)
+        tested = self._reduce(test.truth, left_out, self.by_row)
+        if self.holds_predictions:
+            tested = tested._replace(rows=test.rows, predictions=left_out)
+        trained = self._reduce(train.truth, whole.predictions.take(train.rows), False)
+        return Scored(tested, trained, OnAllRows(whole.sums, fit.detail))
 
 
 def bootstrap_estimates(scores: Scores, metric: Metric) -> BootstrapEstimates:

@@ -125,14 +125,22 @@ def _test_data(fitted: Any, X: Any, y: Any, keywords: Mapping[str, Any]) -> Data
             raise _not_fitted()
         return checked_data(X, y, classify=False, **of_rows)
     known = np.asarray(known)
-    if y is not None and set(known.tolist()).isdisjoint(as_column("y", y).tolist()):
+    if y is not None:
+        y = _spelled_like(known, as_column("y", y))
+    data = checked_data(X, y, classify=True, known_classes=known, **of_rows)
+    _compare_classes(data, known.tolist())
+    return data
+
+
+def _spelled_like(known: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Respell the labels that equal one of the model's, as True equals 1."""
+    spellings = {label: label for label in known.tolist()}
+    if spellings.keys().isdisjoint(target.tolist()):
         raise FoldwiseError(
             f"y has none of the model's classes, {listing(map(repr, known.tolist()))}; "
             "spell the classes the same way in both."
         )
-    data = checked_data(X, y, classify=True, known_classes=known, **of_rows)
-    _compare_classes(data, known.tolist())
-    return data
+    return np.array([spellings.get(each, each) for each in target.tolist()], dtype=object)
 
 
 def _compare_classes(data: Data, known: list[Any]) -> None:
