@@ -65,6 +65,15 @@ def test_one_row_needs_no_target(clinic, tmp_path, row):
     np.testing.assert_array_equal(rows.X, schema.apply(clinic).X[[row]])
 
 
+def test_columns_that_are_not_amounts_stay_as_written(clinic, tmp_path):
+    _, schema = fitted_on(clinic, features=["Age", "pain"])
+    content = "id,age,pain,land\n00123,50,01,NA\n,60,4.0,CH\n1234567890123456789,70,2,\n"
+    (tmp_path / "new.csv").write_text(content)
+    rows = schema.apply(tmp_path / "new.csv")
+    assert rows.X.tolist() == [[50, 0], [60, 2], [70, 1]]
+    assert rows.table.cells.frame.to_csv(index=False, lineterminator="\n") == content
+
+
 def test_unseen_label_is_none_of_the_known_ones(clinic):
     problem, schema = fitted_on(clinic, features=["town"])
     rows = schema.apply(pd.DataFrame({"town": ["Basel", "bern", None]}))

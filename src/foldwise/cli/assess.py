@@ -25,6 +25,8 @@ def assess(
     A model with a flexibility knob is tuned inside each fold. For example:
 
         foldwise assess auto.csv --target mpg --model ridge --metric rmse,r2
+        foldwise assess auto.csv --target mpg --event ">25" --metric auc
+        foldwise assess visits.xlsx --target died --group patient --na chol=0
     """
     from foldwise.cli.job import Job
     from foldwise.studies.assess import assess as study

@@ -25,6 +25,7 @@ def curve(
 
         foldwise curve auto.csv --target mpg --features horsepower \\
             --model polynomial --values 1..10 --cv loo --plot curve.png
+        foldwise curve auto.csv --target mpg --model knn --repeats 5
     """
     from foldwise.cli.job import Job
     from foldwise.studies.curve import curve as study

@@ -16,13 +16,15 @@ from foldwise.notes import first_sentence
 from foldwise.output import check_writable
 
 
-def check_output(output: Output, inputs: Sequence[Path]) -> None:
-    """Refuse an output that can't be written, before the work starts."""
+def check_output(output: Output, inputs: Sequence[Path], beside: Path | None = None) -> None:
+    """Refuse an output that can't be written, or that is the command's other one, `beside`."""
     if output.plot is not None:
         from foldwise.views.plots import check_format
 
         check_format(output.plot)
         check_writable(output.plot, inputs)
+        if beside is not None and output.plot.resolve() == beside.resolve():
+            raise FoldwiseError("--plot and --output name the same file; give each its own.")
 
 
 @contextmanager

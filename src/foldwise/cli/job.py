@@ -2,13 +2,11 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from sklearn.base import is_classifier
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from foldwise.cli.account import account_text
 from foldwise.cli.models import knob_values, own_estimator, own_recipe
@@ -16,7 +14,7 @@ from foldwise.cli.options import Columns, Knob, Method
 from foldwise.designs import Folds, Given, Holdout
 from foldwise.designs.bootstrap import Bootstrap
 from foldwise.designs.resolve import NAMED
-from foldwise.engine.steps import takes_any_keyword
+from foldwise.engine.steps import takes_weights
 from foldwise.errors import FoldwiseError, check_count, check_share, unknown
 from foldwise.metrics import BUILT_IN
 from foldwise.metrics.resolve import canonical_name
@@ -79,8 +77,8 @@ class Job:
                 f"The model {model} can't be fitted with weights, so in this run --weight counts "
                 "in the scores only; to weight the fit too, use only models such as ridge."
             )
-            findings = (*self.problem.findings, Finding("weights", sentence, option="--weight"))
-            self.problem, self.weight_fit = replace(self.problem, findings=findings), False
+            self.problem = self.problem.with_findings([Finding("weights", sentence)])
+            self.weight_fit = False
         return (recipe if knob is None else knob_values(recipe, knob)), X
 
     @property
@@ -109,13 +107,6 @@ class Job:
         if cv == "holdout":
             return Holdout(repeats=repeats)
         return Folds(cv if isinstance(cv, int) else 10, repeats)
-
-
-def takes_weights(model: Any) -> bool:
-    """Say whether a model's last step can be fitted with weights."""
-    while isinstance(model, Pipeline):
-        model = model.steps[-1][1]
-    return has_fit_parameter(model, "sample_weight") or takes_any_keyword(model.fit)
 
 
 def names_in(typed: Sequence[str]) -> list[str]:

@@ -19,11 +19,16 @@ MOST_IN_RANGE = 10_000
 STEPS_IN_RANGE = 25
 
 
+def look_in_this_folder() -> None:
+    """Let modules of the current folder be imported, after the installed ones."""
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+
+
 @cache
 def own_estimator(name: str) -> Any:
     """Import an estimator, or a class or function that makes one."""
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
+    look_in_this_folder()
     try:
         found = resolve_name(name.replace(".py:", ":"))
         found = found() if isinstance(found, type) or not hasattr(found, "fit") else found
@@ -32,7 +37,7 @@ def own_estimator(name: str) -> Any:
             f"The model {name!r} can't be loaded ({first_sentence(error)}); give module:name, "
             "where name is an estimator, or makes one without arguments."
         ) from error
-    if not hasattr(found, "fit"):
+    if not (hasattr(found, "fit") and hasattr(found, "get_params")):
         raise FoldwiseError(f"{name!r} gives no estimator; name a scikit-learn compatible model.")
     return found
 

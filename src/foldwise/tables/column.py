@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from foldwise.tables.dates import as_times, is_date, iso_date, orders_in
+from foldwise.tables.dates import as_times, depends_on_order, is_date, iso_date, orders_in
 from foldwise.tables.findings import Finding, counted, named, option, quoted
 from foldwise.tables.numbers import Number, number_in
 from foldwise.tables.spelling import key, means_no_label, means_no_number, tidy
@@ -57,7 +57,17 @@ def equals(column: pd.Series, typed: str) -> pd.Series:
         return column == (np.nan if (number := typed_number(typed)) is None else number)
     if column.dtype.kind == "M":
         return column == as_times([iso_date(typed, "dmy")])[0]
-    return column.isin([each for each in column.dropna().unique() if key(each) == key(typed)])
+    word, number = key(typed), typed_number(typed)
+
+    def is_meant(cell: Any) -> bool:
+        written = None if number is None else number_in(cell)
+        return key(cell) == word or (
+            written is not None
+            and written.under(written.mark or ".") == number
+            and not written.unit
+        )
+
+    return column.isin([cell for cell in column.dropna().unique().tolist() if is_meant(cell)])
 
 
 def positions_among(column: pd.Series, levels: Sequence[Any]) -> np.ndarray:
@@ -238,8 +248,7 @@ class _Spellings:
         orders = Counter(orders_in(cells))
         order = orders.most_common(1)[0][0] if orders else usual_order
         spelled = [iso_date(cell, order or "dmy") for cell in cells]
-        swapped = [iso_date(cell, "dmy" if order == "mdy" else "mdy") for cell in cells]
-        differ = [i for i, a, b in zip(self.filled, spelled, swapped, strict=True) if a != b]
+        differ = [index for index in self.filled if depends_on_order(self.values[index])]
         if differ and order is None:
             return self._faulty(
                 "date",

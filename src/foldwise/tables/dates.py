@@ -62,6 +62,8 @@ def iso_date(cell: Any, order: str) -> str | None:
     """Respell a date with its year first. `order` is "dmy" or "mdy"."""
     if not isinstance(cell, str):
         return cell.isoformat() if isinstance(cell, datetime.date) else None
+    if not re.search(r"\d\d", cell):
+        return None
     if found := _year_last(cell):
         day, month = (found["a"], found["b"]) if order == "dmy" else (found["b"], found["a"])
         return _spelled(found.groupdict() | {"day": day, "month": month})
@@ -90,6 +92,12 @@ def _spelled(parts: dict[str, Any]) -> str | None:
 def is_date(cell: Any) -> bool:
     """Say whether a cell is a date in either order of day and month."""
     return bool(iso_date(cell, "dmy") or iso_date(cell, "mdy"))
+
+
+def depends_on_order(cell: Any) -> bool:
+    """Say whether it matters to a cell if its day or its month comes first."""
+    found = isinstance(cell, str) and _year_last(cell)
+    return bool(found and int(found["a"]) != int(found["b"]))
 
 
 def orders_in(cells: Iterable[Any]) -> list[str]:

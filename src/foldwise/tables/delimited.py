@@ -8,7 +8,6 @@ from collections.abc import Collection
 from itertools import islice
 from typing import Any
 
-import chardet
 import pandas as pd
 
 from foldwise.errors import FoldwiseError
@@ -17,6 +16,7 @@ from foldwise.tables.findings import Finding, quoted, rows_named
 from foldwise.tables.header import (
     SEARCHED,
     Header,
+    as_written,
     column_names,
     count_filled,
     count_named,
@@ -28,7 +28,7 @@ from foldwise.tables.source import Source, check_shape, damaged
 from foldwise.tables.spelling import NO_VALUE
 
 HEAD_BYTES = 1 << 22
-HEAD_CELLS = 100_000  # checked one by one, as a file typed by hand needs
+HEAD_CELLS = 50_000  # checked one by one, as a file typed by hand needs
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 # What spreadsheets save in. Among rarer encodings, a table's few accents are often misjudged.
 ENCODINGS = (
@@ -37,12 +37,14 @@ ENCODINGS = (
 )
 
 
-def read_delimited(source: Source, expected: Collection[str], reading: Reading) -> Cells:
+def read_delimited(
+    source: Source, expected: Collection[str], reading: Reading, numeric: Collection[str] | None
+) -> Cells:
     """Work out the layout from the first rows, and let pandas read the rest."""
     head = source.head(HEAD_BYTES)
     encoding = reading.encoding or _encoding_of(head)
     text = head.decode(encoding, "replace").removeprefix("\ufeff")
-    if re.match(r"\s*(%PDF|<[?!]|<html|<table|\{\s*[\"\\]|\[\s*[{\[])|(?s:.{0,200})[\1-\10]", text):
+    if re.match(r"\s*(%PDF|<[?!]|<html|<table|\{\s*[\"\\]|\[\s*[{\[])|(?s:.{0,200})[\1-\6]", text):
         raise FoldwiseError(f"{source.name} is not a table; save the data as CSV or xlsx.")
     try:
         separator = _separator(text, expected)
@@ -59,23 +61,27 @@ def read_delimited(source: Source, expected: Collection[str], reading: Reading) 
     findings = header.findings + _uneven_rows(rows, header, separator, source.name)
     body = rows[header.start :]
     width = max(map(len, [header.names, *body]))
-    marks = marks_in(cell for row in body[: 2_000 // width + 1] for cell in row)
-    if separator == "," and not marks:
-        marks = marks_in(cell for row in body for cell in row if "," in cell)
+    marks = marks_in(cell for row in body[: 500 // width + 3] for cell in row)
+    marks = marks or marks_in(cell for row in body for cell in row)
+    names, unnamed, renamed = column_names(header.names, width, expected)
     frame = _body(
         source,
+        as_written(names, numeric),
         sep=separator,
         encoding=encoding,
+        # Other values of these two slow pandas down, and padding is trimmed later in any case.
+        encoding_errors="strict" if encoding == "utf-8" else "backslashreplace",
+        skipinitialspace=separator == " " or f'{separator} "' in text,
         skiprows=header.start,
         names=range(width),
         decimal=reading.decimal or _safe_mark(marks, separator),
     )
     frame.index = pd.RangeIndex(header.start + 1, header.start + 1 + len(frame))
-    frame.columns, unnamed, renamed = column_names(header.names, width, expected)
+    frame.columns = names
     words = f"text with {SEPARATORS[separator]}"
     if not encoding.casefold().startswith("utf-8"):
         words += f", {encoding}"
-    lost = [n for n in expected if not (n.isascii() or count_named(frame.columns, [n]))]
+    lost = [n for n in expected if not (n.isascii() or count_named(names, [n]))]
     if lost and not encoding.casefold().startswith("utf"):
         raise FoldwiseError(
             f"There is no column {quoted(lost[0])} in {source.name} when it is read as {encoding}; "
@@ -85,6 +91,8 @@ def read_delimited(source: Source, expected: Collection[str], reading: Reading) 
 
 
 def _encoding_of(head: bytes) -> str:
+    import chardet
+
     found = chardet.detect(head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS)["encoding"]
     return "utf-8" if found in (None, "ascii") else str(found)
 
@@ -105,24 +113,24 @@ def _separator(text: str, expected: Collection[str]) -> str:
     if declared := re.match(r'"?sep=([\t;|,])', text):
         return declared[1]
 
-    def merit(separator: str) -> tuple[bool, bool, int]:
-        if separator not in text:
-            return False, False, 0
-        try:
-            rows = searched(_rows(text, separator, HEAD_CELLS // 10, SEARCHED))
-        except csv.Error:
-            return False, False, 0
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        width, count = widths.most_common(1)[0] if widths else (0, 0)
-        is_common = 2 * count > sum(1 for row in rows if count_filled(row)) / 2
-        has_names = any(count_named(row, expected) for row in rows if len(row) > max(1, width // 2))
-        if separator == " " and not (has_names or count == sum(map(bool, rows))):
-            return False, False, 0
-        return is_common and has_names, is_common and separator != " ", count * is_common
+    merits = {each: _merit(text, each, expected) for each in SEPARATORS if each in text}
+    best = max(merits, key=lambda separator: merits[separator], default=",")
+    return best if any(merits.get(best, ())) else ","
 
-    merits = {separator: merit(separator) for separator in SEPARATORS}
-    best = max(merits, key=lambda separator: merits[separator])
-    return best if any(merits[best]) else ","
+
+def _merit(text: str, separator: str, expected: Collection[str]) -> tuple[bool, bool, float]:
+    try:
+        rows = searched(_rows(text, separator, HEAD_CELLS // 10, SEARCHED))
+    except csv.Error:
+        rows = []
+    widths = [len(row) for row in rows if count_filled(row)]
+    width = max(Counter(each for each in widths if each > 1).most_common(1), default=(0, 0))[0]
+    share = widths.count(width) / max(len(widths), 1)
+    has_names = any(count_named(row, expected) for row in rows if len(row) > max(1, width // 2))
+    # Spaces are in any text, so they must show the names or split every row.
+    if not share or (separator == " " and not has_names and min(widths) < max(2, width - 1)):
+        return False, False, 0
+    return has_names, separator != " " and share > 0.5, share
 
 
 def _has_row_names(text: str, rows: list[list[str]], header: Header) -> bool:
@@ -176,29 +184,34 @@ def _safe_mark(marks: frozenset[str], separator: str) -> str:
     return "." if separator == "," and not marks else "\x01"
 
 
-def _body(source: Source, **layout: Any) -> pd.DataFrame:
-    def read(**more: Any) -> pd.DataFrame:
+def _body(source: Source, verbatim: list[int], **layout: Any) -> pd.DataFrame:
+    gaps = dict.fromkeys(layout["names"], NO_VALUE) | dict.fromkeys(verbatim, ("",))
+
+    def read(as_text: list[int]) -> pd.DataFrame:
         return pd.read_csv(
             source.content,
             header=None,
             compression=None,
-            encoding_errors="backslashreplace",
-            skipinitialspace=True,
             skip_blank_lines=False,  # so that rows keep their numbers
             keep_default_na=False,
-            na_values=NO_VALUE,
+            na_values=gaps if verbatim else NO_VALUE,
+            dtype=dict.fromkeys(as_text, str) or None,
             **layout,
-            **more,
         )
 
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = read()
+            frame = read(verbatim)
         # pandas types a long column piece by piece, and would spell 007 in two ways.
         objects = frame.columns[frame.dtypes == "object"]
         if mixed := [n for n in objects if pd.api.types.infer_dtype(frame[n]) != "boolean"]:
-            frame[mixed] = read(dtype=dict.fromkeys(mixed, str))[mixed]
-    except (pd.errors.ParserError, UnicodeError) as error:
+            frame[mixed] = read(mixed + verbatim)[mixed]
+    except UnicodeError as error:
+        raise FoldwiseError(
+            f"{source.name} is not all in {layout['encoding']}; add an --encoding such as cp1252, "
+            "or save it as CSV UTF-8."
+        ) from error
+    except pd.errors.ParserError as error:
         if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
             raise _too_many_cells(source.name, found[2], found[3], found[1]) from error
         if found := re.search(r"EOF inside string starting at row (\d+)", str(error)):

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,7 +45,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def rows_named(numbers: Iterable[int]) -> str:
+def rows_named(numbers: Sequence[int]) -> str:
     """Point to rows by their numbers."""
-    rows = list(numbers)
-    return f"row{'' if len(rows) == 1 else 's'} {listing(rows, 4)}"
+    more = [f"{len(numbers) - 4:,} more"] * (len(numbers) > 4)
+    return f"row{'' if len(numbers) == 1 else 's'} {listing([*numbers[:4], *more])}"

@@ -40,7 +40,7 @@ def count_named(row: Sequence[Any], expected: Collection[str]) -> int:
 def searched(rows: Rows) -> Rows:
     """Return the rows in which to look for the header: fewer, the wider they are."""
     widest = max(map(len, rows[:SEARCHED]), default=0)
-    return rows[: min(SEARCHED, max(12, 4_000 // (widest + 1) + _leading_narrow(rows, widest)))]
+    return rows[: min(SEARCHED, max(12, 500 // (widest + 1) + _leading_narrow(rows, widest)))]
 
 
 def _leading_narrow(rows: Rows, widest: int) -> int:
@@ -104,6 +104,12 @@ def _describes_columns(row: Sequence[Any], below: Rows) -> bool:
             return False
         over_numbers += 2 * sum(map(_is_value, column)) > len(column)
     return over_numbers >= min(2, len(cells)) and over_numbers > 0
+
+
+def as_written(names: Sequence[str], numeric: Collection[str] | None) -> list[int]:
+    """Return the places of the columns that are to stay text: all but `numeric`, if given."""
+    keys = set(map(loose_key, names if numeric is None else numeric))
+    return [place for place, name in enumerate(names) if loose_key(name) not in keys]
 
 
 def column_names(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,11 +38,10 @@ def trimmed(cells: Cells, keep: Collection[str]) -> tuple[pd.DataFrame, list[Fin
             if len(rows):
                 sentence = f"Left out {rows_named(rows)}: {what}, not data."
                 frame, findings = _without(frame, rows), [*findings, Finding(check, sentence)]
-    unnamed = [name for name in cells.unnamed if name not in keep]
-    empty = [name for name in unnamed if _is_blank(frame[name]).all()]
+    empty = [name for name in cells.unnamed if _is_blank(frame[name]).all()]
     frame = frame.drop(columns=empty) if empty else frame
     for name in frame.columns[:-1]:
-        if name not in unnamed or not _is_index(frame[name]):
+        if name in keep or name not in cells.unnamed or not _is_index(frame[name]):
             break
         sentence = f"Left out {quoted(name)}: it has no name and only numbers or names the rows."
         frame, findings = frame.drop(columns=name), [*findings, Finding("index", sentence)]
@@ -103,8 +102,10 @@ def _footer(frame: pd.DataFrame) -> list[int]:
             if isinstance(cell, str) and not number_in(cell) and not is_date(tidy(cell))
         ]
         labels = [(i, cell) for i, cell in words if _SUMMARY.fullmatch(key(cell))]
-        is_apart = number - 1 not in frame.index or any(re.search("[ :`]", c) for _, c in words)
-        is_remark = len(words) == len(filled) <= min(2, len(row) / 2) and is_apart
+        is_prose = words[:1] == filled[:1] and any(re.search("[ :`]", c) for _, c in words[:1])
+        is_apart = number - 1 not in frame.index
+        signs = is_prose + is_apart + (len(words) == len(filled))
+        is_remark = signs >= 2 and len(filled) <= min(3, len(row) / 2)
         marked = labels or (words if is_remark else [])
         if not marked or not all(_is_alone(frame.iloc[:, i], cell) for i, cell in marked):
             break
@@ -130,14 +131,16 @@ def summary_rows(frame: pd.DataFrame) -> list[int]:
     columns = [frame[name].to_numpy() for name in names[:7]]
     found, start = [], 0
     for position in _labelled_as_totals(frame):
-        if _summarises(columns, position, slice(start, position), least=1):
+        if _agreement(columns, position, slice(start, position)).sums:
             found.append(position)
             start = position + 1
     last = len(frame) - 1
     for position, others in ((last, slice(0, last)), (0, slice(1, None))):
-        if position not in found and _summarises(columns, position, others, least=5):
+        agreement = _agreement(columns, position, others)
+        # Without a label, one column can agree by chance, unless the row has nothing else.
+        if agreement.is_foreign and (agreement.columns > 1 or frame.iloc[position].count() == 1):
             found.append(position)
-    return frame.index[sorted(found)].tolist()
+    return frame.index[sorted(set(found))].tolist()
 
 
 def _labelled_as_totals(frame: pd.DataFrame) -> list[int]:
@@ -150,23 +153,30 @@ def _labelled_as_totals(frame: pd.DataFrame) -> list[int]:
     return np.flatnonzero(marked)[:SAMPLE].tolist()
 
 
-def _summarises(columns: list[np.ndarray], position: int, others: slice, least: int) -> bool:
+class _Agreement(NamedTuple):
+    """How far a row's numbers are the sums or means of other rows. Empty unless most are."""
+
+    columns: int = 0
+    sums: int = 0
+    is_foreign: bool = False  # it has a value that no row of data could have
+
+
+def _agreement(columns: list[np.ndarray], position: int, others: slice) -> _Agreement:
     filled = [column for column in columns if np.isfinite(column[position])]
-    matched = missed = 0
-    is_foreign = False  # a value that no row of data could have
+    sums = means = missed = 0
+    is_foreign = False
     for column in filled:
         value, rest = float(column[position]), column[others]
-        total = float(rest.sum())
-        if not np.isfinite(total):
-            rest = rest[np.isfinite(rest)]
-            total = float(rest.sum())
+        known = np.isfinite(rest)
+        with np.errstate(over="ignore", invalid="ignore"):
+            total, count = float(rest.sum(where=known, dtype=float)), np.count_nonzero(known)
         rounding = 0.5 * 10.0 ** -len(f"{value:.10g}".partition(".")[2])
-        is_sum = abs(value - total) <= 1e-9 * abs(total) + min(rounding, 1e-3 * abs(total))
-        if len(rest) >= least and is_sum and np.count_nonzero(rest) >= least:
-            matched, is_foreign = matched + 1, True
-        elif len(rest) >= least and abs(value - total / len(rest)) <= min(rounding, 0.05):
-            matched += 1
-            is_foreign |= bool(value % 1) and not (rest % 1).any()
+        if count and abs(value - total) <= 1e-9 * abs(value) + min(rounding, 1e-3 * abs(value)):
+            sums += 1
+            is_foreign |= abs(value) / 2 > np.abs(rest[known]).max()
+        elif count and abs(value - total / count) <= min(rounding, 0.05):
+            means += 1
+            is_foreign |= bool(value % 1) and not (rest[known] % 1).any()
         elif 2 * (missed := missed + 1) >= len(filled):
-            return False
-    return is_foreign and 2 * matched > len(filled)
+            return _Agreement()
+    return _Agreement(sums + means, sums, is_foreign)

@@ -22,6 +22,7 @@ _REASONS = {  # in words, and the option that uses such a column all the same
     "date": ("it holds dates", "features"),
     "unnamed": ("it has no name", "features"),
     "constant": ("it has the same value in every row", None),
+    "ticks": ("it has one value and otherwise blanks; if a blank means no, fill them in", None),
     "empty": ("it has no values", None),
 }
 
@@ -37,7 +38,8 @@ class Choice(NamedTuple):
 
 def choose_predictors(table: Table, frame: pd.DataFrame, roles: Roles) -> Choice:
     """Apply --features and --exclude, and without --features leave out what can't predict."""
-    others = [name for name in frame if name not in roles.descriptors.values()]
+    described = set(roles.descriptors.values())
+    others = [name for name in frame if name not in described]
     reasons = {name: _reason(table, frame[name], len(others)) for name in others}
     wanted, excluded = set(roles.features or others), set(roles.exclude)
     insisted = {*roles.features, *roles.categorical}
@@ -64,10 +66,15 @@ def choose_predictors(table: Table, frame: pd.DataFrame, roles: Roles) -> Choice
 def _left_out(reason: str, names: list[str]) -> Finding:
     words, flag = _REASONS[reason]
     words = words if len(names) == 1 else words.replace("it ", "each ", 1)
-    remedy = f"; to use it, name it in --{flag}" if flag else ""
+    flags = "--time or --features" if reason == "date" else f"--{flag}"
+    remedy = f"; to use it, name it in {flags}" if flag else ""
     sentence = f"Left out {named(names)}: {words}{remedy}."
     return Finding(
-        reason, sentence, tuple(names), flag and option(flag, *names), reason == "unnamed"
+        reason,
+        sentence,
+        tuple(names),
+        flag and option(flag, *names),
+        reason in ("unnamed", "ticks"),
     )
 
 
@@ -78,8 +85,8 @@ def _reason(table: Table, column: pd.Series, among: int) -> str | None:
     if kind == "date":
         return "date"
     filled, levels = column.count(), column.dropna().unique()
-    if len(levels) <= 1:  # ticks beside blanks would be imputed to ticks throughout
-        return "constant" if filled else "empty"
+    if len(levels) <= 1:
+        return _unvarying(filled, len(column))
     if name in table.cells.unnamed:
         return "unnamed"
     if names_an_identifier(name) and len(levels) >= min(FEWEST_IDENTIFIERS, filled):
@@ -94,6 +101,10 @@ def _reason(table: Table, column: pd.Series, among: int) -> str | None:
     return "text" if is_many or len(levels) > MOST_LEVELS or len(levels) == filled > 4 else None
 
 
+def _unvarying(filled: int, rows: int) -> str:
+    return "empty" if not filled else "constant" if filled == rows else "ticks"
+
+
 def _are_serial(labels: list[str]) -> bool:
     """Recognise labels such as P001, P002."""
     stems = {re.sub(r"\d+", "#", label.casefold()) for label in labels}
@@ -103,7 +114,7 @@ def _are_serial(labels: list[str]) -> bool:
 def _reason_for_numbers(table: Table, name: str, values: np.ndarray, among: int) -> str | None:
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if not low < high:
-        return "constant" if low == high else "empty"
+        return _unvarying(int((values == low).sum()), len(values))
     if name in table.cells.unnamed:
         return "unnamed"
     if names_an_identifier(name):

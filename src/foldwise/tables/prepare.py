@@ -1,6 +1,5 @@
 """From a file or a frame, and what the user says of its columns, to a checked problem."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,11 +10,12 @@ from foldwise.tables.checks import check
 from foldwise.tables.checks.rows import duplicated, without_row_names
 from foldwise.tables.column import Kind, is_numeric
 from foldwise.tables.findings import Finding, counted, quoted, rows_named
+from foldwise.tables.missing import missing_codes, unused_codes
 from foldwise.tables.outcome import Outcome
 from foldwise.tables.predictors import check_finite, choose_predictors
 from foldwise.tables.problem import Problem, as_predictor
 from foldwise.tables.read import load
-from foldwise.tables.roles import Roles, missing_codes
+from foldwise.tables.roles import Roles
 from foldwise.tables.source import MOST_CELLS
 from foldwise.tables.spelling import Names, key
 from foldwise.tables.table import Table
@@ -28,8 +28,10 @@ def problem_of(
     cells = load(data, [roles.target], reading)
     names = Names(cells.frame.columns)
     roles = roles.spelled_as(names)
-    table = Table.of(cells, missing_codes(roles.na, names), kinds_for(roles), keep=roles.named)
-    findings = [*table.findings, *table.require(roles.descriptors.values())]
+    table = Table.of(cells, missing_codes(roles.na, cells), kinds_for(roles), keep=roles.named)
+    roles.spelled_as(Names(table.frame.columns))  # an empty column with no name is gone by now
+    findings = [*table.findings, *unused_codes(roles.na, cells)]
+    findings += table.require(roles.descriptors.values())
     frame = described_rows(table, roles.descriptors, findings)
     choice = choose_predictors(table, frame, roles)
     findings += [*choice.findings, *table.require(choice.predictors)]
@@ -44,6 +46,7 @@ def problem_of(
     problem = Problem(
         roles,
         table,
+        frame,
         predictors,
         levels,
         outcome,
@@ -53,9 +56,7 @@ def problem_of(
         tuple(choice.identifiers),
         tuple(findings),
     )
-    return replace(
-        problem, findings=(*findings, *check(problem, is_task_given=classify is not None))
-    )
+    return problem.with_findings(check(problem, is_task_given=classify is not None))
 
 
 def kinds_for(roles: Roles) -> dict[str, Kind]:

@@ -1,7 +1,7 @@
 """A table's rows, ready for a study."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +21,8 @@ class Problem:
 
     roles: Roles  # with the names as the table spells them
     table: Table  # every row and column
-    frame: pd.DataFrame  # the predictors, in the rows that are used
+    rows: pd.DataFrame  # those that are used
+    frame: pd.DataFrame  # their predictors
     levels: dict[str, list[Any]]  # of each categorical predictor
     outcome: Outcome
     y: np.ndarray
@@ -70,10 +71,15 @@ class Problem:
         """What a study needs to know of the rows."""
         return keywords_for(self.descriptors, self.event)
 
+    def with_findings(self, more: Sequence[Finding]) -> "Problem":
+        """Return the same problem with more to say."""
+        problem = replace(self, findings=(*self.findings, *more))
+        vars(problem)["X"] = self.X  # not built a second time
+        return problem
+
     def column(self, name: str) -> pd.Series:
         """Return any column of the table, in the rows that are used."""
-        column = self.table.frame[name]
-        return column if len(column) == len(self.frame) else column.loc[self.frame.index]
+        return self.rows[name]
 
 
 def keywords_for(descriptors: Mapping[str, np.ndarray], event: Any) -> dict[str, Any]:
@@ -85,6 +91,8 @@ def keywords_for(descriptors: Mapping[str, np.ndarray], event: Any) -> dict[str,
 
 def matrix_of(frame: pd.DataFrame, levels: Mapping[str, Sequence[Any]]) -> np.ndarray:
     """Number each category by its position, and one that is not in `levels` past the last."""
+    if not levels:
+        return np.array(frame.to_numpy(float), order="C")
     X = np.empty(frame.shape, order="F")
     for index, (name, column) in enumerate(frame.items()):
         if name in levels:

@@ -13,7 +13,7 @@ from foldwise.errors import FoldwiseError
 from foldwise.tables.cells import Cells, Reading
 from foldwise.tables.column import Kind
 from foldwise.tables.delimited import read_delimited
-from foldwise.tables.roles import missing_codes
+from foldwise.tables.missing import missing_codes
 from foldwise.tables.source import Source
 from foldwise.tables.spelling import Names
 from foldwise.tables.table import Table
@@ -45,21 +45,33 @@ def read_table(
     names = Names(cells.frame.columns)
     spelled = {} if target is None else {names[target]: target}
     kinds: dict[str, Kind] = dict.fromkeys(names.split(categorical), "category")
-    table = Table.of(cells, missing_codes(na, names), kinds)
+    table = Table.of(cells, missing_codes(na, cells), kinds)
     frame = table.frame.drop(columns=list(names.split(exclude)), errors="ignore")
     for finding in (*table.findings, *table.require(frame.columns)):
         if finding.is_open or finding.check == "totals":
             warnings.warn(finding.sentence, stacklevel=2)
-    frame = frame.astype({name: "category" for name in kinds if name in frame})
+    frame = frame.assign(
+        **{name: frame[name].astype("category") for name in kinds if name in frame}
+    )
     return frame.rename(columns=spelled).reset_index(drop=True)
 
 
-def load(data: Any, expected: Collection[str] = (), reading: Reading | None = None) -> Cells:
-    """Return the cells of a file, of standard input ("-"), or of a pandas or polars frame."""
+def load(
+    data: Any,
+    expected: Collection[str] = (),
+    reading: Reading | None = None,
+    numeric: Collection[str] | None = None,
+) -> Cells:
+    """Return the cells of a file, of standard input ("-"), or of a pandas or polars frame.
+
+    If `numeric` is given, a file's other columns stay as they were written, such as 00123.
+    """
     reading = reading or Reading()
     if isinstance(data, str | os.PathLike):
         source = Source.of(os.fspath(data))
-        return replace(_by_format(source, expected, reading), source=source, reading=reading)
+        return replace(
+            _by_format(source, expected, reading, numeric), source=source, reading=reading
+        )
     if type(data).__module__.startswith("polars") and hasattr(data, "to_dict"):
         data = pd.DataFrame(data.to_dict(as_series=False))
     if not isinstance(data, pd.DataFrame):
@@ -67,16 +79,18 @@ def load(data: Any, expected: Collection[str] = (), reading: Reading | None = No
     return replace(frame_cells(data, expected, "data frame"), reading=reading)
 
 
-def _by_format(source: Source, expected: Collection[str], reading: Reading) -> Cells:
+def _by_format(
+    source: Source, expected: Collection[str], reading: Reading, numeric: Collection[str] | None
+) -> Cells:
     """Go by the first bytes, since names mislead and standard input has none."""
     opening = source.head(4)
     if opening in _WORKBOOKS:
         from foldwise.tables.workbook import read_workbook
 
-        return read_workbook(source, expected, reading)
+        return read_workbook(source, expected, reading, numeric)
     if reading.sheet is not None:
         raise FoldwiseError(f"{source.name} is not a workbook, so it has no sheets; drop --sheet.")
     is_old_stata = opening[1:3] in (b"\1\1", b"\2\1") and 102 <= opening[0] <= 115
     if opening in _TYPED or is_old_stata:
         return read_typed(source, expected, _TYPED.get(opening, "Stata"))
-    return read_delimited(source, expected, reading)
+    return read_delimited(source, expected, reading, numeric)

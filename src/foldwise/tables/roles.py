@@ -50,29 +50,3 @@ class Roles:
         if found["target"] in found["features"]:
             raise FoldwiseError(f"{quoted(self.target)} is the target; take it out of --features.")
         return replace(self, **found)
-
-
-def missing_codes(entries: Sequence[str], names: Names) -> dict[str, list[str]]:
-    """Read entries such as chol=0, chol=0,trestbps=0, age,chol=999 or *=-9, by column."""
-    codes: dict[str, list[str]] = {}
-    for entry in [entries] if isinstance(entries, str) else entries:
-        for columns, value in _assignments(entry, names):
-            for name in names if columns.strip() == "*" else names.split([columns]):
-                codes.setdefault(name, []).append(value)
-    return codes
-
-
-def _assignments(entry: str, names: Names) -> list[tuple[str, str]]:
-    if "=" not in entry:
-        raise FoldwiseError(
-            f'--na {entry!r} names no column; write it as COLUMN={entry}, or "*={entry}" for all.'
-        )
-    # A name or a value may have an equals sign of its own.
-    cuts = [index for index, letter in enumerate(entry) if letter == "="]
-    cut = next((index for index in cuts if names.find(entry[:index])), cuts[0])
-    columns, value = entry[:cut], entry[cut + 1 :]
-    for index, letter in enumerate(value):
-        rest = value[index + 1 :]
-        if letter == "," and "=" in rest and names.find(rest.partition("=")[0]):
-            return [(columns, value[:index]), *_assignments(rest, names)]
-    return [(columns, value)]

@@ -11,12 +11,13 @@ from foldwise.errors import FoldwiseError
 from foldwise.tables.cells import Reading
 from foldwise.tables.column import Kind
 from foldwise.tables.findings import Finding, counted, named, option, quoted
+from foldwise.tables.missing import missing_codes
 from foldwise.tables.outcome import Outcome
 from foldwise.tables.predictors import check_finite
 from foldwise.tables.prepare import described_rows, kinds_for
 from foldwise.tables.problem import Problem, as_predictor, keywords_for, matrix_of
 from foldwise.tables.read import load
-from foldwise.tables.roles import Roles, missing_codes
+from foldwise.tables.roles import Roles
 from foldwise.tables.spelling import Names, tidy
 from foldwise.tables.table import Table, name_of
 
@@ -77,7 +78,7 @@ class Schema:
             tuple(predictors),
             problem.outcome,
             {role: roles[role] for role in ("group", "weight", "site") if role in roles},
-            missing_codes(problem.roles.na, Names(problem.table.frame.columns)),
+            missing_codes(problem.roles.na, problem.table.cells),
             problem.table.cells.reading,
         )
 
@@ -115,7 +116,8 @@ class Schema:
         target, group, weight or site column where the new table calls it something else.
         """
         wanted = [each.name for each in self.predictors]
-        cells = load(data, wanted, reading)
+        numeric = [each.name for each in self.predictors if each.kind == "number"]
+        cells = load(data, wanted, reading, None if labelled else numeric)
         names = Names(cells.frame.columns)
         if absent := [name for name in wanted if names.find(name) is None]:
             raise FoldwiseError(
@@ -130,7 +132,14 @@ class Schema:
                 self.outcome.rule and not self.outcome.labels
             )
             kinds[described["target"]] = "number" if is_amount else "category"
-        table = Table.of(cells, self._na(names, na, described), kinds, self.reading, keep=kinds)
+        table = Table.of(
+            cells,
+            self._na(names, missing_codes(na, cells), described),
+            kinds,
+            self.reading,
+            keep=kinds,
+            only=True,
+        )
         findings = [*table.findings, *table.require(kinds)]
         rows = described_rows(table, described, findings)
         frame = pd.DataFrame(
@@ -150,8 +159,10 @@ class Schema:
         found |= {role: names[name] for role, name in roles.items() if name}
         return {role: name for role, name in found.items() if name}
 
-    def _na(self, names: Names, more: Sequence[str], described: dict[str, str]) -> dict[str, Any]:
-        codes = missing_codes(more, names)
+    def _na(
+        self, names: Names, codes: dict[str, list[str]], described: dict[str, str]
+    ) -> dict[str, list[str]]:
+        """Add the saved missing codes to `codes`, under the new table's names."""
         for saved, values in self.na.items():
             is_target = saved == self.outcome.name and described
             if name := described["target"] if is_target else names.find(saved):

@@ -115,12 +115,12 @@ def check_size(name: str, size: int, most: int) -> None:
         )
 
 
-def check_shape(name: str, rows: int, columns: int) -> None:
+def check_shape(name: str, rows: int, columns: int, most: int = MOST_CELLS) -> None:
     """Refuse more columns or cells than the limits."""
-    if columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
+    if columns > MOST_COLUMNS or rows * columns > most:
         raise FoldwiseError(
             f"{name} has about {rows:,} rows and {columns:,} columns, past the limit of "
-            f"{MOST_COLUMNS:,} columns or {MOST_CELLS:,} cells; keep fewer rows or columns."
+            f"{MOST_COLUMNS:,} columns or {most:,} cells; keep fewer rows or columns."
         )
 
 

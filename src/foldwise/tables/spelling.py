@@ -23,12 +23,16 @@ def tidy(cell: Any) -> str:
     """Spell a cell without padding, and with one kind of space and of accent."""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18:
         cell = int(cell)
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", str(cell))).split())
+    text = str(cell)
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(text.split())
 
 
 def key(cell: Any) -> str:
     """Return what the spellings of one name or label have in common."""
-    text = tidy(cell).translate(NARROW).casefold()
+    text = tidy(cell)
+    text = (text if text.isascii() else text.translate(NARROW)).casefold()
     return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 

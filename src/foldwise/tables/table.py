@@ -35,10 +35,14 @@ class Table:
         kinds: Mapping[str, Kind] | None = None,
         usual: Reading | None = None,
         keep: Collection[str] = (),
+        only: bool = False,
     ) -> "Table":
-        """Interpret cells. `usual` settles what neither the file nor its reading options do."""
+        """Interpret cells. `usual` settles what neither the file nor its reading options do.
+
+        Columns in `keep` are never taken for an index. With `only`, the others stay as they are.
+        """
         na, kinds = na or {}, kinds or {}
-        frame, findings = trimmed(cells, keep)
+        frame, findings = trimmed(cells, cells.frame.columns if only else keep)
         if frame.empty:
             raise FoldwiseError(f"{name_of(cells)} has no rows under its header; add the data.")
         names = [
@@ -47,6 +51,7 @@ class Table:
             if name in na or not (isinstance(kind, np.dtype) and kind.kind in "fiu")
         ]
         conventions = _conventions(cells, frame[names], usual or Reading())
+        names = [name for name in names if name in keep] if only else names
         interpreted = {
             name: read_column(frame[name], conventions, na.get(name, ()), kinds.get(name))
             for name in names

@@ -10,25 +10,39 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from foldwise.errors import FoldwiseError, unknown
 from foldwise.tables.cells import Cells, Reading
 from foldwise.tables.findings import named, quoted
-from foldwise.tables.header import SEARCHED, column_names, count_filled, count_named, find_header
-from foldwise.tables.source import MOST_UNPACKED_BYTES, Source, check_size, damaged
-from foldwise.tables.spelling import key
+from foldwise.tables.header import (
+    SEARCHED,
+    as_written,
+    column_names,
+    count_filled,
+    count_named,
+    find_header,
+)
+from foldwise.tables.source import MOST_UNPACKED_BYTES, Source, check_shape, check_size, damaged
+from foldwise.tables.spelling import key, tidy
+
+MOST_SHEET_CELLS = 50_000_000  # each is a Python object on the way
 
 
-def read_workbook(source: Source, expected: Collection[str], reading: Reading) -> Cells:
+def read_workbook(
+    source: Source, expected: Collection[str], reading: Reading, numeric: Collection[str] | None
+) -> Cells:
     """Read the sheet that was asked for, or the one that has the expected columns."""
     try:
         with source.open() as stream:
-            if source.head(2) == b"PK":
-                size = sum(each.file_size for each in zipfile.ZipFile(stream).infolist())
-                check_size(f"{source.name}, unpacked,", size, MOST_UNPACKED_BYTES)
-                stream.seek(0)
+            parts = zipfile.ZipFile(stream).infolist() if source.head(2) == b"PK" else []
+            size = sum(part.file_size for part in parts)
+            check_size(f"{source.name}, unpacked,", size, MOST_UNPACKED_BYTES)
+            stream.seek(0)
             book = CalamineWorkbook.from_filelike(stream)
-        if reading.sheet is None:
-            sheet = _sheet_with(book, expected, source.name)
-        else:
-            sheet = _sheet_called(book, str(reading.sheet))
-        rows = _rows(sheet)
+        knows_merges = all(part.filename != "mimetype" for part in parts)  # it doesn't for ods
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=knows_merges)
+            for name in _sheet_names(book, reading.sheet)
+        ]
+        sheet = _sheet_with(sheets, expected, source.name)
+        check_shape(source.name, sheet.end[0] + 1, sheet.end[1] + 1, MOST_SHEET_CELLS)
+        rows = _rows(sheet, knows_merges)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise damaged(source.name, error) from error
     header = find_header(rows, expected, f"Sheet {quoted(sheet.name)} of {source.name}")
@@ -36,23 +50,28 @@ def read_workbook(source: Source, expected: Collection[str], reading: Reading) -
     numbers = pd.RangeIndex(header.start + 1, len(rows) + 1)
     frame = pd.DataFrame(rows[header.start :], numbers, names, dtype=object)
     frame = frame.mask(frame == "").infer_objects()
+    for place in as_written(names, numeric):  # a sheet holds 123 as 123.0
+        if frame.dtypes.iloc[place] == "float64":
+            frame[names[place]] = frame[names[place]].map(tidy, na_action="ignore")
     return Cells(frame, f"sheet {quoted(sheet.name)}", header.findings + renamed, unnamed=unnamed)
 
 
-def _sheet_called(book: CalamineWorkbook, typed: str) -> Any:
+def _sheet_names(book: CalamineWorkbook, typed: str | None) -> list[str]:
+    """Return the sheet that was asked for, or else all that a user would see."""
+    if typed is None:
+        return [
+            each.name
+            for each in book.sheets_metadata
+            if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
+        ]
     by_place = {str(place): name for place, name in enumerate(book.sheet_names, 1)}
     names = by_place | {key(name): name for name in book.sheet_names}
     if key(typed) not in names:
         raise unknown("sheet", typed, book.sheet_names)
-    return book.get_sheet_by_name(names[key(typed)])
+    return [names[key(typed)]]
 
 
-def _sheet_with(book: CalamineWorkbook, expected: Collection[str], name: str) -> Any:
-    sheets = [
-        book.get_sheet_by_name(each.name)
-        for each in book.sheets_metadata
-        if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
-    ]
+def _sheet_with(sheets: list[Any], expected: Collection[str], name: str) -> Any:
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
         raise FoldwiseError(f"{name} is empty; give a table with a header row.")
     merits = [_merit(sheet, expected, name) for sheet in sheets]
@@ -78,10 +97,10 @@ def _merit(sheet: Any, expected: Collection[str], name: str) -> tuple[int, bool]
     return 0 if is_listed else count_named(names, expected), is_table
 
 
-def _rows(sheet: Any) -> list[list[Any]]:
+def _rows(sheet: Any, knows_merges: bool) -> list[list[Any]]:
     """Return the cells. One that is merged down a column fills each of its rows."""
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if knows_merges else ():
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = rows[top][left]

@@ -46,23 +46,19 @@ def _log_orders(counts: list[int]) -> float:
 
 def giveaways(problem: Problem) -> Iterator[Finding]:
     """Stop for a predictor that decides the class; point to one that nearly does."""
-    names = [name for name in problem.frame if name not in problem.roles.features]
+    insisted = set(problem.roles.features)
     if not problem.classify:
-        yield from _copies(problem, names)
+        yield from _copies(problem, [name for name in problem.frame if name not in insisted])
         return
     y, groups = pd.factorize(problem.y)[0], problem.descriptors.get("group")
     groups = None if groups is None else pd.factorize(groups)[0]
     allowed = log(CHANCE / problem.frame.shape[1])
-    trial = np.random.default_rng(0).permutation(len(y))[:SAMPLE] if len(y) > SAMPLE else None
+    is_trial, trial = len(y) > SAMPLE, np.random.default_rng(0).integers(len(y), size=SAMPLE)
     shares: dict[str, float] = {}
-    for name in names:
-        column, is_labels = problem.frame[name], name in problem.levels
-        if trial is not None:  # most columns are cleared by a few of their rows
-            tried = _rules(column.iloc[trial], is_labels, y[trial], None)
-            if len(np.unique(y[trial])) > 1 and all(
-                rule.wrong > 3 < 9 * rule.share for rule in tried
-            ):
-                continue
+    for name, column in zip(problem.frame, problem.X.T, strict=True):
+        is_labels = name in problem.levels
+        if name in insisted or (is_trial and _is_cleared(column[trial], is_labels, y[trial])):
+            continue
         for rule in _rules(column, is_labels, y, groups):
             if rule.share <= WARNS_UP_TO and rule.log_chance() < allowed:
                 shares[name] = min(rule.share, shares.get(name, 1))
@@ -76,25 +72,29 @@ def giveaways(problem: Problem) -> Iterator[Finding]:
         yield _suspicion(problem, list(shares))
 
 
+def _is_cleared(column: np.ndarray, is_labels: bool, y: np.ndarray) -> bool:
+    """Say whether a sample of the rows already has far too many wrong."""
+    rules = _rules(column, is_labels, y, None)
+    return all(rule.wrong > 3 and rule.share > 2 * WARNS_UP_TO for rule in rules)
+
+
 def _rules(
-    column: pd.Series, is_labels: bool, y: np.ndarray, groups: np.ndarray | None
+    column: np.ndarray, is_labels: bool, y: np.ndarray, groups: np.ndarray | None
 ) -> Iterator[_Rule]:
     """Try whether a cell is filled, which level it has, and cut-offs between the classes."""
-    known, classes = column.notna().to_numpy(), int(y.max()) + 1
+    known = ~np.isnan(column)
     if not known.all():
         yield _by_level(known.astype(int), y, groups)
         if is_labels:
-            yield _by_level(pd.factorize(column)[0] + 1, y, groups)
+            yield _by_level(np.nan_to_num(column + 1).astype(int), y, groups)
         if 2 * known.sum() < len(y):
             return
         column, y, groups = column[known], y[known], None if groups is None else groups[known]
-    codes, distinct = pd.factorize(column)
+    distinct, ranks = np.unique(column, return_inverse=True)
     if is_labels or len(distinct) <= FEW:
-        yield _by_level(codes, y, groups)
+        yield _by_level(ranks, y, groups)
     else:
-        yield _Rule(
-            _wrong_by_cuts(column.to_numpy(), y), y, groups, lgamma(classes + 1) + log(len(y))
-        )
+        yield _Rule(_wrong_by_cuts(ranks, y), y, groups, lgamma(y.max() + 2) + log(len(y)))
 
 
 def _by_level(codes: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> _Rule:
@@ -103,9 +103,8 @@ def _by_level(codes: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> _R
     return _Rule(len(y) - int(counts.max(axis=1).sum()), y, groups, levels * log(classes))
 
 
-def _wrong_by_cuts(x: np.ndarray, y: np.ndarray) -> int:
+def _wrong_by_cuts(ranks: np.ndarray, y: np.ndarray) -> int:
     """Count the rows on the wrong side, with each class on its own stretch of values."""
-    ranks = np.unique(x, return_inverse=True)[1]
     present = np.flatnonzero(sizes := np.bincount(y))
     right = np.zeros(ranks.max() + 2)  # the most rows right, with the last cut before each value
     for each in present[np.argsort(np.bincount(y, ranks)[present] / sizes[present])]:

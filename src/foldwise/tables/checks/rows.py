@@ -33,23 +33,23 @@ def without_row_names(frame: pd.DataFrame, identifiers: tuple[str, ...]) -> pd.D
 
 def duplicates(problem: Problem) -> Iterator[Finding]:
     """Find more identical rows than columns with few values would give by chance."""
-    frame = problem.table.frame
-    frame = frame if len(frame) == len(problem.frame) else frame.loc[problem.frame.index]
-    frame = without_row_names(frame, problem.identifiers)
-    if "group" in problem.descriptors or not (again := duplicated(frame)).any():
+    if "group" in problem.descriptors:
+        return
+    if not (
+        again := duplicated(frame := without_row_names(problem.rows, problem.identifiers))
+    ).any():
         return
     distinct = frame[~again]
     by_chance = len(frame) ** 2 / 2
-    for _, column in frame.items():
+    for name in frame.columns[:200]:
         # Among the distinct rows, a column of different values gives no pairs at all.
-        counts = distinct[column.name].value_counts(dropna=False).to_numpy(float)
+        counts = distinct[name].value_counts(dropna=False).to_numpy(float)
         by_chance *= max(counts @ (counts - 1), 1) / max(len(distinct) * (len(distinct) - 1), 1)
     if again.sum() > 20 * by_chance:
         sentence = (
-            f"{counted(again.sum(), 'row')} ({rows_named(frame.index[again])}) "
-            f"{'is a copy' if again.sum() == 1 else 'are copies'} of earlier ones, and a model "
-            "tested on a copy of a training row looks too good; unless they are separate cases, "
-            "add --drop-duplicates."
+            f"The table has {counted(again.sum(), 'duplicate row')} "
+            f"({rows_named(frame.index[again])}), and a model tested on a copy of a training row "
+            "looks too good; unless they are separate cases, add --drop-duplicates."
         )
         yield Finding("duplicates", sentence, (), "--drop-duplicates", is_open=True)
 
@@ -71,7 +71,7 @@ def repeated_identifiers(problem: Problem) -> Iterator[Finding]:
 
 def time_order(problem: Problem) -> Iterator[Finding]:
     """Find a column of dates or years by which the rows are sorted, where no time is given."""
-    if "time" in problem.descriptors or "fold_column" in problem.descriptors:
+    if problem.descriptors.keys() & {"time", "fold_column", "site"}:  # these decide the splits
         return
     for name in problem.table.frame:
         is_date = problem.table.kind(name) == "date"

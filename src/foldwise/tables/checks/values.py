@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
+from difflib import SequenceMatcher
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ from foldwise.errors import listing
 from foldwise.tables.column import FEW, SAMPLE
 from foldwise.tables.findings import Finding, counted, named, option, quoted
 from foldwise.tables.problem import Problem
-from foldwise.tables.spelling import key
 from foldwise.tables.words import names_a_site, names_an_amount
 
 MOST_NAMED = 12  # columns in one finding
@@ -19,9 +19,9 @@ _NINES = {9, 99, 999, 9999, 99999, 999999, 99.9, 999.9, 9999.9, 888, 8888, 998, 
 
 
 def _amounts(problem: Problem) -> Iterator[tuple[str, np.ndarray]]:
-    for name, column in problem.frame.items():
+    for name, column in zip(problem.frame, problem.X.T, strict=True):
         if name not in problem.levels and problem.table.kind(name) == "number":
-            yield name, column.to_numpy()
+            yield name, column
 
 
 def _distinct(values: np.ndarray) -> np.ndarray:
@@ -90,9 +90,11 @@ def _suspects(values: np.ndarray) -> Iterator[float]:
 
 def _is_apart(code: float, rest: np.ndarray) -> bool:
     least, lower, upper, most = np.quantile(rest, [0, 0.25, 0.75, 1])
-    gap, is_scale = max(least - code, code - most), len(_distinct(rest[:SAMPLE])) > FEW
+    distinct = _distinct(rest[:: len(rest) // SAMPLE + 1])
+    gap, is_scale = max(least - code, code - most), len(distinct) > FEW
     if code == 0:  # a true zero has neighbours; a cholesterol of zero has none
-        return bool(is_scale and lower > 1.5 * (upper - lower) and least > 0.1 * lower)
+        is_outlier = is_scale and lower > 1.5 * (upper - lower)
+        return bool(is_outlier and gap > max(0.1 * lower, 5 * np.median(np.diff(distinct))))
     if code < 0 <= least:
         return bool(is_scale or code < -1)
     if code in (-1, 9):
@@ -101,26 +103,31 @@ def _is_apart(code: float, rest: np.ndarray) -> bool:
 
 
 def misspelt_labels(problem: Problem) -> Iterator[Finding]:
-    """Find a rare label that is nearly a common one."""
+    """Find a rare label that is nearly a common one, or a label that is another's initial."""
     described = [name for name in (problem.roles.target, problem.roles.site) if name]
     for name in dict.fromkeys([*described, *problem.levels]):
-        if problem.table.kind(name) != "category" or problem.column(name).dtype != "str":
+        if (column := problem.column(name)).dtype != "str":
             continue
-        counts = problem.column(name).value_counts()
-        for label, count in counts[counts <= 3].iloc[:MOST_NAMED].items():
-            common = {key(each): each for each in counts.index[counts >= 10 * count]}
-            alike = [
-                each for each in common if re.findall(r"\d+", each) == re.findall(r"\d+", label)
-            ]
-            near = [each for each in alike if len(key(label)) == 1 and each[0] == key(label)]
-            near = near or get_close_matches(key(label), alike, n=1, cutoff=0.8)
-            if near and (len(label) > 3 or len(label) == 1 < len(near[0])):
-                row = (problem.column(name) == label).idxmax()
-                sentence = (
-                    f"{quoted(label)} in row {row} of {quoted(name)} counts as a label of its "
-                    f"own; if it means {quoted(common[near[0]])}, correct it."
-                )
-                yield Finding("misspelt label", sentence, (name,), is_open=True)
+        counts = column.value_counts().to_dict()
+        if len(counts) <= 10 * FEW and (pair := next(_confusable(counts), None)):
+            sentence = (
+                f"{quoted(pair[0])} in row {(column == pair[0]).idxmax()} of {quoted(name)} counts "
+                f"as a label of its own; if it means {quoted(pair[1])}, correct it."
+            )
+            yield Finding("misspelt label", sentence, (name,), is_open=True)
+
+
+def _confusable(counts: dict[str, int]) -> Iterator[tuple[str, str]]:
+    for label, other in permutations(counts, 2):
+        short, full = label.casefold(), other.casefold()
+        is_word = full.isalpha() and (len(full) > 2 or full == "no")
+        is_rare = counts[label] <= 3 and counts[other] >= 10 * counts[label] and len(short) > 3
+        if (is_word and short == full[0] and len(set(full)) > 1) or (
+            is_rare
+            and re.findall(r"\d+", short) == re.findall(r"\d+", full)
+            and SequenceMatcher(None, short, full).ratio() > 0.8
+        ):
+            yield label, other
 
 
 def missing_at_sites(problem: Problem) -> Iterator[Finding]:
