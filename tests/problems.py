@@ -43,7 +43,7 @@ def tables(draw, rows=(14, 40), columns=(1, 6), classes=0, flaws=tuple(FLAWS)):
     """Draw X and y, with one of `FLAWS` in X."""
     n, p, seed = draw(st.integers(*rows)), draw(st.integers(*columns)), draw(st.integers(0, 9999))
     X, y = labelled(n, p, classes, seed) if classes else linear(n, p, seed)
-    return FLAWS[draw(st.sampled_from(flaws))](X, np.random.default_rng(seed)), y
+    return FLAWS[draw(st.sampled_from(flaws))](X, np.random.default_rng(seed + 1)), y
 
 
 @st.composite

@@ -7,6 +7,7 @@ MOST_REPEATS = 100_000  # of folds or holdouts; and bootstrap draws, permutation
 MOST_LABELS = 4 * 10**9  # rows × repeats: a byte each
 MOST_FITS = 10**7  # candidates × splits, where each is fitted or kept separately
 MOST_EXPANDED = 2 * 10**9  # rows × columns after polynomial expansion: eight bytes each
+MOST_MODEL_BYTES = 8 * 10**9  # in a model file, unpacked
 
 
 def check_limit(size: float, limit: int, what: str, remedy: str) -> None:

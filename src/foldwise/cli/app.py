@@ -39,6 +39,7 @@ app = App(
 )
 for position, command in enumerate(COMMANDS):
     app.command(command, sort_key=position)
+app.register_install_completion_command()
 
 
 def run(arguments: Sequence[str] | None = None) -> None:

@@ -1,39 +1,53 @@
 """Looks at an estimator and picks the paths that share the most work."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from math import comb
-from pkgutil import iter_modules
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from foldwise.data import Data
 from foldwise.designs import Design
-from foldwise.engine import paths as paths_package
 from foldwise.engine.path import Path
+from foldwise.engine.paths.bayesian import PosteriorMean
+from foldwise.engine.paths.components import PrincipalComponents
+from foldwise.engine.paths.discriminant_linear import LinearDiscriminant
+from foldwise.engine.paths.discriminant_quadratic import QuadraticDiscriminant
+from foldwise.engine.paths.ensembles import Boosting, Forest, HistogramBoosting
+from foldwise.engine.paths.lasso import Lasso
 from foldwise.engine.paths.leading import Expanded, Pairwise, Preprocessed
+from foldwise.engine.paths.least_squares import LeastSquares
+from foldwise.engine.paths.logistic import Logistic
+from foldwise.engine.paths.neighbours import NearestNeighbours
+from foldwise.engine.paths.polynomial import Polynomial
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.paths.shortcut import Shortcut
-from foldwise.engine.steps import Candidate, Step, candidates_of, takes_any_keyword
+from foldwise.engine.paths.spline import Spline
+from foldwise.engine.paths.subsets import Subsets
+from foldwise.engine.steps import Candidate, Step, candidates_of, grouped, takes_weights
 from foldwise.errors import FoldwiseError, is_count, listing
 from foldwise.limits import MOST_EXPANDED, check_limit
 from foldwise.metrics import Metric
 
-for _module in iter_modules(paths_package.__path__):
-    import_module(f"{paths_package.__name__}.{_module.name}")
-
-
-def _below(kind: type[Shortcut]) -> list[type[Shortcut]]:
-    return [each for child in kind.__subclasses__() for each in (child, *_below(child))]
-
-
-FAMILIES = tuple(each for each in _below(Shortcut) if "pattern" in vars(each))
+FAMILIES: tuple[type[Shortcut], ...] = (
+    LeastSquares,
+    Polynomial,
+    PosteriorMean,
+    Lasso,
+    Logistic,
+    PrincipalComponents,
+    Subsets,
+    Spline,
+    NearestNeighbours,
+    LinearDiscriminant,
+    QuadraticDiscriminant,
+    Forest,
+    Boosting,
+    HistogramBoosting,
+)
 
 
 class Outer(NamedTuple):
@@ -60,9 +74,7 @@ def plan(estimator: Any, grid: Sequence[Mapping[str, Any]], data: Data, outer: O
     candidates = candidates_of(estimator, grid)
     planner = _Planner(data, outer)
     paths: list[Path] = []
-    for alike in _grouped(
-        candidates, lambda each: tuple(id(step.estimator) for step in each.steps)
-    ):
+    for alike in grouped(candidates, lambda each: tuple(id(step.estimator) for step in each.steps)):
         _check_fit_keywords(alike[0].steps, data)
         is_pairwise = _is_pairwise(alike[0].steps[0])
         for group in [alike] if outer.shortcuts else [[each] for each in alike]:
@@ -82,7 +94,7 @@ class _Planner:
         if family is None:
             return self._without_family(group, sees_data, why)
         paths: list[Path] = []
-        for alike in _grouped(
+        for alike in grouped(
             group, lambda each: tuple(s.identity(family.axes) for s in each.steps)
         ):
             members = [each for each in alike if family.takes(each.steps)]
@@ -118,7 +130,7 @@ class _Planner:
         if len(steps) == 1:
             return [self._model(each, sees_data, why) for each in group]
         paths: list[Path] = []
-        for alike in _grouped(group, lambda each: each.steps[0].identity()):
+        for alike in grouped(group, lambda each: each.steps[0].identity()):
             first = alike[0].steps[0]
             rest = self.paths([each.after(1) for each in alike], False, why)
             if first.kind == "PolynomialFeatures":
@@ -141,15 +153,6 @@ class _Planner:
             why = "shortcuts are turned off"
         why = why or f"{type(step.estimator).__name__} has no shortcut"
         return Refit(candidate, f"Refitted on every split, because {why}.")
-
-
-def _grouped(
-    candidates: Iterable[Candidate], key: Callable[[Candidate], Hashable]
-) -> list[list[Candidate]]:
-    groups: dict[Hashable, list[Candidate]] = {}
-    for each in candidates:
-        groups.setdefault(key(each), []).append(each)
-    return list(groups.values())
 
 
 def _is_pairwise(first: Step) -> bool:
@@ -179,11 +182,7 @@ def _check_fit_keywords(steps: Sequence[Step], data: Data) -> None:
                 f"write it as {steps[-1].prefix + name.rpartition('__')[2]!r}."
             )
     model = steps[-1].estimator
-    while isinstance(model, Pipeline):
-        model = model.steps[-1][1]
-    if data.fit_weights is not None and not (
-        has_fit_parameter(model, "sample_weight") or takes_any_keyword(model.fit)
-    ):
+    if data.fit_weights is not None and not takes_weights(model):
         raise FoldwiseError(
             f"{type(model).__name__} takes no sample_weight; "
             "pass weight_fit=False to weight only the score."

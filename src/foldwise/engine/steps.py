@@ -1,13 +1,14 @@
 """A candidate as a flat list of pipeline steps, read without cloning anything."""
 
 import inspect
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from foldwise.errors import unknown
 
@@ -70,6 +71,16 @@ class Candidate(NamedTuple):
         return Candidate(self.position, self.steps[count:])
 
 
+def grouped(
+    candidates: Iterable[Candidate], key: Callable[[Candidate], Hashable]
+) -> list[list[Candidate]]:
+    """Gather the candidates that have the same key, keeping their order."""
+    groups: dict[Hashable, list[Candidate]] = {}
+    for each in candidates:
+        groups.setdefault(key(each), []).append(each)
+    return list(groups.values())
+
+
 def key_of(value: Any) -> Hashable:
     """Return a key that is equal for equal plain values, and otherwise only for the same object."""
     is_plain = isinstance(value, str | int | float | np.generic | None)
@@ -116,6 +127,13 @@ def _check_parameter(estimator: Any, name: str, prefix: str, changes: Mapping[st
     # Boosting libraries take parameters that they don't list.
     if name not in valid and not ("__" not in name and takes_any_keyword(type(estimator).__init__)):
         raise unknown("parameter", prefix + name, (prefix + each for each in valid))
+
+
+def takes_weights(model: Any) -> bool:
+    """Say whether a model's last step can be fitted with weights."""
+    while isinstance(model, Pipeline):
+        model = model.steps[-1][1]
+    return has_fit_parameter(model, "sample_weight") or takes_any_keyword(model.fit)
 
 
 def takes_any_keyword(function: Any) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from foldwise.engine.sample import Blocks, Sample, tile_rows
 from foldwise.linalg.moments import Marginals, Moments, Summary
@@ -77,8 +78,17 @@ def _of_samples(samples: list[Sample], kind: type[Kind], weighted: bool) -> list
     width = samples[0].data.matrix.shape[1] + 1
     size = max(tile_rows(width), 0 if kind is Marginals else 4 * width)
 
+    weights = samples[0].data.weights if weighted else None
+    if issubclass(kind, Marginals) and sparse.issparse(X := samples[0].data.matrix):
+        return [
+            kind.of_sparse(
+                sparse.hstack([X[each.rows], each.y[:, None]], format="csr", dtype=np.float64),
+                None if weights is None else weights[each.rows],
+            )
+            for each in samples
+        ]
+
     def of_piece(piece: Sample) -> Kind:
-        weights = piece.data.weights if weighted else None
         return kind.total(
             [
                 kind.of(with_target(tile), None if weights is None else weights[tile.rows])

@@ -76,6 +76,18 @@ class Moments(Summary):
 class Marginals(Summary):
     """`spread` is each column's centred sum of squares, (q,)."""
 
+    @classmethod
+    def of_sparse(cls, rows: Any, weights: np.ndarray | None = None) -> Self:
+        """Summarise a CSR matrix in time that grows with its stored values."""
+        rows.sum_duplicates()
+        weights = np.ones(rows.shape[0]) if weights is None else weights
+        mass, each, q = weights.sum(), np.repeat(weights, np.diff(rows.indptr)), rows.shape[1]
+        mean = weights @ rows / (mass or 1.0)
+        stored = np.bincount(rows.indices, each * (rows.data - mean[rows.indices]) ** 2, q)
+        is_full = np.bincount(rows.indices, minlength=q) == rows.shape[0]
+        on_zeros = np.where(is_full, 0, mass - np.bincount(rows.indices, each, q)).clip(min=0)
+        return cls(mass, mean, stored + on_zeros * mean**2)
+
     @staticmethod
     def _spread_of(centred: np.ndarray) -> np.ndarray:
         return np.einsum("mq,mq->q", centred, centred)

@@ -20,7 +20,8 @@ def intercept(x: np.ndarray, y: np.ndarray, w: np.ndarray, splits: np.ndarray) -
     """Find the shift of the logits `x` that makes expected and observed events equal."""
     if not 0 < w @ y < w.sum() or not w[~y].any():
         return np.nan
-    return float(brentq(lambda shift: w @ (y - expit(x + shift)), -200, 200, xtol=1e-13))
+    found = brentq(lambda shift: w @ (y - expit(x + shift)), -200, 200, xtol=1e-13)
+    return round(found, 12) + 0.0  # so that a perfect fit prints as 0, not as rounding noise
 
 
 def slope(x: np.ndarray, y: np.ndarray, w: np.ndarray, splits: np.ndarray) -> float:

@@ -64,6 +64,11 @@ class _Facts:
         steps = [("scale", StandardScaler()), ("model", model)]
         return self.recipe(steps, knob and f"model__{knob}", values)
 
+    def sizes(self) -> list[int]:
+        """The numbers of columns or components to try; one-hot columns are fewer than they look."""
+        rank = np.linalg.matrix_rank(StandardScaler().fit_transform(self.encoded))
+        return _counts(min(int(rank), self.rows), 40)
+
     def emptying_penalty(self) -> float:
         """The mean L1 penalty that just drops every column."""
         X, y = StandardScaler().fit_transform(self.encoded), self.problem.y
@@ -137,9 +142,21 @@ def _pcr(facts: _Facts) -> Recipe:
     reduce = import_module("sklearn.decomposition").PCA(svd_solver="full")
     model = _logistic() if facts.classify else _least_squares()
     steps = [("scale", StandardScaler()), ("reduce", reduce), ("model", model)]
-    return facts.recipe(
-        steps, "reduce__n_components", _counts(min(facts.encoded.shape[1], facts.rows), 40)
-    )
+    return facts.recipe(steps, "reduce__n_components", facts.sizes())
+
+
+def _spline(facts: _Facts) -> Recipe:
+    if facts.problem.X.shape[1] != 1 or facts.problem.categorical:
+        raise FoldwiseError("A spline takes one numeric predictor; name it with --features.")
+    most = min(20, facts.rows, len(np.unique(facts.encoded)) // 2)
+    model = import_module("foldwise.models.spline").SmoothingSpline()
+    return facts.recipe([("model", model)], "model__df", range(2, max(most, 2) + 1))
+
+
+def _selection(facts: _Facts, kind: str, **settings: Any) -> Recipe:
+    model = getattr(import_module("foldwise.models.subsets"), kind)(**settings)
+    sizes = facts.sizes()
+    return facts.recipe([("model", model)], "model__size", sizes)
 
 
 def _lda(facts: _Facts) -> Recipe:
@@ -186,10 +203,16 @@ class Entry(NamedTuple):
 MODELS = {
     "linear": Entry(_linear, classify=False),
     "polynomial": Entry(_polynomial),
+    "spline": Entry(_spline, classify=False),
     "ridge": Entry(_ridge),
     "lasso": Entry(lambda facts: _sparse(facts, 1.0)),
     "elastic-net": Entry(lambda facts: _sparse(facts, 0.5)),
     "pcr": Entry(_pcr),
+    "subset": Entry(lambda facts: _selection(facts, "BestSubset"), classify=False),
+    "forward": Entry(lambda facts: _selection(facts, "Stepwise"), classify=False),
+    "backward": Entry(
+        lambda facts: _selection(facts, "Stepwise", direction="backward"), classify=False
+    ),
     "logistic": Entry(_ridge, classify=True),
     "lda": Entry(_lda, classify=True),
     "qda": Entry(_qda, classify=True),

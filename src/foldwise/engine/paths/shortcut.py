@@ -11,17 +11,24 @@ from foldwise.engine.path import Fit, Path, Want
 from foldwise.engine.paths.leading import Preprocessed
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.sample import Sample
-from foldwise.engine.steps import Candidate, Step
+from foldwise.engine.steps import Candidate, Step, grouped
 from foldwise.metrics import Predictions
 from foldwise.notes import count_refits
 from foldwise.threads import spread
 
 
-def refitting(candidate: Candidate, reason: str = "") -> Path:
+def refitting(member: Candidate) -> Path:
     """Return the path that refits every step of one candidate."""
-    *leading, _ = candidate.steps
-    model = Refit(candidate.after(len(leading)), reason)
-    return Preprocessed(leading, [model]) if leading else model
+    return _refitting_all([member])[0]
+
+
+def _refitting_all(members: Sequence[Candidate]) -> list[Path]:
+    if len(members[0].steps) == 1:
+        return [Refit(member) for member in members]
+    return [
+        Preprocessed(alike[0].steps[:1], _refitting_all([each.after(1) for each in alike]))
+        for alike in grouped(members, lambda each: each.steps[0].identity())
+    ]
 
 
 class Shortcut(Path):
@@ -106,10 +113,10 @@ class Shortcut(Path):
             yield solved
             if len(solved.candidates) == len(self.candidates):
                 return
-        for member in self.members:
-            if solved is None or member.position not in solved.candidates:
-                count_refits(1)
-                yield from refitting(member).fit(train)
+        left = [m for m in self.members if solved is None or m.position not in solved.candidates]
+        count_refits(len(left))
+        for path in _refitting_all(left):
+            yield from path.fit(train)
 
     def shortcuts(self) -> list[str]:
         return [self.name]

@@ -57,6 +57,7 @@ def _draw_companions(
         beside = ax.twinx()
         beside.plot(x[members], values[members], ":", color=style.GREEN)
         beside.set_ylabel(plain(name))
+        beside.set_ymargin(0.2)
         beside.spines["right"].set_visible(True)
         ax.plot([], [], ":", color=style.GREEN, label=plain(f"{name.capitalize()} (right axis)"))
 
