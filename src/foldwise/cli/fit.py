@@ -1,0 +1,46 @@
+"""`foldwise fit`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from foldwise.cli.emit import check_output, emit, fitting, say
+from foldwise.cli.options import MODEL_NAMES, Columns, File, Knob, Method, Output
+from foldwise.output import check_writable
+
+_MODEL = Parameter(help=f"One of {MODEL_NAMES}. By default linear, or logistic for classes.")
+_KEEPS_ROWS = "This model file holds training rows, or may; share it only as you would the data."
+
+
+def fit(
+    file: File,
+    /,
+    *,
+    columns: Columns,
+    output: Annotated[Path, Parameter(help="The model file to write, such as model.foldwise.")],
+    model: Annotated[str | None, _MODEL] = None,
+    knob: Knob | None = None,
+    method: Method | None = None,
+    shown: Output | None = None,
+) -> None:
+    """Tune and fit a model on all rows, and save it with its assessment.
+
+    For example:
+
+        foldwise fit auto.csv --target mpg --model ridge --output model.foldwise
+    """
+    from foldwise.cli.job import Job
+    from foldwise.saved.making import made_model
+
+    shown = shown or Output()
+    check_writable(output, [file])
+    check_output(shown, [file], beside=output)
+    job = Job.read(file, columns, method or Method(), [model])
+    recipe, X = job.recipe(model, knob)
+    with fitting():
+        saved, assessment = made_model(recipe, X, job.problem, job.keywords)
+    replace(saved, about={"model": model or "default", **saved.about}).save(output)
+    emit(assessment, shown, [*job.problem.notes, *[_KEEPS_ROWS] * saved.may_hold_rows])
+    say(f"Saved {output}")

@@ -1,0 +1,62 @@
+"""`foldwise predict`."""
+
+import sys
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from foldwise.cli.emit import fitting, say
+from foldwise.cli.options import File
+from foldwise.cli.saved_options import ModelFile, Using
+from foldwise.display import printable
+from foldwise.errors import unknown
+from foldwise.output import check_writable, whole_file
+
+_SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}
+
+
+def predict(
+    model: ModelFile,
+    file: File,
+    /,
+    *,
+    output: Annotated[
+        Path | None, Parameter(help="The .csv or .tsv file to write. By default, standard output.")
+    ] = None,
+    json: Annotated[bool, Parameter(help="Print the predictions as JSON, by column.")] = False,
+    using: Using | None = None,
+) -> None:
+    """Add a saved model's predictions to a new table.
+
+    Columns are matched by name. For example:
+
+        foldwise predict model.foldwise new.csv --output predictions.csv
+    """
+    from foldwise.result import jsonable
+    from foldwise.saved.sheet import sheet_of
+
+    using = using or Using()
+    if output is not None:
+        if output.suffix.lower() not in _SEPARATORS:
+            raise unknown("kind of table to write", output.suffix, [".csv", ".tsv"])
+        check_writable(output, [model, file])
+    saved = using.open(model)
+    rows = saved.schema.apply(file, using.reading, na=using.na)
+    with fitting():
+        predictions = saved.predict(rows)
+    if json:
+        print(dumps(jsonable(predictions.to_dict(orient="list"))))
+    if output is not None:
+        with whole_file(output) as draft:
+            sheet_of(rows, predictions).to_csv(
+                draft, sep=_SEPARATORS[output.suffix.lower()], index=False
+            )
+    elif not json:
+        text = sheet_of(rows, predictions).to_csv(index=False, lineterminator="\n")
+        print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text, end="")
+    for sentence in rows.notes:
+        say(f"Note: {sentence}")
+    if output is not None:
+        say(f"Wrote {len(predictions):,} predictions to {output}")

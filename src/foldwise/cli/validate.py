@@ -1,0 +1,73 @@
+"""`foldwise validate`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cyclopts import Parameter
+
+from foldwise.cli.emit import check_output, emit, fitting, say
+from foldwise.cli.options import File, Output
+from foldwise.cli.saved_options import ModelFile, Using
+from foldwise.errors import FoldwiseError
+from foldwise.output import check_writable
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class Testing:
+    target: str | None = None
+    "The column of outcomes, if its name has changed."
+    group: str | None = None
+    "The column whose rows belong together. By default, the saved one."
+    weight: str | None = None
+    "The column of sampling weights. By default, the saved one."
+    time: str | None = None
+    "The column of times, so that intervals allow for dependence in time."
+    metric: tuple[str, ...] = ()
+    "Metrics, as a,b. By default, those that the model was assessed with."
+    level: float = 0.95
+    "The intervals' level. By default 0.95."
+    recalibrate: bool = False
+    "Also refit the predictions' intercept and slope to these rows."
+    output: Path | None = None
+    "With --recalibrate, the new model file to write."
+
+
+def validate(
+    model: ModelFile,
+    file: File,
+    /,
+    *,
+    testing: Testing | None = None,
+    using: Using | None = None,
+    shown: Output | None = None,
+) -> None:
+    """Score a saved model on new labelled rows, beside what cross-validation promised.
+
+    For example:
+
+        foldwise validate model.foldwise other_hospital.csv
+        foldwise validate model.foldwise other_hospital.csv --recalibrate --output local.foldwise
+    """
+    from foldwise.cli.job import names_in
+    from foldwise.saved.validation import recalibrated, validation_of
+
+    testing, using, shown = testing or Testing(), using or Using(), shown or Output()
+    if testing.output is not None:
+        if not testing.recalibrate:
+            raise FoldwiseError("--output is for a recalibrated model; add --recalibrate.")
+        check_writable(testing.output, [model, file])
+    check_output(shown, [model, file], beside=testing.output)
+    saved = using.open(model)
+    roles = {role: getattr(testing, role) for role in ("target", "group", "weight", "time")}
+    rows = saved.schema.apply(file, using.reading, labelled=True, na=using.na, roles=roles)
+    with fitting():
+        result = validation_of(saved, rows, names_in(testing.metric), level=testing.level)
+        if testing.recalibrate:
+            saved, recalibration = recalibrated(saved, rows, testing.level)
+            result = replace(result, recalibration=recalibration)
+    if testing.output is not None:
+        saved.save(testing.output)
+    emit(result, shown, rows.notes)
+    if testing.output is not None:
+        say(f"Saved {testing.output}")

@@ -1,0 +1,1 @@
+"""Models in files: plain numbers that predict the same under any later scikit-learn."""

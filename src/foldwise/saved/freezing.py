@@ -1,0 +1,162 @@
+"""Copies what a fitted estimator has learnt into stages, where that predicts the same."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from foldwise.engine.steps import candidates_of
+from foldwise.saved import stages
+from foldwise.saved.stages import Stage
+
+AGREEMENT = 1e-9
+
+
+class _NotPlain(Exception):
+    """A setting that no stage expresses."""
+
+
+def outputs_of(model: Any, X: Any) -> np.ndarray:
+    """Return an estimator's class probabilities, or its predictions as one column."""
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(X), np.float64)
+    if hasattr(model, "classes_"):
+        return 1.0 * (np.asarray(model.predict(X))[:, None] == model.classes_)
+    return np.asarray(model.predict(X), np.float64).reshape(-1, 1)
+
+
+def through(chain: Sequence[Stage], X: np.ndarray) -> np.ndarray:
+    """Apply stages in turn."""
+    for stage in chain:
+        X = stage.apply(X)
+    return X
+
+
+def agree(found: np.ndarray, expected: np.ndarray) -> bool:
+    """Say whether two sets of outputs differ by no more than rounding."""
+    tolerance = AGREEMENT * np.abs(expected).max()
+    return found.shape == expected.shape and bool((np.abs(found - expected) <= tolerance).all())
+
+
+def frozen(model: Any, X: np.ndarray) -> list[Stage] | None:
+    """Return the stages of a fitted model, checked on rows X without gaps; None if it has none."""
+    try:
+        (candidate,) = candidates_of(model, [{}])
+        chain = [stage for step in candidate.steps for stage in _RULES[step.kind](step.estimator)]
+    except (KeyError, AttributeError, _NotPlain):
+        return None
+    # Which of equally near neighbours count is arbitrary, and scikit-learn's choice undocumented.
+    is_same = isinstance(chain[-1], stages.Neighbours) or agree(
+        through(chain, X), outputs_of(model, X)
+    )
+    return chain if is_same else None
+
+
+def _require(condition: Any) -> None:
+    if not condition:
+        raise _NotPlain
+
+
+def _encoder(model: Any) -> list[Stage]:
+    columns = [j for j in range(len(model.fill_)) if j not in model.categorical]
+    levels = [np.nan] * len(columns)
+    for column, seen in zip(sorted(model.categorical), model.levels_, strict=True):
+        columns, levels = columns + [column] * len(seen), levels + seen.tolist()
+    return [stages.Encode(np.array(columns), np.array(levels))]
+
+
+def _scaler(model: Any) -> list[Stage]:
+    centre, scale = model.mean_ if model.with_mean else 0.0, model.scale_ if model.with_std else 1.0
+    return [stages.Scale(np.asarray(centre), np.asarray(scale))]
+
+
+def _powers(model: Any) -> list[Stage]:
+    return [stages.Powers(**vars(model.basis_))]
+
+
+def _leading_powers(model: Any) -> list[Stage]:
+    (_, powers, columns), *others = model.transformers
+    _require(isinstance(columns, slice) and not (others or columns.start or columns.step))
+    _require(model.remainder == "passthrough" and type(powers).__name__ == "OrthogonalPolynomial")
+    return _powers(model.transformers_[0][1])
+
+
+def _components(model: Any) -> list[Stage]:
+    _require(not model.whiten)
+    return [stages.Scale(model.mean_, np.ones(1)), stages.Affine(model.components_, np.zeros(1))]
+
+
+def _linear(model: Any) -> list[Stage]:
+    affine = stages.Affine(np.atleast_2d(model.coef_), np.atleast_1d(model.intercept_))
+    return [affine, stages.Softmax()] if hasattr(model, "classes_") else [affine]
+
+
+def _quadratic(model: Any) -> list[Stage]:
+    pairs = zip(model.rotations_, model.scalings_, strict=True)
+    whiteners = np.zeros((len(model.means_), model.n_features_in_, model.n_features_in_))
+    for whitener, (rotation, variances) in zip(whiteners, pairs, strict=True):
+        whitener[:, : len(variances)] = rotation / np.sqrt(variances)
+    offset = np.log(model.priors_) - [np.log(each).sum() / 2 for each in model.scalings_]
+    return [stages.Quadratic(model.means_, whiteners, offset), stages.Softmax()]
+
+
+def _neighbours(model: Any) -> list[Stage]:
+    _require(model.weights == "uniform" and model.effective_metric_ == "euclidean")
+    _require(not model.metric_params and isinstance(model._fit_X, np.ndarray))
+    is_classifier = hasattr(model, "classes_")
+    values = np.eye(len(model.classes_))[model._y] if is_classifier else model._y[:, None]
+    return [stages.Neighbours(model._fit_X, values, np.array(model.n_neighbors))]
+
+
+def _trees(trees: Sequence[Any], values: Sequence[np.ndarray]) -> stages.Trees:
+    roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+
+    def children(side: str) -> np.ndarray:
+        each = ((getattr(tree, side), root) for tree, root in zip(trees, roots, strict=True))
+        return np.concatenate([np.where(nodes < 0, -1, nodes + root) for nodes, root in each])
+
+    return stages.Trees(
+        roots,
+        children("children_left"),
+        children("children_right"),
+        np.concatenate([tree.feature for tree in trees]),
+        np.concatenate([tree.threshold for tree in trees]),
+        np.vstack(values),
+        np.zeros(values[0].shape[1]),
+    )
+
+
+def _forest(model: Any) -> list[Stage]:
+    trees = [each.tree_ for each in getattr(model, "estimators_", [model])]
+    return [_trees(trees, [tree.value[:, 0] / len(trees) for tree in trees])]
+
+
+def _boosting(model: Any) -> list[Stage]:
+    _require(model.init is None)
+    outputs = np.eye(model.estimators_.shape[1]) * model.learning_rate
+    trees = [each.tree_ for each in model.estimators_.ravel()]
+    total = _trees(trees, [t.value[:, 0] * outputs[i % len(outputs)] for i, t in enumerate(trees)])
+    origin, is_classifier = np.zeros((1, model.n_features_in_)), hasattr(model, "classes_")
+    scores = model.decision_function(origin) if is_classifier else model.predict(origin)
+    total.offset[:] = np.ravel(scores) - total.apply(origin)[0]
+    return [total, stages.Softmax()] if is_classifier else [total]
+
+
+def _for_both_tasks(*families: str) -> list[str]:
+    return [family + task for family in families for task in ("Regressor", "Classifier")]
+
+
+_LINEAR = "LinearRegression Ridge Lasso ElasticNet BestSubset Stepwise LogisticRegression"
+_RULES: dict[str, Callable[[Any], list[Stage]]] = {
+    "TableEncoder": _encoder,
+    "StandardScaler": _scaler,
+    "OrthogonalPolynomial": _powers,
+    "ColumnTransformer": _leading_powers,
+    "PCA": _components,
+    "SmoothingSpline": lambda model: [stages.Spline(**vars(model.spline_))],
+    "QuadraticDiscriminantAnalysis": _quadratic,
+    **dict.fromkeys([*_LINEAR.split(), "LinearDiscriminantAnalysis"], _linear),
+    **dict.fromkeys(_for_both_tasks("KNeighbors"), _neighbours),
+    **dict.fromkeys(_for_both_tasks("RandomForest", "ExtraTrees", "DecisionTree"), _forest),
+    **dict.fromkeys(_for_both_tasks("GradientBoosting"), _boosting),
+}

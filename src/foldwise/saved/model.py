@@ -1,0 +1,149 @@
+"""A fitted model with everything that is needed to use it on a new table."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise import __version__
+from foldwise.data.target import event_position
+from foldwise.engine.scoring import labels_at
+from foldwise.errors import FoldwiseError, check_share
+from foldwise.saved import archive
+from foldwise.saved.foreign import Foreign
+from foldwise.saved.freezing import frozen, outputs_of, through
+from foldwise.saved.stages import STAGES, Neighbours, Stage
+from foldwise.tables.problem import Problem
+from foldwise.tables.schema import NewRows, Schema
+
+CHECKED_ROWS = 2_000
+_LIBRARIES = ("scikit-learn", "numpy", "scipy", "skops")
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    """Applies `foreign`, if there is one, and then `stages`."""
+
+    schema: Schema
+    stages: Sequence[Stage]
+    foreign: Foreign | None
+    has_probabilities: bool
+    threshold: float | None
+    versions: dict[str, str]
+    about: dict[str, Any] = field(default_factory=dict)  # the name, the settings, the table
+    assessment: dict[str, Any] = field(default_factory=dict)  # what cross-validation promised
+    estimator: Any = None  # `foreign`, revived
+
+    @classmethod
+    def of(
+        cls, fitted: Any, problem: Problem, takes_frame: bool, threshold: float | None
+    ) -> "SavedModel":
+        """Capture an estimator that was fitted to `problem`."""
+        schema = Schema.of(problem)
+        X = problem.X[:: len(problem.X) // CHECKED_ROWS + 1]
+        X = np.where(np.isnan(X), [each.fill for each in schema.predictors], X)
+        stages = None if takes_frame else frozen(fitted, X)
+        foreign = None if stages else Foreign.of(fitted, X, schema, takes_frame)
+        versions = {"foldwise": __version__} | {name: version(name) for name in _LIBRARIES}
+        probabilities = hasattr(fitted, "predict_proba")
+        return cls(
+            schema,
+            stages or [],
+            foreign,
+            probabilities,
+            threshold,
+            versions,
+            estimator=foreign and fitted,
+        )
+
+    def save(self, path: str | Path) -> None:
+        """Write the model file, whole or not at all."""
+        record = {name: value for name, value in vars(self).items() if name != "estimator"}
+        record["schema"] = self.schema.to_dict()
+        record["stages"] = [{"kind": type(each).__name__, **vars(each)} for each in self.stages]
+        record["foreign"] = self.foreign and vars(self.foreign)
+        archive.write(path, record)
+
+    @property
+    def classes(self) -> np.ndarray | None:
+        """The classes in the order of the outputs; None for numbers."""
+        classes = self.schema.outcome.classes
+        if classes is None:
+            return None
+        return np.array(classes, dtype=object if isinstance(classes[0], str) else None)
+
+    @property
+    def event(self) -> int | None:
+        """The position of the positive class, if it is known."""
+        return (
+            None
+            if self.classes is None
+            else event_position(self.classes, self.schema.outcome.event)
+        )
+
+    @property
+    def may_hold_rows(self) -> bool:
+        """Whether training rows can be read out of the file."""
+        return self.foreign is not None or any(isinstance(s, Neighbours) for s in self.stages)
+
+    def at(self, threshold: float) -> "SavedModel":
+        """Return the model that predicts the event from another probability."""
+        check_share("The threshold", threshold)
+        if self.event is None or not self.has_probabilities:
+            raise FoldwiseError("This model has no event with a probability; drop the threshold.")
+        return replace(self, threshold=threshold)
+
+    def outputs(self, rows: NewRows) -> np.ndarray:
+        """Return each row's class probabilities, or its prediction as one column."""
+        if self.foreign is None:
+            return through(self.stages, rows.X)
+        X = rows.frame if self.foreign.takes_frame else rows.X
+        return through(self.stages, outputs_of(self.estimator, X))
+
+    def decide(self, outputs: np.ndarray) -> np.ndarray:
+        """Turn outputs into predictions, at the saved threshold if there is one."""
+        if self.classes is None:
+            return outputs[:, 0]
+        if self.threshold is None:
+            return self.classes[outputs.argmax(axis=1)]
+        return self.classes[labels_at(outputs, self.event, self.threshold)]
+
+    def predict(self, table: Any) -> pd.DataFrame:
+        """Return `prediction` and any class probabilities, for a file's or a data frame's rows."""
+        rows = table if isinstance(table, NewRows) else self.schema.apply(table)
+        outputs = self.outputs(rows)
+        frame = pd.DataFrame({"prediction": self.decide(outputs)}, rows.frame.index)
+        if self.classes is not None and self.has_probabilities:
+            frame[[f"probability_{label}" for label in self.classes]] = outputs
+        frame.attrs["notes"] = rows.notes
+        return frame
+
+
+def load_model(path: str | Path, trust: Collection[str] = ()) -> SavedModel:
+    """Open a file that `foldwise fit` wrote. No code in it is run.
+
+    `trust` names the modules that a model of your own may import.
+    """
+    record = archive.read(path)
+    try:
+        del record["format"], record["version"]
+        record["schema"] = schema = Schema.from_dict(record["schema"])
+        record["stages"] = [STAGES[each.pop("kind")](**each) for each in record["stages"]]
+        if record["foreign"] is not None:
+            record["foreign"] = foreign = Foreign(**record["foreign"])
+            record["estimator"] = foreign.revive(schema, trust, record["versions"])
+        else:
+            typical = through(
+                record["stages"], np.array([[each.fill for each in schema.predictors]])
+            )
+            if typical.shape != (1, len(schema.outcome.classes or [None])):
+                raise ValueError("its parts don't fit together")
+        return SavedModel(**record)
+    except FoldwiseError:
+        raise
+    except archive.DAMAGE as error:
+        raise archive.damaged(path, error) from error

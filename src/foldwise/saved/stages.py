@@ -1,0 +1,160 @@
+"""The arithmetic of a saved model. Each stage maps rows (m, p) to rows (m, q).
+
+The names, fields and meanings here are the file format: add stages, and never change one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import expit, softmax
+
+from foldwise.linalg.arnoldi import PolynomialBasis
+from foldwise.linalg.spline import Splines
+from foldwise.metrics.calibration import logits_of
+
+MOST_DISTANCES = 2**22  # held at a time
+
+
+class Stage:
+    """A frozen dataclass whose fields are all numeric arrays."""
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        """Map the rows."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Encode(Stage):
+    """Output j is column `columns[j]`, or if `levels[j]` is a number, whether it equals that."""
+
+    columns: np.ndarray
+    levels: np.ndarray
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        taken = X[:, self.columns]
+        return np.where(np.isnan(self.levels), taken, taken == self.levels)
+
+
+@dataclass(frozen=True)
+class Scale(Stage):
+    """`(X - centre) / scale`."""
+
+    centre: np.ndarray
+    scale: np.ndarray
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        return (X - self.centre) / self.scale
+
+
+@dataclass(frozen=True)
+class Affine(Stage):
+    """`X @ weights.T + offset`."""
+
+    weights: np.ndarray
+    offset: np.ndarray
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        return X @ self.weights.T + self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class Powers(PolynomialBasis, Stage):
+    """Orthogonal polynomials in the first columns, followed by the other columns."""
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        count = len(self.centre)
+        return np.hstack([self.at(X[:, :count]), X[:, count:]])
+
+
+@dataclass(frozen=True, eq=False)
+class Spline(Splines, Stage):
+    """A cubic spline in the first column."""
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        return self.at(X[:, 0]).T
+
+
+@dataclass(frozen=True)
+class Quadratic(Stage):
+    """For each class k, `offset[k] - |(X - means[k]) @ whiteners[k]|² / 2`."""
+
+    means: np.ndarray
+    whiteners: np.ndarray
+    offset: np.ndarray
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        pairs = zip(self.means, self.whiteners, strict=True)
+        distances = [(((X - mean) @ whitener) ** 2).sum(axis=1) for mean, whitener in pairs]
+        return self.offset - np.column_stack(distances) / 2
+
+
+@dataclass(frozen=True)
+class Trees(Stage):
+    """`offset` plus the `values` of the leaf reached from each root.
+
+    A row goes left if its value, in single precision, is at most the threshold. A leaf's `left`
+    is negative, and children come after their parent.
+    """
+
+    roots: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    column: np.ndarray
+    threshold: np.ndarray
+    values: np.ndarray
+    offset: np.ndarray
+
+    def __post_init__(self) -> None:
+        inner = np.flatnonzero(self.left >= 0)
+        if (self.left[inner] <= inner).any() or (self.right[inner] <= inner).any():
+            raise ValueError("a tree has a loop")
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        X, total = X.astype(np.float32), np.tile(self.offset, (len(X), 1))
+        for root in self.roots:
+            nodes, moving = np.full(len(X), root), np.arange(len(X))
+            while len(moving := moving[self.left[nodes[moving]] >= 0]):
+                at = nodes[moving]
+                goes_left = X[moving, self.column[at]] <= self.threshold[at]
+                nodes[moving] = np.where(goes_left, self.left[at], self.right[at])
+            total += self.values[nodes]
+        return total
+
+
+@dataclass(frozen=True)
+class Neighbours(Stage):
+    """The mean `values` of the `k` nearest `points`. Of equally near ones, the earlier count."""
+
+    points: np.ndarray
+    values: np.ndarray
+    k: np.ndarray
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        k, size, means = int(self.k), MOST_DISTANCES // len(self.points) + 1, []
+        for start in range(0, len(X), size):
+            distances = cdist(X[start : start + size], self.points, "sqeuclidean")
+            edge = np.partition(distances, k - 1, axis=1)[:, [k - 1]]
+            nearer, tied = distances < edge, distances == edge
+            tied &= tied.cumsum(axis=1) <= k - nearer.sum(axis=1, keepdims=True)
+            means.append((nearer | tied) @ self.values / k)
+        return np.vstack(means)
+
+
+@dataclass(frozen=True)
+class Softmax(Stage):
+    """Class probabilities from scores; a single column is the second class's log odds."""
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        return np.hstack([expit(-X), expit(X)]) if X.shape[1] == 1 else softmax(X, axis=1)
+
+
+@dataclass(frozen=True)
+class LogOdds(Stage):
+    """The log odds of the second of two classes, kept finite."""
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        return logits_of(X[:, [1]])
+
+
+STAGES = {kind.__name__: kind for kind in Stage.__subclasses__()}

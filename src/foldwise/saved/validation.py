@@ -1,0 +1,151 @@
+"""A saved model on new labelled rows, beside what cross-validation promised."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from foldwise.display import Summary, Table, number
+from foldwise.errors import FoldwiseError
+from foldwise.metrics.calibration import slope
+from foldwise.saved.model import SavedModel
+from foldwise.saved.stages import Affine, LogOdds, Softmax
+from foldwise.studies.assess import assess
+from foldwise.studies.assessment import Assessment
+from foldwise.studies.validate import validate
+from foldwise.tables.schema import NewRows
+
+
+@dataclass(frozen=True)
+class Recalibration:
+    """The new prediction, or log odds, is `intercept + slope ×` the old one."""
+
+    intercept: float
+    slope: float
+    assessment: Assessment  # by cross-validation on the new rows
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Assessment):
+    """An assessment on a test set. `promised` has each metric's cross-validated figures."""
+
+    promised: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    recalibration: Recalibration | None = None
+
+    def summary(self) -> Summary:
+        header = ["metric", "new rows", "interval", "no predictors", "promised", "interval"]
+        rows = [self._row(each) for each in self.each_metric()]
+        parts: list[str | Table] = [f"Validated on {self.n:,} new rows", Table(header, rows)]
+        levels = {f"{each.interval.level * 100:g}%" for each in self.each_metric() if each.interval}
+        parts += [
+            f"The intervals on the new rows are at {level}. {self._verdict()}" for level in levels
+        ]
+        if (found := self.recalibration) is not None:
+            after = found.assessment
+            scale = "log odds" if self.event is not None else "prediction"
+            parts.append(
+                f"Recalibrated, the {scale} becomes {number(found.intercept, 4)} + "
+                f"{number(found.slope, 4)} × the old one. By cross-validation on these rows, "
+                f"{after.metric} is then {number(after.score, 4)}."
+            )
+        return parts
+
+    def _row(self, result: Assessment) -> list[str]:
+        promise = self.promised.get(result.metric, {})
+        ends = _ends(promise)
+        return [
+            result.metric,
+            number(result.score, 4),
+            result.interval.span() if result.interval else "n/a",
+            number(result.baseline, 4),
+            "n/a" if promise.get("score") is None else number(promise["score"], 4),
+            " to ".join(number(end, 4) for end in ends) if ends else "n/a",
+        ]
+
+    def _verdict(self) -> str:
+        ends = _ends(self.promised.get(self.metric, {}))
+        if self.interval is None or not ends:
+            return ""
+        if self.interval.low <= ends[1] and ends[0] <= self.interval.high:
+            return f"For {self.metric}, it overlaps the one that cross-validation promised."
+        side = "above" if self.interval.low > ends[1] else "below"
+        return f"For {self.metric}, it lies wholly {side} the one that cross-validation promised."
+
+
+def _ends(promise: Mapping[str, Any]) -> list[float]:
+    ends = [(promise.get("interval") or {}).get(end) for end in ("low", "high")]
+    return [] if None in ends else [float(end or 0) for end in ends]
+
+
+class _Replay:
+    """Stands for a saved model in `validate`, where X is then the model's outputs."""
+
+    def __init__(self, model: SavedModel) -> None:
+        self.predict = model.decide
+        if model.classes is not None:
+            self.classes_ = model.classes
+        if model.has_probabilities:
+            self.predict_proba = np.asarray
+
+
+def validation_of(
+    model: SavedModel, rows: NewRows, metrics: Sequence[str], **keywords: Any
+) -> Validation:
+    """Score the model, by default with the metrics that it was assessed with."""
+    promises = [model.assessment, *model.assessment["others"].values()]
+    promised = {
+        each["metric"]: {name: each[name] for name in ("score", "interval")} for each in promises
+    }
+    has_risks = model.has_probabilities and model.event is not None
+    usual = [*promised, *["calibration_intercept", "calibration_slope"] * has_risks]
+    found = validate(
+        _Replay(model),
+        model.outputs(rows),
+        rows.y,
+        metric=list(metrics or usual),
+        **rows.keywords,
+        **keywords,
+    )
+    cautions = list(found.notes)
+    if rows.table.checksum in (model.about["table"], model.about.get("recalibrated_on")):
+        cautions.insert(
+            0, "This is the table that the model was fitted to, so these scores flatter."
+        )
+    if model.threshold != model.about["assessed_threshold"]:
+        cautions.append("The promised scores of predicted labels are for another threshold.")
+    return Validation(**{**vars(found), "notes": tuple(cautions)}, promised=promised)
+
+
+def recalibrated(
+    model: SavedModel, rows: NewRows, level: float
+) -> tuple[SavedModel, Recalibration]:
+    """Refit the intercept and slope to new rows. The order of the predictions stays."""
+    X, y, weights = model.outputs(rows), rows.y, rows.keywords.get("sample_weight")
+    assert y is not None
+    line: Any = LinearRegression()
+    if model.classes is not None:
+        if len(model.classes) > 2 or not model.has_probabilities:
+            raise FoldwiseError(
+                "Only numbers and the probabilities of two classes can be recalibrated."
+            )
+        X, line = LogOdds().apply(X), LogisticRegression(C=np.inf, tol=1e-10, max_iter=1000)
+        if np.isnan(slope(X[:, 0], y == model.classes[1], np.ones(len(y)), np.zeros(len(y), int))):
+            raise FoldwiseError(
+                "The classes don't overlap in these rows, so no slope fits them; give more rows."
+            )
+    if not (steepness := float(np.ravel(line.fit(X, y, weights).coef_)[0])) > 0:
+        raise FoldwiseError(
+            "On these rows the predictions don't rise with the outcome, which recalibrating "
+            "can't mend; fit a new model."
+        )
+    after = assess(line, X, y, predictions=False, level=level, **rows.keywords)
+    affine = Affine(np.array([[steepness]]), np.atleast_1d(line.intercept_))
+    added = [affine] if model.classes is None else [LogOdds(), affine, Softmax()]
+    shift = float(affine.offset[0]) * (-1 if model.event == 0 else 1)
+    about = {**model.about, "recalibrated_on": rows.table.checksum}
+    changed = replace(
+        model, stages=[*model.stages, *added], about=about, assessment=after.to_dict()
+    )
+    return changed, Recalibration(shift, steepness, after)
