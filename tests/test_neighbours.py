@@ -134,6 +134,12 @@ def test_frames_single_precision_and_other_settings():
     assert "cosine" in assert_equals_plain_loop(cosine, X, y, grid, FIVE, shortcut=None).plan.reason
 
 
+@pytest.mark.parametrize("factor", [1e-170, 1e20, [[1e200]] + [[1.0]] * 39])
+def test_values_whose_squares_are_not_numbers(factor):
+    (X, y), model = linear(40, 2), scaled(KNeighborsRegressor())
+    assert_shortcut_changes_nothing(model, X * factor, y, sizes(1, 3), shortcut="neighbours", cv=3)
+
+
 def test_threads_change_nothing():
     X, y = linear(3000, 6)
     model, grid = scaled(KNeighborsRegressor(), StandardScaler()), sizes(1, 7, 60)

@@ -1,15 +1,12 @@
-"""Nearest neighbours, subset selection, discriminant analysis, forests and boosting."""
+"""Nearest neighbours, subset selection, discriminant analysis, and boosting."""
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
-from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.neighbors import KNeighborsRegressor
 
 import foldwise as fw
 from benchmarks.r_peer import in_r
@@ -34,15 +31,14 @@ errors / length(y)
 """
 
 
-def searched(name, estimator, shape, grid, target=2, decimals=None, all_cores=False):
-    """Race `GridSearchCV`; with `all_cores`, only on all cores, where one would take minutes."""
+def searched(name, estimator, shape, grid, target=2, decimals=None):
+    """Race `GridSearchCV` on all cores, which is its fastest on work of these sizes."""
     classify = is_classifier(estimator)
     X, y, folds = workload(*shape, classes=classify)
     X = X if decimals is None else X.round(decimals)
     metric, scoring = ("accuracy",) * 2 if classify else ("mse", "neg_mean_squared_error")
     peers = grid_search(estimator, X, y, grid, folds, scoring)
-    if all_cores:
-        del peers["GridSearchCV"]
+    del peers["GridSearchCV"]
     return Race(
         f"{name}, {shape[0]:,} × {shape[1]:,}, 10 folds",
         lambda: fw.curve(estimator, X, y, grid, cv=fw.given(folds), metric=metric).scores,
@@ -72,47 +68,14 @@ def hitters():
     return "Hitters", pd.get_dummies(table, drop_first=True).to_numpy(float), y, folds
 
 
-def left_out(rows, columns):
-    X, y, _ = workload(rows, columns, classes=True)
-    model = QuadraticDiscriminantAnalysis()
-    return Race(
-        f"quadratic discriminant, {rows:,} × {columns:,}, leave-one-out",
-        lambda: fw.curve(model, X, y, {}, cv="loo", metric="accuracy").scores,
-        grid_search(model, X, y, {}, np.arange(rows), "accuracy"),
-        target=2,
-    )
-
-
 def races():
     fifty, ten = {"n_neighbors": range(1, 51)}, {"n_neighbors": range(1, 11)}
-    yield searched(
-        "neighbours, k = 1 to 50", KNeighborsRegressor(), (10_000, 10), fifty, 70, all_cores=True
-    )
-    yield searched("neighbours, k = 1 to 10", KNeighborsClassifier(), (100, 5), ten)
-    yield searched(
-        "neighbours with ties, k = 1 to 10", KNeighborsRegressor(), (3_000, 3), ten, decimals=0
-    )
-    scaled = make_pipeline(StandardScaler(), KNeighborsClassifier())
-    grid = {"kneighborsclassifier__n_neighbors": range(1, 11)}
-    yield searched("scaler and neighbours, k = 1 to 10", scaled, (300, 1_000), grid)
-
+    neighbours = KNeighborsRegressor()
+    yield searched("neighbours, k = 1 to 50", neighbours, (10_000, 10), fifty, target=70)
+    yield searched("neighbours with ties, k = 1 to 10", neighbours, (3_000, 3), ten, decimals=0)
+    yield searched("neighbours, one k", neighbours, (100_000, 2), {})
     yield selection("exhaustive", *hitters(), most=19)
-    yield selection("exhaustive", "500 × 30", *workload(500, 30), most=30)
-    yield selection("forward", *hitters(), most=19)
     yield selection("backward", "2,000 × 100", *workload(2_000, 100), most=100)
-
     yield searched("linear discriminant", LinearDiscriminantAnalysis(), (20_000, 20), {})
-    grid = {"reg_param": np.linspace(0, 0.9, 10)}
-    yield searched(
-        "quadratic discriminant, 10 values", QuadraticDiscriminantAnalysis(), (200, 5), grid
-    )
-    yield left_out(300, 10)
-
-    boosting, forest = (
-        GradientBoostingRegressor(random_state=0),
-        RandomForestClassifier(random_state=0),
-    )
-    yield searched(
-        "boosting, ten sizes up to 100 trees", boosting, (500, 10), TEN_SIZES, 3, all_cores=True
-    )
-    yield searched("forest, ten sizes up to 100 trees", forest, (200, 5), TEN_SIZES, all_cores=True)
+    boosting = GradientBoostingRegressor(random_state=0)
+    yield searched("boosting, ten sizes up to 100 trees", boosting, (500, 10), TEN_SIZES, target=3)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.engine.path import CandidateFailed, Fit, Want
+from foldwise.engine.path import Fit, Want
 from foldwise.engine.paths.neighbours_search import (
     MOST_SHARED,
     SPARE,
@@ -187,8 +187,10 @@ class NeighboursFit(Fit):
                 len(piece), bool
             )
 
-        if not sample.data.is_finite:
-            raise CandidateFailed from ValueError("Input X contains NaN or infinity.")
+        if not (sample.data.is_finite and _extent(sample) < LARGEST**2):
+            seen = self.referee.seen(path.members[0], sample)
+            each = [opinion(self._model(index), seen, want) for index in range(len(path.sizes))]
+            return Predictions.join(each, axis=0)
         parts, doubts, noisy = zip(*over_pieces(of_piece, sample, path.count), strict=True)
         predicted, doubtful = Predictions.join(parts), np.concatenate(doubts, axis=1)
         if (is_noisy := np.concatenate(noisy)).any():
@@ -271,13 +273,17 @@ def _first_copies(rows: np.ndarray) -> np.ndarray:
     return first[kinds]
 
 
-def _holds_small_integers(sample: Sample) -> bool:
-    def check() -> bool:
-        X = sample.data.matrix
-        is_whole = X.dtype.kind != "f" or (X.round() == X).all()
-        return bool(is_whole and -1e5 < X.min() <= X.max() < 1e5)
+def _extent(sample: Sample) -> float:
+    """Return the largest magnitude in a sample's data."""
+    X = sample.data.matrix
+    return sample.blocks.shared(_extent, lambda: max(float(X.max()), -float(X.min())))
 
-    return sample.blocks.shared(_holds_small_integers, check)
+
+def _holds_small_integers(sample: Sample) -> bool:
+    X = sample.data.matrix
+    return _extent(sample) < 1e5 and sample.blocks.shared(
+        _holds_small_integers, lambda: X.dtype.kind != "f" or bool((X.round() == X).all())
+    )
 
 
 def _rounding(
