@@ -1,0 +1,119 @@
+"""How much worse do held-out predictions get when one column is shuffled?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.display import Summary, Table, column
+from foldwise.engine.path import Fit
+from foldwise.engine.run import run
+from foldwise.engine.sample import Sample
+from foldwise.engine.scoring import Scoring
+from foldwise.errors import FoldwiseError
+from foldwise.metrics import Metric
+from foldwise.notes import distinct
+from foldwise.result import Result
+from foldwise.studies.failures import explained
+from foldwise.studies.study import Study
+
+SHUFFLES = 3
+# Every shuffle predicts from all the columns, so the work grows with their square.
+MOST_COLUMNS = 300
+MOST_CELLS = 15_000_000  # predicted from in one split
+MOST_ROWS = 2000
+MOST_PRINTED = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Importance(Result):
+    """By how much the held-out score `worsens` when each of `columns` is shuffled, most first."""
+
+    metric: str
+    design: str
+    columns: list[str]
+    worsens: np.ndarray
+    standard_errors: np.ndarray  # from the spread between splits
+    notes: tuple[str, ...]
+
+    view = "importance"
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each column."""
+        figures = {"worsens": self.worsens, "standard_error": self.standard_errors}
+        return pd.DataFrame({"column": self.columns, **figures})
+
+    def summary(self) -> Summary:
+        top = slice(MOST_PRINTED)
+        scale = np.nanmax(np.abs(self.worsens))
+        decimals = int(np.clip(2 - np.floor(np.log10(scale or 1)), 0, 300))
+        figures = [each[top].round(decimals) + 0.0 for each in (self.worsens, self.standard_errors)]
+        rows = zip(self.columns[top], *(column(each, 3) for each in figures), strict=True)
+        more = len(self.columns) - MOST_PRINTED
+        return [
+            Table(["predictor", f"{self.metric} worsens by", "standard error"], list(rows)),
+            *([f"{more:,} more predictors are not shown."] if more > 0 else []),
+        ]
+
+
+@dataclass(frozen=True)
+class _Shuffling:
+    """Scores a fit on its test rows as they are, and then with each column shuffled."""
+
+    metric: Metric
+
+    def observe(self, fit: Fit, split: int, train: Sample, test: Sample) -> tuple[int, np.ndarray]:
+        rng, width = np.random.default_rng(train.seed), test.data.X.shape[1]
+        most = min(MOST_ROWS, MOST_CELLS // (SHUFFLES * width**2))
+        test = test.select(rng.permutation(test.rows)[:most])
+        X, scoring = test.X(), Scoring([self.metric])
+
+        def badness(predictors: Any) -> float:
+            sums = scoring.observe(fit, split, train, test.with_X(predictors)).test.sums[0]
+            return float(self.metric.badness(self.metric.finish(sums))[0])
+
+        if len(test) < 2:
+            return 0, np.full(width, np.nan)
+        # The rows are in random order, so a shift is a shuffle in which no row keeps its value.
+        shifts = 1 + rng.permutation(len(test) - 1)[:SHUFFLES]
+        shuffled = [[badness(_shifted(X, j, by)) for by in shifts] for j in range(width)]
+        return len(test), np.mean(shuffled, axis=1) - badness(X)
+
+
+def _shifted(X: Any, position: int, by: int) -> Any:
+    changed, order = X.copy(), np.roll(np.arange(len(X)), by)
+    if isinstance(X, pd.DataFrame):
+        changed.isetitem(position, X.iloc[order, position].array)
+    else:
+        changed[:, position] = X[order, position]
+    return changed
+
+
+def importance_of(study: Study, names: Sequence[str]) -> Importance:
+    """Shuffle the columns of the study's own X, so that a category moves as a whole."""
+    if len(names) > MOST_COLUMNS:
+        raise FoldwiseError(
+            f"Shuffling each of {len(names):,} predictors in turn would take too long; "
+            f"name at most {MOST_COLUMNS} in --features."
+        )
+    scheme, tally = study.scheme, _Shuffling(study.metrics[0])
+    outcome = run(study.paths([{}]), study.data, scheme.rounds, tally, study.options.execution)
+    if outcome.errors:
+        raise explained(outcome.errors[0], study.data)
+    scored = [each.value for each in outcome.entries if np.isfinite(each.value[1]).all()]
+    if not scored:
+        raise FoldwiseError("No split tests enough rows to shuffle; use fewer folds.")
+    sizes, by_split = map(np.array, zip(*scored, strict=True))
+    worsens = np.average(by_split, axis=0, weights=sizes)
+    errors = pd.DataFrame(by_split).std().to_numpy() / np.sqrt(scheme.k)
+    order = np.argsort(-worsens, kind="stable")
+    return Importance(
+        metric=tally.metric.name,
+        design=scheme.design.describe(scheme),
+        columns=[names[each] for each in order],
+        worsens=worsens[order],
+        standard_errors=errors[order],
+        notes=distinct([*study.notes, *outcome.notes]),
+    )

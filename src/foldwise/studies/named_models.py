@@ -1,0 +1,60 @@
+"""Models for a table, given by name or as the user's own estimator."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sklearn.base import is_classifier
+from sklearn.pipeline import Pipeline
+
+from foldwise.errors import FoldwiseError
+from foldwise.metrics import BUILT_IN
+from foldwise.metrics.resolve import canonical_name
+from foldwise.studies.catalogue import MODELS, Recipe, encoding, entry_for, recipe_for
+from foldwise.tables.problem import Problem
+
+
+def task_for(models: Iterable[Any], metrics: Iterable[Any]) -> bool | None:
+    """Say whether models and metrics ask for classes, for numbers, or leave it open."""
+    for model in models:
+        classify = entry_for(model).classify if isinstance(model, str) else is_classifier(model)
+        if classify is not None:
+            return classify
+    for name in (canonical_name(each) for each in metrics if isinstance(each, str)):
+        if name in BUILT_IN:
+            return BUILT_IN[name].needs != "value"
+    return None
+
+
+def recipe_and_predictors(model: Any, problem: Problem) -> tuple[Recipe, Any]:
+    """Return the model with its grid, and the predictors in the form that it takes.
+
+    An estimator gets imputed and encoded columns, unless it picks columns for itself.
+    """
+    if model is None or isinstance(model, str):
+        return recipe_for(model, problem), problem.X
+    from sklearn.compose import ColumnTransformer
+
+    if any(isinstance(part, ColumnTransformer) for part in model.get_params().values()):
+        return Recipe(model), problem.frame
+    return Recipe(Pipeline([*encoding(problem), ("model", model)])), problem.X
+
+
+def by_name(models: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
+    """Check catalogue names and estimators, and give each a name if it has none."""
+    pairs = models.items() if isinstance(models, Mapping) else [(None, each) for each in models]
+    named: dict[str, Any] = {}
+    for name, model in pairs:
+        if isinstance(model, str):
+            entry = entry_for(model)
+            model = next(known for known, each in MODELS.items() if each is entry)
+        elif isinstance(model, type) or not (
+            hasattr(model, "fit") and hasattr(model, "get_params")
+        ):
+            raise FoldwiseError(
+                f"{model!r} is not a model; give a name such as 'ridge', or an estimator "
+                "such as Ridge()."
+            )
+        name = str(name or (model if isinstance(model, str) else type(model).__name__))
+        if named.setdefault(name, model) is not model:
+            raise FoldwiseError(f"Two models are called {name!r}; give a dict that names each.")
+    return named

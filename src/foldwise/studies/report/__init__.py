@@ -1,0 +1,1 @@
+"""Computes everything that a report says. `views.report` words it."""

@@ -1,0 +1,62 @@
+"""Everything that a report says, as figures."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from foldwise.studies.assessment import Assessment
+from foldwise.studies.audit import Audit
+from foldwise.studies.classifier_curves import ClassifierCurves
+from foldwise.studies.coefficients import Coefficients
+from foldwise.studies.comparison import Comparison, Difference
+from foldwise.studies.curve import Curve
+from foldwise.studies.importance import Importance
+from foldwise.studies.report.description import Description
+from foldwise.studies.report.residuals import Residuals
+from foldwise.studies.report.subgroups import Subgroup
+from foldwise.studies.size_curve import SizeCurve
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """What really ran, for the methods paragraph."""
+
+    models: dict[str, dict[str, list[Any]]]  # for each model tried, its knob's values
+    skipped: dict[str, str]  # for each model that wasn't, why
+    own_models: list[str]  # those that the user supplied
+    are_defaults: bool
+    inner_design: str | None  # None where there was nothing to choose
+    leading_metric: str  # the one that the answer opens with
+    threshold: float | None
+    level: float
+    seed: int
+    weight_fit: bool
+    tested_rows: int
+    training_rows: tuple[int, int]  # the fewest and most in a split
+    runs_forward: bool
+    audit_is_tuned: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contents:
+    """`headline` assesses the whole procedure, which on all rows picks `choice`.
+
+    A part that couldn't be computed is None, and `omitted` has the reason under its name.
+    """
+
+    data: Description
+    procedure: Procedure
+    headline: Assessment
+    choice: dict[str, Any]
+    against_baseline: Difference
+    verdict: str  # "better" or "worse" than the baseline, "unclear", or "untested"
+    subgroups: list[Subgroup] | None
+    comparison: Comparison | None
+    curve_model: str | None
+    curve: Curve | None
+    size_curve: SizeCurve | None
+    classifier_curves: list[ClassifierCurves] | None
+    residuals: Residuals | None
+    coefficients: Coefficients | None
+    importance: Importance | None
+    audit: Audit | None
+    omitted: dict[str, str]

@@ -1,0 +1,146 @@
+"""The table that was studied, in aggregate."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from foldwise.display import number
+from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED, People, shareable
+from foldwise.tables.account import account_of
+from foldwise.tables.problem import Problem
+
+MOST_COLUMNS = 40
+MOST_LABELS = 8
+MOST_SITES = 4  # side by side on a printed page
+
+
+@dataclass(frozen=True)
+class Spread:
+    """One column in some rows: `quartiles` of an amount, or `counts` of the commoner labels."""
+
+    known: int
+    missing: int
+    quartiles: tuple[float, ...] | None  # None too where they would describe a few people
+    counts: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Characteristic:
+    """A column, over all rows and then at each of the description's `sites`."""
+
+    name: str
+    kind: str  # number, category or date; dates are in years
+    details: tuple[str, ...]  # how its cells were understood
+    labels: tuple[str, ...]
+    spreads: tuple[Spread, ...]
+
+
+@dataclass(frozen=True)
+class Description:
+    """What was read, used and left out."""
+
+    name: str
+    format: str
+    checksum: str
+    is_file: bool
+    rows_read: int
+    n: int
+    roles: dict[str, str]  # the column for the target, and for any group, weight, time or site
+    outcome: str  # the target, with the rule that makes two classes of it
+    classes: int
+    events: int | None
+    groups: int | None
+    site_count: int | None
+    sites: dict[str, int]  # those described one by one, with their rows
+    predictors: int
+    categories: int
+    incomplete_rows: int
+    characteristics: list[Characteristic]  # the target first
+    left_out: dict[str, str]
+    open_points: tuple[str, ...]
+    remarks: tuple[str, ...]
+
+
+def description_of(problem: Problem) -> Description:
+    """Summarise a problem's rows, without their weights."""
+    table, outcome, people = problem.table, problem.outcome, People(problem)
+    sites = _sites(problem, people)
+    parts = [np.ones(len(problem.y), bool), *sites.values()]
+    accounts = {each.name: each for each in account_of(problem)}
+    target = problem.roles.target
+    if outcome.rule is not None:
+        target = f"{target}{' ' if outcome.rule[0] in '<>=!≤≥' else ' = '}{outcome.rule}"
+    y = pd.Series(np.where(problem.y == 1, "yes", "no") if outcome.rule else problem.y)
+    kind = "category" if problem.classify else "number"
+    described = [_characteristic(target, y, kind, (), parts, people)]
+    for name in dict.fromkeys(
+        filter(None, [problem.roles.time, *problem.frame.columns[:MOST_COLUMNS]])
+    ):
+        read, column = table.interpreted.get(name), problem.column(name)
+        details, kind = read.details if read else (), accounts[name].kind
+        described.append(_characteristic(name, column, kind, details, parts, people))
+
+    def distinct(role: str) -> int | None:
+        return len(pd.unique(problem.descriptors[role])) if role in problem.descriptors else None
+
+    return Description(
+        name=Path(table.name).name,
+        format=table.cells.format,
+        checksum=table.checksum,
+        is_file=table.cells.source is not None,
+        rows_read=len(table.frame),
+        n=len(problem.y),
+        roles=problem.roles.descriptors,
+        outcome=target,
+        classes=len(outcome.classes or ()),
+        events=None if outcome.event is None else int((problem.y == outcome.event).sum()),
+        groups=distinct("group"),
+        site_count=distinct("site"),
+        sites={name: int(rows.sum()) for name, rows in sites.items()},
+        predictors=problem.frame.shape[1],
+        categories=len(problem.levels),
+        incomplete_rows=int(np.isnan(problem.X).any(axis=1).sum()),
+        characteristics=described,
+        left_out=problem.left_out,
+        open_points=tuple(map(shareable, problem.open_points)),
+        remarks=tuple(shareable(each) for each in problem.findings if not each.is_open),
+    )
+
+
+def _sites(problem: Problem, people: People) -> dict[str, np.ndarray]:
+    """Mark each site's rows, unless a small site could be worked out from the total."""
+    codes, labels = pd.factorize(problem.descriptors.get("site", np.zeros(0)), sort=True)
+    if not 1 < len(labels) <= MOST_SITES:
+        return {}
+    sites = {number(label): codes == code for code, label in enumerate(labels)}
+    return sites if min(map(people.among, sites.values())) >= FEWEST_SUMMARISED else {}
+
+
+def _characteristic(
+    name: str,
+    column: pd.Series,
+    kind: str,
+    details: tuple[str, ...],
+    parts: list[np.ndarray],
+    people: People,
+) -> Characteristic:
+    is_known, labels = column.notna().to_numpy(), {}
+    if kind == "number" and column.nunique() == 2:
+        kind = "category"
+    if kind == "category":
+        for label in sorted(column.value_counts().index[:MOST_LABELS]):
+            is_label = (column == label).to_numpy(bool, na_value=False)
+            if people.among(is_label) >= FEWEST_NAMED:
+                labels[number(label)] = is_label
+
+    def spread(rows: np.ndarray) -> Spread:
+        known, quartiles = rows & is_known, None
+        if kind != "category" and people.among(known) >= FEWEST_SUMMARISED:
+            values = column[known].dt.year if kind == "date" else column[known]
+            quartiles = tuple(np.quantile(values.to_numpy(float), [0.25, 0.5, 0.75]).tolist())
+        counts = tuple(int((rows & each).sum()) for each in labels.values())
+        return Spread(int(known.sum()), int((rows & ~is_known).sum()), quartiles, counts)
+
+    return Characteristic(name, kind, details, tuple(labels), tuple(map(spread, parts)))

@@ -1,0 +1,75 @@
+"""Coefficients of the plain linear or logistic model, in the table's own units and labels."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from foldwise.display import number
+from foldwise.errors import FoldwiseError
+from foldwise.models.encoder import TableEncoder
+from foldwise.studies.coefficients import Coefficients, coefficients
+from foldwise.studies.report.entrants import count_of_terms
+from foldwise.studies.report.privacy import FEWEST_NAMED, People
+from foldwise.tables.problem import Problem
+
+ROWS_A_TERM = 5  # with fewer, the plain fit says little about the penalised one
+MOST_TERMS = 100
+
+
+def coefficients_of(problem: Problem, level: float) -> Coefficients:
+    """Fit all rows without a penalty, measuring each label against the commonest."""
+    terms = count_of_terms(problem)
+    rows = pd.Series(problem.y).value_counts().min() if problem.classify else len(problem.y)
+    if problem.roles.time:
+        raise FoldwiseError("Their intervals need independent rows, which rows in time seldom are.")
+    if len(problem.outcome.classes or ()) > 2:
+        raise FoldwiseError("Odds ratios need two classes.")
+    if terms > MOST_TERMS or rows < ROWS_A_TERM * terms:
+        what = "rows of the rarer class" if problem.classify else "rows"
+        raise FoldwiseError(
+            f"{terms:,} terms are too many to read one by one from {rows:,} {what}."
+        )
+    frame = _terms(problem)
+    model = LogisticRegression(C=np.inf) if problem.classify else LinearRegression()
+    found = coefficients(model, frame, problem.y, level=level, **problem.keywords)
+    people = People(problem)
+    # A term that sets a few people apart has their outcome for a coefficient.
+    is_shown = np.array(
+        [True]
+        + [people.among((x != x.median()).to_numpy()) >= FEWEST_NAMED for _, x in frame.items()]
+    )
+    return found if is_shown.all() else _only(found, is_shown)
+
+
+def _terms(problem: Problem) -> pd.DataFrame:
+    encoder = TableEncoder(problem.categorical).fit(problem.X)
+    filled, columns, names = np.where(np.isnan(problem.X), encoder.fill_, problem.X), [], []
+    for name, values, usual in zip(problem.frame, filled.T, encoder.fill_, strict=True):
+        if name not in problem.levels:
+            columns.append(values)
+            names.append(name)
+        labels = problem.levels.get(name, ())
+        for code, label in enumerate(labels):
+            if code != usual:
+                columns.append((values == code).astype(float))
+                names.append(f"{name}: {number(label)} vs {number(labels[int(usual)])}")
+    return pd.DataFrame(np.column_stack(columns), columns=names)
+
+
+def _only(found: Coefficients, is_shown: np.ndarray) -> Coefficients:
+    names = ("estimates", "low", "high", "deviations")
+    figures: dict[str, Any] = {name: getattr(found, name)[is_shown] for name in names}
+    hidden = [repr(term) for term, shown in zip(found.terms, is_shown, strict=True) if not shown]
+    sentence = (
+        f"Terms that set fewer than {FEWEST_NAMED} people apart ({len(hidden):,}) are in the "
+        "model, but are not shown."
+    )
+    return replace(
+        found,
+        terms=[term for term, shown in zip(found.terms, is_shown, strict=True) if shown],
+        notes=(*(n for n in found.notes if not any(term in n for term in hidden)), sentence),
+        **figures,
+    )

@@ -1,0 +1,131 @@
+"""The models that a report tries, and the one estimator that chooses among them all."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from foldwise.display import short_name
+from foldwise.engine.steps import takes_weights
+from foldwise.errors import FoldwiseError
+from foldwise.linalg.arnoldi import count_terms
+from foldwise.notes import first_sentence
+from foldwise.studies.catalogue import Recipe
+from foldwise.studies.named_models import recipe_and_predictors
+from foldwise.studies.report.splitting import Splitting
+from foldwise.studies.tuned import Tuned
+from foldwise.tables.problem import Problem, matrix_of
+
+FOR_NUMBERS = ("linear", "ridge", "polynomial", "knn")
+FOR_CLASSES = ("logistic", "knn")
+# Beyond these, a default model would take most of a report's time.
+MOST_SPLITS = 100
+MOST_DISTANCES = 3e9  # splits × rows² × terms
+MOST_POLYNOMIAL_ROWS = 25_000  # splits × rows
+
+
+def count_of_terms(problem: Problem) -> int:
+    """Count the predictors, with one for each label of a category but the first."""
+    return problem.frame.shape[1] + sum(len(each) - 2 for each in problem.levels.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Entrants:
+    """Recipes by name, which all take `X`. `skipped` says why each other model isn't here."""
+
+    recipes: dict[str, Recipe]
+    X: Any
+    skipped: dict[str, str]
+
+    @classmethod
+    def of(cls, problem: Problem, models: Mapping[str, Any], splitting: Splitting) -> "Entrants":
+        """Make the given models, or else the default ones that suit the table."""
+        skipped, made, refusals = {}, {}, []
+        if not models:
+            names = FOR_CLASSES if problem.classify else FOR_NUMBERS
+            objections = {name: _objection(name, problem, splitting) for name in names}
+            skipped = {name: reason for name, reason in objections.items() if reason}
+            models = {name: name for name in names if name not in skipped}
+        for name, model in models.items():
+            try:
+                made[name] = recipe_and_predictors(model, problem)
+            except FoldwiseError as refusal:
+                skipped[name] = first_sentence(refusal)
+                refusals.append(refusal)
+        if not made:
+            raise refusals[0]
+        if all(X is problem.X for _, X in made.values()):
+            return cls({name: recipe for name, (recipe, _) in made.items()}, problem.X, skipped)
+        recipes = {
+            name: recipe if X is problem.frame else _from_frame(recipe, problem)
+            for name, (recipe, X) in made.items()
+        }
+        return cls(recipes, problem.frame, skipped)
+
+    @property
+    def take_weights(self) -> bool:
+        """Whether every model can be fitted with weights."""
+        return all(takes_weights(each.estimator) for each in self.recipes.values())
+
+    def only(self, names: Sequence[str]) -> "Entrants":
+        """Keep the models that could be fitted."""
+        failed = {name: "it could not be fitted" for name in self.recipes if name not in names}
+        kept = {name: each for name, each in self.recipes.items() if name in names}
+        return replace(self, recipes=kept, skipped=self.skipped | failed)
+
+    def chooser(self, **keywords: Any) -> Any:
+        """Return the estimator that picks a model and its setting by cross-validation."""
+        recipes = list(self.recipes.values())
+        if len(recipes) == 1 and recipes[0].knob is None:
+            return recipes[0].estimator
+        # Copies lose their identity, so a step's name says which model it is.
+        steps = [Pipeline([(str(i), each.estimator)]) for i, each in enumerate(recipes)]
+        grids = [
+            {"model": [steps[i]]} | {f"model__{i}__{k}": values for k, values in each.grid.items()}
+            for i, each in enumerate(recipes)
+        ]
+        least_able = min(
+            steps,
+            key=lambda each: (hasattr(each, "predict_proba"), hasattr(each, "decision_function")),
+        )
+        return Tuned(Pipeline([("model", least_able)]), grids, **keywords)
+
+    def choice(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Turn what the chooser picked into the model's name and its knob's value."""
+        name = list(self.recipes)[int(params["model"].steps[0][0])]
+        return {"model": name} | {short_name(k): v for k, v in params.items() if k != "model"}
+
+    def as_chosen(self, choice: Mapping[str, Any]) -> Any:
+        """Return the chosen model, with its knob set."""
+        recipe = self.recipes[choice["model"]]
+        setting = {knob: choice[short_name(knob)] for knob in recipe.grid}
+        return clone(recipe.estimator).set_params(**setting)
+
+
+def _from_frame(recipe: Recipe, problem: Problem) -> Recipe:
+    numbers = FunctionTransformer(matrix_of, kw_args={"levels": problem.levels})
+    return recipe._replace(estimator=Pipeline([("numbers", numbers), *recipe.estimator.steps]))
+
+
+def _objection(name: str, problem: Problem, splitting: Splitting) -> str | None:
+    """Say why a default model isn't tried. Ridge and logistic regression always are."""
+    n, terms, splits = len(problem.y), count_of_terms(problem), splitting.scheme.n_splits
+    slow = f"it would be slow with {n:,} rows and {splits:,} splits"
+    if name == "linear" and 2 * terms > n:
+        return f"{n:,} rows are too few for {terms:,} terms without a penalty"
+    if name == "polynomial":
+        numeric = problem.frame.shape[1] - len(problem.levels)
+        if not numeric:
+            return "no predictor is a number"
+        if 4 * count_terms(numeric, 2) > n:
+            return f"{n:,} rows are too few for the predictors' squares and products"
+        return slow if splits > MOST_SPLITS or splits * n > MOST_POLYNOMIAL_ROWS else None
+    if name == "knn":
+        if problem.roles.weight:
+            return "it can't be fitted with weights"
+        is_slow = splits > MOST_SPLITS or splits * n**2 * max(terms, 20) > MOST_DISTANCES
+        return slow if is_slow else None
+    return None

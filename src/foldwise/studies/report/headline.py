@@ -1,0 +1,118 @@
+"""The performance of the whole procedure, its choice of model included."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from foldwise.data import Data
+from foldwise.designs import Scheme
+from foldwise.engine.scores import Scores
+from foldwise.errors import FoldwiseError
+from foldwise.inference.interval import Interval
+from foldwise.inference.paired import paired
+from foldwise.inference.tested import NoInterval, Tested
+from foldwise.metrics import Metric, resolve_metrics
+from foldwise.studies.assess import assessed, baseline_of, scores_of
+from foldwise.studies.assessment import Assessment
+from foldwise.studies.comparison import Difference
+from foldwise.studies.evidence import settings_of
+from foldwise.studies.report.entrants import Entrants
+from foldwise.studies.study import Study
+
+_OF_NUMBERS = ("rmse", "mae", "r2")
+_OF_CLASSES = ("auc", "log_loss", "brier", "accuracy")
+_OF_TWO = ("calibration_intercept", "calibration_slope", "sensitivity", "specificity", "ppv", "npv")
+
+
+def metrics_for(wanted: Any, data: Data, scheme: Scheme, estimator: Any) -> list[Metric]:
+    """Return the user's metrics, and after them the customary ones that can be had."""
+    metrics = {each.name: each for each in resolve_metrics(wanted, data, estimator)}
+    by_class = _OF_TWO if data.n_classes == 2 else ("balanced_accuracy",)
+    for name in _OF_NUMBERS if data.classes is None else (*_OF_CLASSES, *by_class):
+        try:
+            (metric,) = resolve_metrics(name, data, estimator)
+        except FoldwiseError:  # it needs probabilities or a named event
+            continue
+        if not (metric.compares_rows and scheme.split_sizes[1].max() == 1):
+            metrics.setdefault(name, metric)
+    return list(metrics.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Headline:
+    """The chooser's assessment, with the held-out predictions that later sections read."""
+
+    study: Study
+    scores: Scores
+    assessment: Assessment
+    choice: dict[str, Any]  # on all rows: the model's name, and its knob's value
+    against_baseline: Difference
+    verdict: str  # "better" or "worse" than the baseline, "unclear", or "untested"
+
+    @classmethod
+    def of(cls, study: Study, entrants: Entrants) -> "Headline":
+        """Run the study of `entrants.chooser()`."""
+        scores, baseline = scores_of(study, keep=True), baseline_of(study, keep=True)
+        assessment = _in_plain_names(assessed(study, scores, baseline), entrants)
+        choice = {"model": next(iter(entrants.recipes))}
+        if assessment.tuning is not None and assessment.chosen:
+            choice = assessment.tuning.params
+        difference = _against_baseline(study, scores, baseline, assessment)
+        verdict = "untested" if difference.interval is None else "unclear"
+        if difference.p_value < 1 - study.options.level:
+            model, plain = (
+                study.metrics[0].badness(s.pooled(study.metrics[0])) for s in (scores, baseline)
+            )
+            verdict = "better" if model[0] < plain[0] else "worse"
+        return cls(study, scores, assessment, choice, difference, verdict)
+
+
+def _in_plain_names(assessment: Assessment, entrants: Entrants) -> Assessment:
+    if len(entrants.recipes) == 1 and next(iter(entrants.recipes.values())).knob is None:
+        return replace(
+            assessment,
+            chosen=None,
+            tuning=None,
+            others={
+                name: _in_plain_names(each, entrants) for name, each in assessment.others.items()
+            },
+        )
+    tuning, chosen = assessment.tuning, assessment.chosen or ()
+    return replace(
+        assessment,
+        chosen=[entrants.choice(each) for each in chosen],
+        tuning=tuning and replace(tuning, params=entrants.choice(tuning.params)),
+        notes=_without_pipelines(assessment.notes),
+        others={name: _in_plain_names(each, entrants) for name, each in assessment.others.items()},
+    )
+
+
+def _without_pipelines(notes: Sequence[str]) -> tuple[str, ...]:
+    """Reword the notes on failed settings, which would print whole pipelines."""
+    opening, cause = "No score for model=", "which failed on some split"
+    return tuple(
+        dict.fromkeys(
+            f"Some settings, {cause}, were passed over there{each.partition(cause)[2]}"
+            if each.startswith(opening)
+            else each
+            for each in notes
+        )
+    )
+
+
+def _against_baseline(
+    study: Study, scores: Scores, baseline: Scores, assessment: Assessment
+) -> Difference:
+    metric, level, is_timed = study.metrics[0], study.options.level, settings_of(study)[0].is_timed
+    untested = Difference(
+        "model", "baseline", assessment.score - assessment.baseline, None, float("nan")
+    )
+    try:
+        contrast, p_value = paired(
+            *(Tested(metric, *each.held_out, in_order=is_timed) for each in (scores, baseline))
+        )
+    except NoInterval:
+        return untested
+    target = f"the model's {metric.name} minus the baseline's"
+    interval = Interval(*contrast.bounds(level), level, contrast.method, target)
+    return replace(untested, interval=interval, p_value=p_value)

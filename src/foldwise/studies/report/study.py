@@ -1,0 +1,208 @@
+"""Runs a report's studies. The headline must succeed; any other part may fail alone."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from foldwise import notes
+from foldwise.display import short_name
+from foldwise.errors import FoldwiseError
+from foldwise.studies.audit import Audit, audit_of_table
+from foldwise.studies.catalogue import Recipe
+from foldwise.studies.coefficients import Coefficients
+from foldwise.studies.compare import Comparison, comparison_of
+from foldwise.studies.curve import Curve, curve
+from foldwise.studies.evidence import settings_of
+from foldwise.studies.importance import Importance, importance_of
+from foldwise.studies.options import Options
+from foldwise.studies.report import privacy
+from foldwise.studies.report.contents import Contents, Procedure
+from foldwise.studies.report.description import description_of
+from foldwise.studies.report.effects import coefficients_of
+from foldwise.studies.report.entrants import Entrants, count_of_terms
+from foldwise.studies.report.headline import Headline, metrics_for
+from foldwise.studies.report.probabilities import curves_of
+from foldwise.studies.report.residuals import residuals_of
+from foldwise.studies.report.splitting import Splitting
+from foldwise.studies.report.subgroups import subgroup_columns, subgroups_of
+from foldwise.studies.size_curve import SizeCurve, size_curve
+from foldwise.studies.study import Study, data_for
+from foldwise.tables.problem import Problem
+
+Part = TypeVar("Part")
+
+_LINEAR = ("linear", "ridge", "logistic")
+
+
+def contents_of(
+    problem: Problem,
+    models: Mapping[str, Any],
+    keywords: Mapping[str, Any],
+    subgroups: Sequence[str] | None = None,
+) -> Contents:
+    """Study a table with `models`, which are catalogue names or estimators, or the default ones.
+
+    `keywords` are those of `assess`, with `metric` as a list or None.
+    """
+    columns = subgroup_columns(problem, subgroups)
+    work = _Work(problem, models, keywords)
+    headline, attempt, classify = work.headline, work.attempt, problem.classify
+    coefficients = attempt("coefficients", work.coefficients)
+    curve_model, predictions = work.model_with_knob(), headline.assessment.predictions
+    return Contents(
+        data=description_of(problem),
+        procedure=work.procedure(),
+        headline=privacy.bare_assessment(headline.assessment),
+        choice=headline.choice,
+        against_baseline=headline.against_baseline,
+        verdict=headline.verdict,
+        subgroups=attempt("subgroups", subgroups_of, problem, headline, columns),
+        comparison=work.comparison and privacy.bare_comparison(work.comparison),
+        curve_model=curve_model,
+        curve=attempt("curve", work.curve, curve_model),
+        size_curve=attempt("size_curve", work.size_curve),
+        classifier_curves=attempt("classifier_curves", curves_of, headline) if classify else None,
+        residuals=None if classify else attempt("residuals", residuals_of, predictions),
+        coefficients=coefficients,
+        importance=None if coefficients else attempt("importance", work.importance),
+        audit=attempt("audit", work.audit),
+        omitted=work.omitted,
+    )
+
+
+class _Work:
+    """Compares the models and assesses the choice among them; then answers side questions."""
+
+    def __init__(
+        self, problem: Problem, models: Mapping[str, Any], keywords: Mapping[str, Any]
+    ) -> None:
+        self.problem, self.models, self.omitted = problem, models, dict[str, str]()
+        self.wanted_metric, self.seed = keywords.get("metric"), Options.of(keywords).random_state
+        plain = DummyClassifier() if problem.classify else DummyRegressor()
+        data = data_for(plain, problem.X, problem.y, keywords)
+        self.splitting = Splitting.of(keywords.get("cv"), data, count_of_terms(problem), self.seed)
+        self.entrants = Entrants.of(problem, models, self.splitting)
+        scheme, inner = self.splitting.scheme, self.splitting.inner
+        tuning = {"cv": inner, "random_state": self.seed}
+        metrics = metrics_for(self.wanted_metric, data, scheme, self.entrants.chooser())
+        self.keywords = dict(keywords) | {
+            "cv": scheme.design,
+            "metric": metrics[0],
+            "random_state": self.seed,
+            "weight_fit": self.entrants.take_weights,
+        }
+        self.comparison = self._compared(
+            tuning, [m for m in metrics[1:] if m.name in ("auc", "rmse")]
+        )
+        chooser = self.entrants.chooser(**tuning)
+        study = Study.of(chooser, self.entrants.X, problem.y, self.keywords | {"metric": metrics})
+        self.headline = Headline.of(study, self.entrants)
+        self.name = self.headline.choice["model"]
+        self.chosen = self.entrants.as_chosen(self.headline.choice)
+
+    def _compared(self, tuning: Mapping[str, Any], also: Sequence[Any]) -> Comparison | None:
+        recipes, X = self.entrants.recipes, self.entrants.X
+        if len(recipes) == 1:
+            self.omitted["comparison"] = "Only one model was tried."
+            return None
+        metrics = [self.keywords["metric"], *also]
+        comparison = comparison_of(
+            {name: (recipe.tuned(**tuning), X) for name, recipe in recipes.items()},
+            self.problem.y,
+            self.keywords | {"metric": metrics, "predictions": False},
+        )
+        self.entrants = self.entrants.only(list(comparison.assessments))
+        return comparison
+
+    def attempt(self, name: str, compute: Callable[..., Part], *arguments: Any) -> Part | None:
+        """Return a part, or record why there is none."""
+        try:
+            with notes.collecting():
+                return compute(*arguments)
+        except FoldwiseError as refusal:
+            self.omitted[name] = str(refusal)
+        except Exception as error:
+            self.omitted[name] = (
+                f"It failed ({type(error).__name__}: {notes.first_sentence(error)})."
+            )
+        return None
+
+    def model_with_knob(self) -> str | None:
+        """Name the chosen model if it has a knob, and else the best that has one."""
+        recipes = self.entrants.recipes
+        ranking = [self.name, *(self.comparison.ranking if self.comparison else ())]
+        return next((name for name in ranking if name in recipes and recipes[name].knob), None)
+
+    def curve(self, name: str | None) -> Curve:
+        """Trace a knob on the splits that chose its value."""
+        if name is None:
+            raise FoldwiseError("No model that was tried has a setting for its flexibility.")
+        recipe, keywords = self.entrants.recipes[name], self.keywords | {"cv": self.splitting.inner}
+        found = curve(recipe.estimator, self.entrants.X, self.problem.y, recipe.grid, **keywords)
+        return replace(found, fold_scores=None)
+
+    def size_curve(self) -> SizeCurve:
+        """Fit the chosen model to fewer rows."""
+        keywords = self.keywords | {"cv": self.splitting.side}
+        return size_curve(self.chosen, self.entrants.X, self.problem.y, **keywords)
+
+    def coefficients(self) -> Coefficients:
+        """Give coefficients where they describe the kind of model that was chosen."""
+        model = self.models.get(self.name, self.name)
+        is_straight = self.headline.choice == {"model": "polynomial", "degree": 1}
+        if not (isinstance(model, str) and (model in _LINEAR or is_straight)):
+            raise FoldwiseError("The chosen model is not a plain weighted sum of all predictors.")
+        return coefficients_of(self.problem, self.headline.study.options.level)
+
+    def importance(self) -> Importance:
+        """Shuffle each predictor of the chosen model."""
+        keywords = self.keywords | {"cv": self.splitting.side}
+        study = Study.of(self.chosen, self.entrants.X, self.problem.y, keywords)
+        return importance_of(study, list(self.problem.frame))
+
+    def audit(self) -> Audit:
+        """Try the chosen kind of model at sites that it wasn't trained on."""
+        if self.problem.roles.site is None:
+            raise FoldwiseError("No site column was named; if there is one, add --site.")
+        if self.problem.roles.time is not None:
+            raise FoldwiseError(
+                "An audit trains on whole sites, so it can't keep training before testing; "
+                "for one, run the report again without --time."
+            )
+        recipe = (
+            Recipe(self.chosen) if self.splitting.is_large else self.entrants.recipes[self.name]
+        )
+        named = self.wanted_metric[0] if self.wanted_metric else None
+        metric = named if isinstance(named, str) else None
+        keywords = self.keywords | {"cv": self.splitting.sites, "metric": metric}
+        found = audit_of_table(self.problem, recipe, self.entrants.X, **keywords)
+        return privacy.without_small_sites(found, self.problem)
+
+    def procedure(self) -> Procedure:
+        """Record what ran."""
+        study, inner = self.headline.study, self.splitting.inner
+        names, trained = [each.name for each in study.metrics], study.scheme.split_sizes[0]
+        familiar = [name for name in ("auc", "rmse") if name in names and not self.wanted_metric]
+        recipes, has_chosen = self.entrants.recipes, bool(self.headline.assessment.chosen)
+        return Procedure(
+            models={
+                name: {short_name(knob): list(values) for knob, values in recipe.grid.items()}
+                for name, recipe in recipes.items()
+            },
+            skipped=self.entrants.skipped,
+            own_models=[name for name, each in self.models.items() if not isinstance(each, str)],
+            are_defaults=not self.models,
+            inner_design=inner.describe(inner.apply(study.data, self.seed)) if has_chosen else None,
+            leading_metric=[*familiar, *names][0],
+            threshold=study.data.threshold,
+            level=study.options.level,
+            seed=self.seed,
+            weight_fit=study.data.weight_fit,
+            tested_rows=len(np.unique(self.headline.scores.held_out.rows)),
+            training_rows=(int(trained.min()), int(trained.max())),
+            runs_forward=settings_of(study)[0].is_timed,
+            audit_is_tuned=bool(recipes[self.name].knob) and not self.splitting.is_large,
+        )

@@ -1,0 +1,94 @@
+"""Held-out performance within subgroups, such as by sex."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from foldwise import notes
+from foldwise.display import number
+from foldwise.errors import FoldwiseError
+from foldwise.inference.fixed import fixed_interval
+from foldwise.inference.tested import Tested
+from foldwise.studies.audit.records import Estimate
+from foldwise.studies.evidence import evidence_of
+from foldwise.studies.report.headline import Headline
+from foldwise.studies.report.privacy import FEWEST_SUMMARISED, People
+from foldwise.tables.column import is_numeric
+from foldwise.tables.findings import quoted
+from foldwise.tables.problem import Problem
+from foldwise.tables.spelling import Names
+
+MOST_LABELS = 12
+_DEMOGRAPHIC = re.compile(r"sex|gender|male|female|race|ethnicity|age([ _.]?(group|years))?")
+_SHOWN = ("rmse", "mae", "auc", "calibration_intercept")
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """The rows with one `label` in `column`, and their scores by metric."""
+
+    column: str
+    label: str
+    n: int
+    events: int | None
+    scores: dict[str, Estimate]
+
+
+def subgroup_columns(problem: Problem, given: Sequence[str] | None) -> list[str]:
+    """Check the user's columns, or else find the predictors that are named as demographic."""
+    if given is None:
+        found = [name for name in problem.frame if _DEMOGRAPHIC.fullmatch(name.casefold())]
+        return [name for name in found if _can_divide(problem.column(name))]
+    names = list(Names(problem.table.frame.columns).split(given))
+    problem.table.require(names)
+    for name in names:
+        if name == problem.roles.target or not _can_divide(problem.column(name)):
+            raise FoldwiseError(
+                f"{quoted(name)} can't form subgroups; give --subgroups columns, other than the "
+                f"target, that hold numbers or at most {MOST_LABELS} labels."
+            )
+    return names
+
+
+def _can_divide(column: pd.Series) -> bool:
+    return is_numeric(column) or column.nunique() <= MOST_LABELS
+
+
+def subgroups_of(problem: Problem, headline: Headline, columns: Sequence[str]) -> list[Subgroup]:
+    """Score the headline's held-out predictions within each subgroup that is large enough."""
+    study, people, found = headline.study, People(problem), []
+    data, (rows, splits, truth, predicted) = study.data, headline.scores.held_out
+    metrics = [m for m in study.metrics if m.name in _SHOWN or m is study.metrics[0]]
+    wholes = [evidence_of(study, headline.scores, metric) for metric in metrics] if columns else []
+    is_tested = (np.bincount(rows, truth.weights, data.n) > 0).astype(bool)
+    for name in columns:
+        for label, is_inside in _divided(problem.column(name), name in problem.levels):
+            is_inside = is_inside & is_tested
+            if people.among(is_inside) < FEWEST_SUMMARISED:
+                continue
+            kept, scores = is_inside[rows], {}
+            held_out = rows[kept], splits[kept], truth.take(kept), predicted.take(kept)
+            for whole in wholes:
+                tested = Tested(whole.metric, *held_out, whole.inflation, in_order=whole.in_order)
+                with notes.collecting():  # a missing interval shows in the table
+                    interval = fixed_interval(tested, study.options.level)
+                    scores[whole.metric.name] = Estimate(tested.score, interval)
+            events = None if data.event is None else int((data.y[is_inside] == data.event).sum())
+            found.append(Subgroup(name, label, int(is_inside.sum()), events, scores))
+    return found
+
+
+def _divided(column: pd.Series, is_category: bool) -> Iterator[tuple[str, np.ndarray]]:
+    """Divide by label, or an amount at its thirds."""
+    if is_numeric(column) and column.nunique() > (MOST_LABELS if is_category else 5):
+        low, high = (float(f"{each:.3g}") for each in column.quantile([1 / 3, 2 / 3]))
+        yield f"up to {low:g}", (column <= low).to_numpy()
+        yield f"over {low:g}, up to {high:g}", ((column > low) & (column <= high)).to_numpy()
+        yield f"over {high:g}", (column > high).to_numpy()
+    else:
+        for label in sorted(column.dropna().unique()):
+            yield number(label), (column == label).to_numpy(bool, na_value=False)
+    yield "missing", column.isna().to_numpy()

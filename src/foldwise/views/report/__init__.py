@@ -1,0 +1,6 @@
+"""One HTML file that studies a table from end to end."""
+
+from foldwise.views.report.call import report
+from foldwise.views.report.result import Report, written
+
+__all__ = ["Report", "report", "written"]

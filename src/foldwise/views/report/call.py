@@ -1,0 +1,100 @@
+"""`fw.report`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from foldwise.designs import Design, Given
+from foldwise.errors import FoldwiseError, unknown
+from foldwise.output import check_writable
+from foldwise.studies.named_models import by_name, task_for
+from foldwise.studies.options import Options
+from foldwise.studies.report.study import contents_of
+from foldwise.tables.cells import Reading
+from foldwise.tables.prepare import problem_of
+from foldwise.tables.roles import Roles
+from foldwise.views.report.result import Report, written
+
+_OF_METHOD = ("cv", "metric", "threshold", "level", "random_state")
+_OF_RUNNING = ("n_jobs", "progress", "checkpoint")  # they don't change the answer
+_OF_COLUMNS, _OF_READING = ([each.name for each in fields(kind)] for kind in (Roles, Reading))
+_DESIGNS = {
+    "Folds": "folds",
+    "Holdout": "holdout",
+    "LeaveOneOut": "leave_one_out",
+    "LeaveGroupOut": "leave_group_out",
+    "Rolling": "rolling",
+    "Bootstrap": "bootstrap",
+}
+
+
+def report(
+    table: Any,
+    target: str,
+    output: str | PathLike[str] | None = None,
+    *,
+    models: Any = None,
+    subgroups: str | Sequence[str] | None = None,
+    **keywords: Any,
+) -> Report:
+    """Study a file or a data frame as `foldwise report` does, and write the page to `output`.
+
+    `models` are names or estimators, in a list or in a dict that names them. These keywords are
+    the command's options: `site`, `features`, `exclude`, `categorical`, `na`, `event`, `group`,
+    `weight`, `time`, `fold_column`, `drop_duplicates`, `sheet`, `decimal`, `dates` and
+    `encoding`. These are `assess`'s: `cv`, `metric`, `threshold`, `level`, `random_state`,
+    `n_jobs`, `progress` and `checkpoint`.
+    """
+    valid = [*_OF_COLUMNS, *_OF_READING, *_OF_METHOD, *_OF_RUNNING]
+    for name in sorted(keywords.keys() - valid):
+        raise unknown("keyword", name, [*valid, "models"])
+    if output is not None:
+        check_writable(Path(output), [Path(table)] if isinstance(table, str | PathLike) else [])
+
+    def among(names: Sequence[str]) -> dict[str, Any]:
+        return {name: keywords[name] for name in names if keywords.get(name) is not None}
+
+    method = among([*_OF_METHOD, *_OF_RUNNING])
+    if keywords.get("random_state", 0) != 0:  # so that the page can state the seed that was drawn
+        seed = Options.of({"random_state": keywords["random_state"]}).random_state
+        method["random_state"] = keywords["random_state"] = seed
+    named, method["metric"] = by_name(_listed(models)), _listed(method.get("metric")) or None
+    roles, classify = (
+        Roles(target, **among(_OF_COLUMNS)),
+        task_for(named.values(), method["metric"] or ()),
+    )
+    if roles.fold_column is not None and "cv" in method:
+        raise FoldwiseError("fold_column fixes the folds; drop cv.")
+    problem = problem_of(table, roles, classify, Reading(**among(_OF_READING)))
+    if roles.fold_column is not None:
+        method["cv"] = Given(problem.descriptors["fold_column"])
+    contents = contents_of(problem, named, problem.keywords | method, subgroups)
+    given = {"target": target, "models": models, "subgroups": subgroups}
+    given |= among([*_OF_COLUMNS, *_OF_READING, *_OF_METHOD])
+    given["output"] = Path(output or "report.html").name
+    arguments = [repr(contents.data.name) if contents.data.is_file else "table"]
+    arguments += [f"{name}={_spelled(value)}" for name, value in given.items() if value is not None]
+    return written(contents, f"fw.report({', '.join(arguments)})", output)
+
+
+def _listed(given: Any) -> Any:
+    """Read nothing, one thing, or names typed as a,b, as a list."""
+    if isinstance(given, str):
+        return [part.strip() for part in given.split(",") if part.strip()]
+    return [] if given is None else given if isinstance(given, list | tuple | Mapping) else [given]
+
+
+def _spelled(value: Any) -> str:
+    """Write an argument as code. Objects of the user's own may hold rows, so they are only named."""
+    if isinstance(value, str | int | float):
+        return repr(value.item() if hasattr(value, "item") else value)
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{k!r}: {_spelled(each)}" for k, each in value.items()) + "}"
+    if isinstance(value, list | tuple) and not any(isinstance(v, list | tuple) for v in value):
+        return f"[{', '.join(map(_spelled, value))}]"
+    kind = type(value).__name__
+    if isinstance(value, Design) and kind in _DESIGNS:
+        return f"fw.{_DESIGNS[kind]}{repr(value).removeprefix(kind)}"
+    return f"<your {kind}>"

@@ -1,0 +1,187 @@
+"""The sections that say what ran, how to repeat it, and what is left to the authors."""
+
+from collections.abc import Iterator, Mapping
+
+from foldwise.display import Table
+from foldwise.errors import listing
+from foldwise.studies.report.contents import Contents
+from foldwise.tables.findings import counted, quoted
+from foldwise.views.report.answer import site_treatment
+from foldwise.views.report.blocks import Block, Code
+from foldwise.views.report.sections import classification_rule
+from foldwise.views.report.words import KNOBS, RULES, chosen_model, metric_name, model_name
+
+_SCALED = {"linear", "ridge", "lasso", "elastic-net", "pcr", "logistic", "qda", "knn"}
+
+
+def methods(contents: Contents, versions: Mapping[str, str]) -> Iterator[Block]:
+    """Write the methods from what ran."""
+    yield " ".join([*_data(contents), *_models(contents)])
+    yield " ".join(_validation(contents))
+    software = f"foldwise {versions['foldwise']} and scikit-learn {versions['scikit-learn']}"
+    yield " ".join([*_further(contents), f"The analysis used {software}."])
+
+
+def _data(contents: Contents) -> Iterator[str]:
+    data, procedure = contents.data, contents.procedure
+    rows = counted(data.n, "row")
+    rows += "" if data.groups is None else f" in {counted(data.groups, 'group')}"
+    rows += "" if data.site_count is None else f" from {counted(data.site_count, 'site')}"
+    kind = f"{data.classes} classes" if data.classes else "a number"
+    kind = kind if data.events is None else counted(data.events, "event")
+    yield (
+        f"We predicted {quoted(data.outcome)} ({kind}) from "
+        f"{counted(data.predictors, 'predictor')}, in {rows}."
+    )
+    if data.n < data.rows_read:
+        yield f"Of {data.rows_read:,} rows read, we left out {data.rows_read - data.n:,}."
+    steps = []
+    if data.incomplete_rows:
+        steps.append(
+            f"missing values (in {counted(data.incomplete_rows, 'row')}) were replaced by the "
+            "median or the commonest label"
+        )
+    if data.categories:
+        steps.append(f"categorical predictors ({data.categories:,}) were one-hot encoded")
+    named = [name for name in procedure.models if name not in procedure.own_models]
+    if scaled := [model_name(contents, name) for name in named if name in _SCALED]:
+        which = "" if len(scaled) == len(procedure.models) else f" for {listing(scaled, 20)}"
+        steps.append(f"predictors were standardised{which}")
+    if steps:
+        yield f"Using only each split's training rows, {listing(steps)}."
+    if procedure.own_models and (data.incomplete_rows or data.categories):
+        yield "A supplied model that picks its own columns got them as they were read."
+    if weight := data.roles.get("weight"):
+        uses = "the fits and the scores" if procedure.weight_fit else "the scores, but not the fits"
+        yield f"The sampling weights in {quoted(weight)} entered {uses}."
+
+
+def _models(contents: Contents) -> Iterator[str]:
+    procedure = contents.procedure
+    tried = (
+        model_name(contents, name)
+        + "".join(
+            f" ({KNOBS.get(knob, knob)}: {counted(len(values), 'value')} from {min(values):g} "
+            f"to {max(values):g})"
+            for knob, values in grid.items()
+        )
+        for name, grid in procedure.models.items()
+    )
+    yield f"We fitted {listing(tried, 30)}."
+    if procedure.inner_design is not None:
+        what = "model and its setting were" if len(procedure.models) > 1 else "setting was"
+        yield (
+            f"The {what} chosen by {metric_name(contents.headline.metric)} in "
+            f"{procedure.inner_design}; on all rows this gave {chosen_model(contents)}."
+        )
+
+
+def _validation(contents: Contents) -> Iterator[str]:
+    headline, procedure, roles = contents.headline, contents.procedure, contents.data.roles
+    trained = " to ".join(f"{each:,}" for each in dict.fromkeys(procedure.training_rows))
+    nested = (
+        ", repeating the whole choice inside each training set" if procedure.inner_design else ""
+    )
+    yield f"We estimated performance by {headline.design} (training on {trained} rows){nested}."
+    if "group" in roles:
+        yield f"Rows with the same {quoted(roles['group'])} were never split."
+    if procedure.runs_forward:
+        order = quoted(roles["time"]) if "time" in roles else "the order of the rows"
+        yield f"Training always preceded testing, by {order}."
+    if "site" in roles:
+        yield site_treatment(contents)
+    by_rule: dict[str, list[str]] = {}
+    for each in headline.each_metric():
+        if each.interval is not None:
+            by_rule.setdefault(each.interval.method, []).append(metric_name(each.metric))
+    if by_rule:
+        rules = (
+            f"{RULES.get(rule, rule)} for {listing(names, 20)}" for rule, names in by_rule.items()
+        )
+        yield f"The {procedure.level * 100:g}% intervals used {'; '.join(rules)}."
+    if contents.data.classes:
+        yield classification_rule(contents)
+        yield "No correction for class imbalance was added, and nothing was recalibrated."
+    yield "The baseline, a model without predictors, went through the same splits."
+    if contents.comparison and any(each.interval for each in contents.comparison.differences):
+        yield "Models were compared by paired tests on the same rows, with Holm's adjustment."
+
+
+def _further(contents: Contents) -> Iterator[str]:
+    if contents.subgroups:
+        columns = dict.fromkeys(quoted(each.column) for each in contents.subgroups)
+        yield f"Held-out predictions were also scored within subgroups of {listing(columns)}."
+    if drawn := _plots_drawn(contents):
+        yield f"From the held-out predictions we drew {drawn}."
+    if curve := contents.size_curve:
+        yield f"A learning curve, by {curve.design}, refitted the chosen model to fewer rows."
+    if found := contents.coefficients:
+        kind = "linear" if found.event is None else "logistic"
+        yield f"Coefficients came from unpenalised {kind} regression on all rows."
+    if importance := contents.importance:
+        yield f"Permutation importance was measured on the held-out rows of {importance.design}."
+    if audit := contents.audit:
+        setting = (
+            "retuned without the test rows" if contents.procedure.audit_is_tuned else "as chosen"
+        )
+        yield (
+            f"To assess heterogeneity, {model_name(contents, contents.choice['model'])}, {setting}, "
+            "was tested within each site, from each site to another, and with each site left out "
+            f"(internal-external cross-validation), by {metric_name(audit.metric)}."
+        )
+    yield "There was no validation on external data."
+
+
+def _plots_drawn(contents: Contents) -> str:
+    if not contents.classifier_curves:
+        return "a plot of banded residuals" if contents.residuals else ""
+    first = contents.classifier_curves[0]
+    parts = {"calibration": first.calibration, "decision": first.decision}
+    names = [name for name, part in parts.items() if part]
+    names += ["ROC"] * bool(first.roc and contents.data.classes == 2)
+    return f"{listing(names)} curves" if names else ""
+
+
+def repeating(contents: Contents, command: str, versions: Mapping[str, str]) -> Iterator[Block]:
+    """Give what it takes to get the same report."""
+    yield "With the same data and versions, this gives the same figures:"
+    yield Code(command)
+    data = contents.data
+    checked = f"SHA-256 of {data.name}" + ("" if data.is_file else "'s values, as CSV")
+    facts = [
+        ["Seed", str(contents.procedure.seed)],
+        ["Versions", ", ".join(f"{name} {each}" for name, each in versions.items())],
+        [checked, data.checksum],
+    ]
+    yield Table(["", ""], facts)
+
+
+def checklist(contents: Contents) -> Iterator[Block]:
+    """Point to what TRIPOD+AI asks about analysis and performance."""
+    yield (
+        "The TRIPOD+AI statement (Collins and others, BMJ 2024) lists what a paper on a prediction "
+        "model should report. This page supplies material for the items below. It does not make a "
+        "study compliant: the setting, eligibility, definitions, sample size, fairness, ethics and "
+        "interpretation are for the authors to write."
+    )
+
+    def where(part: object, section: str) -> str:
+        return section if part else "Not in this report"
+
+    errors = "Calibration and decisions" if contents.data.classes else "Residuals"
+    rows = [
+        ["Handling of missing data and predictors (11, 12b)", "Methods"],
+        ["Model building, tuning and internal validation (12a, 12c)", "Methods"],
+        ["Measures and plots of performance (12e)", "Methods"],
+        ["Class imbalance and thresholds (13, 15)", where(contents.data.classes, "Methods")],
+        ["Participants, their characteristics and events (20a, 20b, 21)", "The data"],
+        ["Performance, with confidence intervals (23a)", "Performance"],
+        ["Performance in key subgroups (23a)", where(contents.subgroups, "Performance")],
+        ["Plots of performance (23a)", where(_plots_drawn(contents), errors)],
+        ["Heterogeneity across clusters (12d, 23b)", where(contents.audit, "Other sites")],
+        [
+            "The full model, for others to use (22)",
+            "Not in this report; save one with foldwise fit",
+        ],
+    ]
+    yield Table(["item", "where"], rows)

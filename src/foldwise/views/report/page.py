@@ -1,0 +1,109 @@
+"""Lays a report's sections out as one HTML page."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from importlib.resources import files
+from itertools import count
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from foldwise.display import Table, printable
+from foldwise.notes import first_sentence
+from foldwise.studies.report.contents import Contents
+from foldwise.views.report import methods, sections
+from foldwise.views.report.answer import answer_of
+from foldwise.views.report.blocks import Block, Notes, Omitted, Plot
+from foldwise.views.report.data_section import the_data
+from foldwise.views.report.drawing import svg_of
+from foldwise.views.report.words import capitalised, figures, metric_name
+
+_FIGURE = re.compile(r"[-+<]?[\d.][-+\d.,%()e\sto]*|n/a|-?inf.*|")
+_OPTION = re.compile(r"""((?<![\w'"-])--[a-z][a-z-]+)""")
+
+
+def page_of(
+    contents: Contents, command: str, versions: Mapping[str, str], reword: Callable[[str], str]
+) -> str:
+    """Word and draw everything. All text is escaped; only the drawings' own markup is not."""
+    errors = "Calibration and decisions" if contents.data.classes else "Residuals"
+    body = {
+        "The data": the_data(contents),
+        "Performance": sections.performance(contents),
+        "Models compared": sections.models(contents),
+        "How flexible?": sections.flexibility(contents),
+        "Would more rows help?": sections.more_rows(contents),
+        errors: sections.errors(contents),
+        "The predictors": sections.predictors(contents),
+        "Other sites": sections.sites(contents),
+        "Methods": methods.methods(contents, versions),
+        "Repeating this report": methods.repeating(contents, command, versions),
+        "TRIPOD+AI items": methods.checklist(contents),
+    }
+    numbers, said = count(1), set[str]()
+
+    def drawing(plot: Plot, is_small: bool) -> Markup | str:
+        try:
+            return Markup(svg_of(plot, f"plot{next(numbers)}", is_small))
+        except Exception as error:
+            return f"This plot could not be drawn ({first_sentence(error)})."
+
+    def tidied(blocks: Iterable[Block]) -> Iterable[Block]:
+        """Give each note once, where it first arises."""
+        for block in blocks:
+            if isinstance(block, Notes):
+                new = [each for each in dict.fromkeys(block.sentences) if each not in said]
+                said.update(new)
+                yield from [Notes([reword(each) for each in new])] if new else []
+            elif isinstance(block, Omitted):
+                yield block._replace(reason=reword(block.reason))
+            else:
+                yield block
+
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"kind": _kind, "capitalised": capitalised, "pieces": _OPTION.split}
+    here = files(__package__)
+    return environment.from_string((here / "page.html").read_text("utf-8")).render(
+        style=Markup((here / "page.css").read_text("utf-8")),
+        data=contents.data,
+        answer=answer_of(contents),
+        cards=_cards(contents),
+        sections={title: list(tidied(blocks)) for title, blocks in body.items()},
+        drawing=drawing,
+        of_figures=_of_figures,
+    )
+
+
+def _kind(block: Block) -> str:
+    return type(block).__name__
+
+
+def _of_figures(table: Table) -> list[bool]:
+    """Say of each column whether it holds only figures. The first names the row."""
+    columns = list(zip(*table.rows, strict=True))
+    return [False, *(all(map(_FIGURE.fullmatch, cells)) for cells in columns[1:])]
+
+
+def _cards(contents: Contents) -> list[dict[str, Any]]:
+    headline, cards = contents.headline, []
+    known = {each.metric: each for each in headline.each_metric()}
+    second = "r2" if headline.metric == "mse" else headline.metric
+    for name in dict.fromkeys([contents.procedure.leading_metric, second]):
+        score, span, baseline = figures(known[name])
+        interval = known[name].interval
+        lines = [f"{interval.title} {span}" if interval else "No interval"]
+        lines.append(f"{baseline} without predictors")
+        cards.append({"title": capitalised(metric_name(name)), "value": score, "lines": lines})
+    if (audit := contents.audit) is not None:
+        lines = [f"By {metric_name(audit.metric)}, over {contents.data.site_count:,} sites"]
+        lines += [f"Calibration: {audit.calibration}"] if audit.calibration else []
+        verdict = capitalised(audit.verdict.replace("_", " "))
+        cards.append({"title": "At another site", "value": verdict, "lines": lines})
+    return cards

@@ -1,0 +1,73 @@
+"""A finished report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from html import escape
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from platform import python_version
+
+import pandas as pd
+
+from foldwise import __version__
+from foldwise.display import Summary
+from foldwise.output import whole_file
+from foldwise.result import BY_ROW, Result
+from foldwise.studies.report.contents import Contents
+from foldwise.views.report.answer import answer_of
+from foldwise.views.report.page import page_of
+
+_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Contents, Result):
+    """The page as `html`, and the figures behind it. It prints as the opening answer."""
+
+    command: str
+    versions: dict[str, str]
+    notes: tuple[str, ...]
+    html: str = field(metadata=BY_ROW)  # too long for `to_dict`
+
+    view = "report"
+
+    def summary(self) -> Summary:
+        return answer_of(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the headline figures, a row for each metric."""
+        return self.headline.to_frame()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the page, whole or not at all."""
+        with whole_file(Path(path)) as draft:
+            draft.write_text(self.html, encoding="utf-8", errors="backslashreplace")
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles and the notebook's apart.
+        return (
+            f'<iframe title="Report" sandbox srcdoc="{escape(self.html)}" '
+            'style="width: 100%; height: 48em; border: 1px solid #ddd"></iframe>'
+        )
+
+
+def written(
+    contents: Contents,
+    command: str,
+    output: str | PathLike[str] | None,
+    reword: Callable[[str], str] = str,
+) -> Report:
+    """Make the page and write it. `reword` puts the studies' notes in the caller's terms."""
+    versions = {"foldwise": __version__, "Python": python_version()}
+    versions |= {name: version(name) for name in _LIBRARIES}
+    made = Report(
+        **vars(contents),
+        command=command,
+        versions=versions,
+        notes=(*contents.data.open_points, *contents.data.remarks, *contents.headline.notes),
+        html=page_of(contents, command, versions, reword),
+    )
+    if output is not None:
+        made.save(output)
+    return made

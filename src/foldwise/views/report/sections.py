@@ -1,0 +1,304 @@
+"""The sections that give results."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from foldwise.display import Table, number
+from foldwise.errors import listing
+from foldwise.studies.audit.records import Gap
+from foldwise.studies.classifier_curves import ClassifierCurves
+from foldwise.studies.coefficients import Coefficients
+from foldwise.studies.comparison import Comparison, p_words
+from foldwise.studies.importance import MOST_PRINTED, Importance
+from foldwise.studies.report.contents import Contents
+from foldwise.studies.report.privacy import FEWEST_SUMMARISED
+from foldwise.studies.report.subgroups import Subgroup
+from foldwise.tables.findings import counted
+from foldwise.views.plots.coefficients import MOST_TERMS
+from foldwise.views.report.answer import difference_from_baseline, site_treatment
+from foldwise.views.report.blocks import Block, Heading, Notes, Omitted, Plot, Plots
+from foldwise.views.report.words import (
+    KNOBS,
+    capitalised,
+    chosen_model,
+    figures,
+    metric_meaning,
+    metric_name,
+    model_name,
+)
+
+_WITH_BASELINE = {"mse", "rmse", "mae", "r2", "auc", "log_loss", "brier", "accuracy", "error"}
+
+
+def performance(contents: Contents) -> Iterator[Block]:
+    """Give every headline figure, overall and by subgroup."""
+    headline, procedure = contents.headline, contents.procedure
+    yield (
+        f"Estimated by {headline.design}, which tested {counted(procedure.tested_rows, 'row')}. "
+        + difference_from_baseline(contents)
+    )
+    rows = []
+    for each in headline.each_metric():
+        score, span, baseline = figures(each)
+        baseline = baseline if each is headline or each.metric in _WITH_BASELINE else ""
+        name, meaning = capitalised(metric_name(each.metric)), metric_meaning(each.metric)
+        rows.append([name, score, span or "n/a", baseline, meaning])
+    interval = f"{procedure.level * 100:g}% interval"
+    yield Table(["measure", "estimate", interval, "no predictors", "how to read it"], rows)
+    if contents.data.classes:
+        yield classification_rule(contents)
+    if corrected := [(e.metric, e.bootstrap) for e in headline.each_metric() if e.bootstrap]:
+        yield "Out-of-bag scores are pessimistic. These estimates allow for that:"
+        rows = [
+            [capitalised(metric_name(name))]
+            + [
+                "n/a" if v is None else number(v, 3)
+                for v in (e.point_632_plus, e.optimism_corrected)
+            ]
+            for name, e in corrected
+        ]
+        yield Table(["measure", ".632+", "optimism-corrected"], rows)
+    yield Notes(headline.notes)
+    yield Heading("In subgroups")
+    if contents.subgroups:
+        yield (
+            "The same held-out predictions, scored within each subgroup of at least "
+            f"{FEWEST_SUMMARISED} people, with {interval}s."
+        )
+        yield _subgroup_table(contents.subgroups)
+    else:
+        usual = (
+            f"No subgroup of {FEWEST_SUMMARISED} people or more was found; to score some, "
+            "name their columns with --subgroups."
+        )
+        yield Omitted("Subgroups", contents.omitted.get("subgroups", usual))
+
+
+def classification_rule(contents: Contents) -> str:
+    """Say how predictions became classes."""
+    if (threshold := contents.procedure.threshold) is None:
+        return "Where a measure needs a class, each row was given the model's likeliest one."
+    return f"Where a measure needs a class, a row was flagged from a probability of {threshold:g}."
+
+
+def _subgroup_table(subgroups: Sequence[Subgroup]) -> Table:
+    has_events = subgroups[0].events is not None
+    header = ["subgroup", "rows", *["events"] * has_events, *map(metric_name, subgroups[0].scores)]
+    rows = [
+        [f"{each.column}: {each.label}", f"{each.n:,}"]
+        + ([f"{each.events:,}"] if has_events else [])
+        + [score.words() for score in each.scores.values()]
+        for each in subgroups
+    ]
+    return Table(header, rows)
+
+
+def models(contents: Contents) -> Iterator[Block]:
+    """Set the models side by side, and say which were not tried."""
+    comparison, procedure = contents.comparison, contents.procedure
+    if comparison is None:
+        yield f"Only {model_name(contents, contents.choice['model'])} was tried."
+    else:
+        yield (
+            f"{comparison.verdict} Each model was tuned inside the same splits. The best of several "
+            "scores flatters a little, so quote the headline figure, which allows for the choice."
+        )
+        yield _comparison_table(contents, comparison)
+        picks = Counter(each["model"] for each in contents.headline.chosen or ()).most_common()
+        if picks:
+            counts = listing(f"{name!r} in {count:,}" for name, count in picks)
+            yield (
+                f"Choosing without the test rows picked {counts} of the "
+                f"{counted(sum(count for _, count in picks), 'split')}, and on all rows "
+                f"{contents.choice['model']!r}. The p-values allow for all pairs of models."
+            )
+        caption = "An interval that crosses zero means that the data can't separate the two models."
+        yield Plot(comparison, caption, 1.9 + 0.3 * len(comparison.ranking))
+        yield Notes(comparison.notes)
+    for name, reason in procedure.skipped.items():
+        yield Omitted(capitalised(model_name(contents, name)), f"{capitalised(reason)}.")
+    if procedure.are_defaults:
+        yield "Slower models, such as lasso, forest and boosting, run only when named in --models."
+
+
+def _comparison_table(contents: Contents, comparison: Comparison) -> Table:
+    results, rows = comparison.each_metric(), []
+    for name in comparison.ranking:
+        meaning = "no predictors" if name == comparison.baseline else model_name(contents, name)
+        row = [name if meaning == repr(name) else f"{name}: {meaning}"]
+        row += [number(each.assessments[name].score, 3) for each in results]
+        pair = None if name == comparison.best else comparison.between(name, comparison.best)
+        gap = [Gap(pair.difference, pair.interval).words(), p_words(pair.p_value)] if pair else []
+        rows.append(row + (gap or ["", ""]))
+    metrics = [metric_name(each.metric) for each in results]
+    return Table(["model", *metrics, f"{metrics[0]} minus the best", "p"], rows)
+
+
+def flexibility(contents: Contents) -> Iterator[Block]:
+    """Show the curve along which a model's setting was chosen."""
+    curve, name = contents.curve, contents.curve_model
+    if curve is None or name is None:
+        yield Omitted("The flexibility curve", contents.omitted["curve"])
+        return
+    (knob,), (best,) = contents.procedure.models[name], curve.best.values()
+    words = f"For {model_name(contents, name)}, the best {KNOBS.get(knob, knob)} is {best:g}."
+    if curve.one_se not in (None, curve.best):
+        (simplest,) = (curve.one_se or {}).values()
+        words += f" The simplest setting that does about as well is {simplest:g}."
+    if name != contents.choice["model"]:
+        words = f"The chosen model has no such setting, so this is the next best. {words}"
+    yield words
+    yield Plot(
+        curve,
+        "Too simple a model misses the pattern; too flexible a one learns the noise, and does "
+        "well only on its training rows. The best point flatters, because it was picked.",
+    )
+    yield Notes(curve.notes)
+
+
+def more_rows(contents: Contents) -> Iterator[Block]:
+    """Say whether a larger study would give a better model."""
+    if (curve := contents.size_curve) is None:
+        yield Omitted("The learning curve", contents.omitted["size_curve"])
+        return
+    yield curve.verdict
+    caption = (
+        f"{capitalised(chosen_model(contents))}, with nothing retuned, fitted to more and more "
+        "rows. A held-out score that is still improving at the right calls for more rows."
+    )
+    yield Plot(curve, caption)
+    yield Notes(curve.notes)
+
+
+def errors(contents: Contents) -> Iterator[Block]:
+    """Show residuals, or calibration and what acting on the model is worth."""
+    if contents.residuals is not None:
+        yield "Held-out rows are sorted by their prediction and cut into bands of equal size."
+        yield Plot(
+            contents.residuals,
+            "A mean away from zero shows where the model predicts too low (above) or too high "
+            "(below). A widening band shows where it is less precise.",
+        )
+        yield from contents.residuals.summary()
+    elif (found := contents.classifier_curves) is None:
+        name = "classifier_curves" if contents.data.classes else "residuals"
+        yield Omitted("This section", contents.omitted[name])
+    elif contents.data.classes == 2:
+        yield from _two_classes(contents, found[0])
+    else:
+        shown = "" if len(found) == contents.data.classes else ", for the commoner classes"
+        yield f"Each class is set against the rest{shown}. For thresholds, name one with --event."
+        for curves in found:
+            yield Plots(_plots(curves)[:2])
+        yield Notes([sentence for curves in found for sentence in curves.notes])
+
+
+def _two_classes(contents: Contents, curves: ClassifierCurves) -> Iterator[Block]:
+    words = f"The event is class {curves.event!r}"
+    if contents.headline.event is None:
+        words += ", the rarer one (name another with --event)"
+    elif contents.data.outcome != contents.data.roles["target"]:
+        words += f", that is {contents.data.outcome}"
+    gain = "" if curves.decision is None else curves.decision.summary()[0]
+    yield f"{words}: {number(100 * curves.prevalence, 3)}% of the tested rows. {gain}"
+    yield Plots(_plots(curves))
+    yield Heading("Acting at a threshold")
+    yield "Choose the threshold from the costs of a miss and of a false alarm, not from this table."
+    yield from curves.by_threshold.summary()
+    yield Notes(curves.notes)
+
+
+def _plots(curves: ClassifierCurves) -> list[Plot]:
+    captioned = [
+        (curves.calibration, "Points on the diagonal mean that the probabilities can be believed."),
+        (
+            curves.decision,
+            "The model is of use at thresholds where it lies above both other lines.",
+        ),
+        (curves.roc, "The nearer the top left corner, the better the ranking."),
+    ]
+    return [Plot(part, caption) for part, caption in captioned if part is not None]
+
+
+def predictors(contents: Contents) -> Iterator[Block]:
+    """Show coefficients where they serve, and else permutation importance."""
+    if contents.coefficients is not None:
+        yield from _coefficients(contents, contents.coefficients)
+        return
+    yield Omitted("Coefficients", contents.omitted["coefficients"])
+    if contents.importance is None:
+        yield Omitted("Permutation importance", contents.omitted["importance"])
+    else:
+        yield from _importance(contents, contents.importance)
+
+
+def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
+    is_odds = found.event is not None
+    words = (
+        f"These come from plain {'logistic' if is_odds else 'linear'} regression on all rows, and "
+        "show association given the other predictors, not cause."
+    )
+    if contents.choice["model"] in ("ridge", "logistic"):
+        words += " The model that was assessed has a penalty, so its own are shrunk towards none."
+    if contents.data.incomplete_rows:
+        words += " Missing values were filled in once, so the intervals are somewhat too narrow."
+    yield f"{words} {found.meaning}"
+    height = 1.7 + 0.2 * min(len(found.terms), MOST_TERMS)
+    yield Plot(found, "An interval that crosses zero leaves the direction open.", height)
+    values = np.array([found.estimates, found.low, found.high])
+    header = ["term", "coefficient, for one unit", found.title]
+    rows = [[term, *_estimate(each)] for term, each in zip(found.terms, values.T, strict=True)]
+    if is_odds:
+        header = ["term", "log odds", f"odds ratio for class {found.event!r}", found.title]
+        with np.errstate(over="ignore"):
+            ratios = np.exp(values.T)
+        rows = [row[:2] + _estimate(each) for row, each in zip(rows, ratios, strict=True)]
+        rows[0][2:] = "", ""
+    yield Table(header, rows)
+    yield Notes(found.notes)
+
+
+def _estimate(values: np.ndarray) -> list[str]:
+    # A ratio near 1 needs more digits to show where its interval lies.
+    digits = 5 if abs(values[2] - values[1]) < 0.03 * abs(values[0]) else 3
+    estimate, low, high = (number(each, digits) for each in values)
+    return [estimate, "n/a" if estimate == "n/a" else f"{low} to {high}"]
+
+
+def _importance(contents: Contents, found: Importance) -> Iterator[Block]:
+    yield (
+        f"Each predictor was shuffled among the held-out rows of {found.design}, to see how much "
+        f"worse {chosen_model(contents)} does without it. This shows what the model relies on, "
+        "not cause, and predictors that go together share the credit."
+    )
+    height = 1.4 + 0.22 * min(len(found.columns), MOST_PRINTED)
+    yield Plot(found, "The further right, the more the model relies on a predictor.", height)
+    yield from found.summary()
+    yield Notes(found.notes)
+
+
+def sites(contents: Contents) -> Iterator[Block]:
+    """Give the site audit."""
+    if (audit := contents.audit) is None:
+        yield Omitted("The site audit", contents.omitted["audit"])
+        return
+    yield audit.conclusion
+    yield (
+        f"The audit is of {model_name(contents, contents.choice['model'])}, and its figures are "
+        f"means over sites. {site_treatment(contents)}"
+    )
+    yield Plot(audit.part("scenarios"), "The same model, tested in five ways.", 3.3)
+    yield from audit.part("scenarios").summary()
+    if audit.sites:
+        yield Heading("Site by site")
+        height = 2.4 + 0.25 * min(len(audit.sites), 14)
+        yield Plot(audit.part("sites"), "Each site, predicted from all the others.", height)
+        yield from audit.part("sites").summary()
+        if calibration := audit.part("calibration").summary():
+            yield from calibration
+            caption = "A site above the diagonal has higher outcomes than predicted."
+            yield Plot(audit.part("calibration"), caption, 4.0)
+        yield from audit.part("differences").summary()
+    yield Notes(audit.notes)

@@ -1,0 +1,113 @@
+"""The names that a reader knows metrics, models and rules by."""
+
+import math
+
+from foldwise.studies.assessment import Assessment
+from foldwise.studies.audit.records import Estimate
+from foldwise.studies.report.contents import Contents
+
+# Each metric's name, and what it means.
+_METRICS = {
+    "mse": ("mean squared error", "The average squared miss. Lower is better."),
+    "rmse": ("RMSE", "Root mean squared error: the typical miss, in the target's units."),
+    "mae": ("mean absolute error", "The average miss, in the target's units."),
+    "r2": ("R²", "The share of the target's variance explained. 1 is perfect."),
+    "auc": ("AUC", "How often a row with the outcome is ranked above one without. 1 is perfect."),
+    "log_loss": ("log loss", "Penalises confident mistakes. Lower is better."),
+    "brier": ("Brier score", "The squared error of the probabilities. Lower is better."),
+    "accuracy": ("accuracy", "The share of rows classified rightly."),
+    "error": ("error rate", "The share of rows classified wrongly."),
+    "balanced_accuracy": ("balanced accuracy", "Accuracy, with each class counting equally."),
+    "calibration_intercept": ("calibration intercept", "Ideally 0. Above 0, risks are too low."),
+    "calibration_slope": ("calibration slope", "Ideally 1. Below 1, risks are too extreme."),
+    "sensitivity": ("sensitivity", "The share of events that are flagged."),
+    "specificity": ("specificity", "The share of non-events that are not flagged."),
+    "ppv": ("PPV", "The share of flagged rows that are events."),
+    "npv": ("NPV", "The share of unflagged rows that are not events."),
+    "f1": ("F1 score", "The harmonic mean of sensitivity and PPV."),
+    "average_precision": ("average precision", "PPV, averaged over sensitivities."),
+}
+_MODELS = {
+    "linear": "linear regression",
+    "polynomial": "polynomial regression",
+    "spline": "a smoothing spline",
+    "ridge": "ridge regression",
+    "lasso": "the lasso",
+    "elastic-net": "the elastic net",
+    "pcr": "principal-components regression",
+    "subset": "best-subset regression",
+    "forward": "forward stepwise regression",
+    "backward": "backward stepwise regression",
+    "logistic": "ridge-penalised logistic regression",
+    "lda": "linear discriminant analysis",
+    "qda": "quadratic discriminant analysis",
+    "knn": "k-nearest neighbours",
+    "forest": "a random forest",
+    "boosting": "gradient boosting",
+}
+_FOR_CLASSES = {
+    "polynomial": "polynomial logistic regression",
+    "ridge": _MODELS["logistic"],
+    "lasso": "lasso-penalised logistic regression",
+    "elastic-net": "elastic-net logistic regression",
+    "pcr": "logistic regression on principal components",
+}
+KNOBS = {
+    "alpha": "penalty alpha",
+    "C": "inverse penalty C",
+    "n_neighbors": "number of neighbours",
+    "n_estimators": "number of trees",
+    "n_components": "number of components",
+    "size": "number of terms",
+    "df": "degrees of freedom",
+    "reg_param": "shrinkage",
+}
+RULES = {
+    "log-t": "a t interval on the log scale",
+    "wilson": "Wilson's method",
+    "delong": "DeLong's method",
+    "delta": "the delta method",
+    "group-jackknife": "a jackknife over groups",
+    "time-blocks": "a t interval over blocks of time",
+    "leave-one-out": "a t interval on leave-one-out errors",
+    "bates": "the nested method of Bates, Hastie and Tibshirani",
+}
+
+
+def metric_name(metric: str) -> str:
+    """Name a metric within a sentence."""
+    return _METRICS.get(metric, (metric,))[0]
+
+
+def metric_meaning(metric: str) -> str:
+    """Say how to read a metric, if it is a built-in one."""
+    return _METRICS.get(metric, ("", ""))[1]
+
+
+def model_name(contents: Contents, model: str) -> str:
+    """Name a model within a sentence."""
+    names = _MODELS | _FOR_CLASSES if contents.data.classes else _MODELS
+    return repr(model) if model in contents.procedure.own_models else names.get(model, model)
+
+
+def chosen_model(contents: Contents) -> str:
+    """Name the model that was chosen on all rows, with its setting."""
+    (_, name), *setting = contents.choice.items()
+    return model_name(contents, name) + "".join(
+        f" ({KNOBS.get(knob, knob)} = {value:g})" for knob, value in setting
+    )
+
+
+def capitalised(words: str) -> str:
+    """Start a sentence, leaving the other letters alone."""
+    return words[:1].upper() + words[1:]
+
+
+def figures(assessment: Assessment) -> tuple[str, str, str]:
+    """Word the score, its interval (or nothing) and the baseline, to the same decimals."""
+    score, _, span = Estimate(assessment.score, assessment.interval).words().partition(" (")
+    if not math.isfinite(assessment.baseline):
+        return score, span.removesuffix(")"), "n/a"
+    is_plain = score.lstrip("-").replace(".", "").isdecimal()
+    form = f"z.{len(score.partition('.')[2])}f" if is_plain else ".3g"
+    return score, span.removesuffix(")"), format(assessment.baseline, form)
