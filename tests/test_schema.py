@@ -117,6 +117,12 @@ def test_saved_date_order_settles_only_what_the_new_file_leaves_open(clinic):
     assert days("01/03/2024", "01/31/2024")[0] == pd.Timestamp("2024-01-03")
 
 
+def test_periods_are_times(clinic):
+    months = pd.period_range("2020-01", periods=60, freq="M")
+    problem, _ = fitted_on(clinic.assign(month=months), time="month")
+    assert (problem.descriptors["time"] == months.to_timestamp()).all()
+
+
 def test_file_pandas_and_polars_give_one_problem_and_the_frame_is_unchanged(clinic, tmp_path):
     clinic.to_csv(tmp_path / "clinic.csv", index=False)
     before, (expected, _) = clinic.copy(), fitted_on(tmp_path / "clinic.csv")

@@ -45,7 +45,10 @@ def _listed(columns: list[ColumnAccount]) -> str:
 def _worded(column: ColumnAccount) -> str:
     facts = list(column.details)
     if column.levels is not None:
-        facts.insert(0, f"{column.levels:,} {'classes' if column.role == 'target' else 'labels'}")
+        is_target = column.role == "target"
+        facts.insert(
+            0, f"{column.levels} classes" if is_target else counted(column.levels, "label")
+        )
     if column.missing and column.role != "left out":
         facts.append(f"{column.missing:,} missing")
     return f"{column.name} ({'; '.join(facts)})" if facts else column.name

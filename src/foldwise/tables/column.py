@@ -92,6 +92,8 @@ def read_column(
     kind: Kind | None = None,
 ) -> Column:
     """Interpret cells, without the values in `na`. A `kind` overrules what they look like."""
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        cells = cells.dt.to_timestamp()
     if cells.dtype.kind == "M":
         values = cells.dt.tz_convert(None) if cells.dt.tz else cells
         column = Column(values.astype("datetime64[us]"), "date")
@@ -311,5 +313,7 @@ class _Spellings:
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
     """Return integers where every number is one."""
-    is_whole = len(values) and np.abs(values).max() < 2**53 and (values == values.round()).all()
-    return values.astype(np.int64) if is_whole else values
+    for some in (values[:100], values):  # the first few usually settle it
+        if not (len(some) and np.abs(some).max() < 2**53 and (some == some.round()).all()):
+            return values
+    return values.astype(np.int64)

@@ -47,7 +47,8 @@ def trimmed(cells: Cells, keep: Collection[str]) -> tuple[pd.DataFrame, list[Fin
         frame, findings = frame.drop(columns=name), [*findings, Finding("index", sentence)]
     if len(frame) < len(cells.frame):  # gaps made whole numbers into floats
         for name in frame.columns[frame.dtypes == "float64"]:
-            frame[name] = whole_if_possible(frame[name].to_numpy())
+            if (values := whole_if_possible(frame[name].to_numpy())).dtype.kind == "i":
+                frame[name] = values
     return frame, findings
 
 

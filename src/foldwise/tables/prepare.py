@@ -33,6 +33,9 @@ def problem_of(
     findings = [*table.findings, *unused_codes(roles.na, cells)]
     findings += table.require(roles.descriptors.values())
     frame = described_rows(table, roles.descriptors, findings)
+    outcome = Outcome.of(
+        frame[roles.target], roles.event, classify, roles.target in roles.categorical
+    )
     choice = choose_predictors(table, frame, roles)
     findings += [*choice.findings, *table.require(choice.predictors)]
     if roles.drop_duplicates:
@@ -40,8 +43,6 @@ def problem_of(
         if (again := duplicated(compared)).any():
             sentence = f"Left out {rows_named(frame.index[again])}: the same as an earlier row."
             frame, findings = frame[~again], [*findings, Finding("duplicates", sentence)]
-    target = frame[roles.target]
-    outcome = Outcome.of(target, roles.event, classify, roles.target in roles.categorical)
     predictors, levels = _predictors(frame[choice.predictors], roles)
     problem = Problem(
         roles,
@@ -50,7 +51,7 @@ def problem_of(
         predictors,
         levels,
         outcome,
-        outcome.values(target),
+        outcome.values(frame[roles.target]),
         {role: frame[n].to_numpy() for role, n in roles.descriptors.items() if role != "target"},
         choice.left_out,
         tuple(choice.identifiers),

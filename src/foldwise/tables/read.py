@@ -76,6 +76,8 @@ def load(
         data = pd.DataFrame(data.to_dict(as_series=False))
     if not isinstance(data, pd.DataFrame):
         raise FoldwiseError(f"The table is a {type(data).__name__}; give a path or a data frame.")
+    if data.empty:
+        raise FoldwiseError("The data frame is empty; give one with rows and columns.")
     return replace(frame_cells(data, expected, "data frame"), reading=reading)
 
 

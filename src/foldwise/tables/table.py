@@ -1,9 +1,11 @@
 """A table whose columns have been read as numbers, dates and labels."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,8 @@ from foldwise.tables.findings import Finding, rows_named
 from foldwise.tables.margins import summary_rows, trimmed
 from foldwise.tables.numbers import marks_in
 from foldwise.tables.spelling import tidy
+
+LONG = 200_000  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +56,11 @@ class Table:
         ]
         conventions = _conventions(cells, frame[names], usual or Reading())
         names = [name for name in names if name in keep] if only else names
-        interpreted = {
-            name: read_column(frame[name], conventions, na.get(name, ()), kinds.get(name))
+        work = [
+            partial(read_column, frame[name], conventions, na.get(name, ()), kinds.get(name))
             for name in names
-        }
+        ]
+        interpreted = dict(zip(names, _done(work, len(frame) > LONG), strict=True))
         values = {n: interpreted[n].values if n in interpreted else frame[n] for n in frame}
         frame = pd.DataFrame(values, copy=False) if interpreted else frame
         if totals := summary_rows(frame):
@@ -92,6 +97,14 @@ class Table:
             if column.fault:
                 raise FoldwiseError(column.fault)
         return [column.finding for column in columns if column.finding]
+
+
+def _done(work: list[Callable[[], Column]], in_threads: bool) -> list[Column]:
+    """Read long columns side by side, as pandas has read the file."""
+    if not in_threads:
+        return [each() for each in work]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        return list(pool.map(lambda each: each(), work))
 
 
 def name_of(cells: Cells) -> str:

@@ -9,6 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from foldwise.errors import FoldwiseError, unknown
 from foldwise.tables.cells import Cells, Reading
+from foldwise.tables.column import whole_if_possible
 from foldwise.tables.findings import named, quoted
 from foldwise.tables.header import (
     SEARCHED,
@@ -50,9 +51,12 @@ def read_workbook(
     numbers = pd.RangeIndex(header.start + 1, len(rows) + 1)
     frame = pd.DataFrame(rows[header.start :], numbers, names, dtype=object)
     frame = frame.mask(frame == "").infer_objects()
-    for place in as_written(names, numeric):  # a sheet holds 123 as 123.0
-        if frame.dtypes.iloc[place] == "float64":
-            frame[names[place]] = frame[names[place]].map(tidy, na_action="ignore")
+    verbatim = {names[place] for place in as_written(names, numeric)}
+    for name in frame.columns[frame.dtypes == "float64"]:  # a sheet holds 123 as 123.0
+        if name in verbatim:
+            frame[name] = frame[name].map(tidy, na_action="ignore")
+        else:
+            frame[name] = whole_if_possible(frame[name].to_numpy())
     return Cells(frame, f"sheet {quoted(sheet.name)}", header.findings + renamed, unnamed=unnamed)
 
 

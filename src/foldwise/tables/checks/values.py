@@ -8,7 +8,6 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from foldwise.errors import listing
 from foldwise.tables.column import FEW, SAMPLE
 from foldwise.tables.findings import Finding, counted, named, option, quoted
 from foldwise.tables.problem import Problem
@@ -144,10 +143,11 @@ def missing_at_sites(problem: Problem) -> Iterator[Finding]:
             if where.any() and not where.all():
                 absent[name] = f"{quoted(name)} at {named(sites[where].tolist(), 3)}"
     if absent:
+        shown = [*absent.values()][:MOST_NAMED] + ["and more"] * (len(absent) > MOST_NAMED)
         remedy = option("exclude", *problem.roles.exclude, *list(absent)[:MOST_NAMED])
         sentence = (
             f"Some sites have no values, or almost none, of a predictor "
-            f"({listing(absent.values(), MOST_NAMED)}), so it is filled in from other sites; "
+            f"({'; '.join(shown)}), so it is filled in from other sites; "
             f"to do without, use {remedy}."
         )
         yield Finding("missing at a site", sentence, tuple(absent), remedy, is_open=True)
