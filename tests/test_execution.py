@@ -216,3 +216,12 @@ def test_stopped_runs_resume_and_may_share_a_folder(tmp_path):
         ]
     assert max(int(fits) for fits, _ in outputs) <= 4 and outputs[0][1] == outputs[1][1]
     assert len([*tmp_path.glob("kept/*/*")]) == 10
+
+
+def test_fits_that_a_shortcut_hands_back_become_tasks_of_their_own(tmp_path):
+    far, grid = X + 1e9, {"alpha": [1, 2]}
+    first, again = (fw.curve(Ridge(), far, y, grid, cv=3, checkpoint=tmp_path) for _ in range(2))
+    assert first.plan.fits == 8 and len([*tmp_path.glob("*/*")]) == 1 + 4
+    np.testing.assert_array_equal(
+        again.scores, fw.curve(Ridge(), far, y, grid, cv=3, shortcuts=False).scores
+    )

@@ -22,6 +22,7 @@ _HOMES = {
     "bias_variance": "studies.bias_variance:bias_variance",
     "compare_designs": "studies.compare_designs:compare_designs",
     "report": "views.report:report",
+    "Report": "views.report:Report",
     "simulate": "simulate",
     "SizeCurve": "studies.size_curve:SizeCurve",
     "Comparison": "studies.compare:Comparison",

@@ -1,6 +1,6 @@
 """The two interfaces behind every way of fitting: a Path makes Fits, and a Fit predicts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import Enum, auto
 from typing import Any
 
@@ -62,9 +62,23 @@ class Path:
         """Fit to several samples of one round."""
         return map(self.fit, trains)
 
+    def attempt_each(self, trains: Sequence[Sample]) -> Iterable[Iterable[Fit]]:
+        """Do as `fit_each`, but leave out slow candidates, which workers can then `finish`."""
+        return self.fit_each(trains)
+
+    def finish(self, train: Sample, left_out: Collection[int]) -> Iterable[Fit]:
+        """Fit the candidates that `attempt_each` left out."""
+        raise NotImplementedError
+
     def leave_one_out(self, sample: Sample) -> Sequence[Fit] | None:
         """Return fits that predict each row of `sample` as if it had been left out, if possible."""
         return None
+
+    def missing_from(self, fitted: Sequence[np.ndarray]) -> tuple[int, ...]:
+        """List the candidates that are in none of `fitted`."""
+        if sum(map(len, fitted)) == len(self.candidates):
+            return ()
+        return tuple(sorted(set(self.candidates.tolist()).difference(*fitted)))
 
     def shortcuts(self) -> list[str]:
         """Name the shortcuts taken."""

@@ -12,9 +12,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from foldwise.errors import FoldwiseError, unknown
+from foldwise.limits import check_limit
 from foldwise.linalg.arnoldi import count_terms
+from foldwise.linalg.selection import MOST_COLUMNS
 from foldwise.models.encoder import TableEncoder
 from foldwise.models.polynomial import OrthogonalPolynomial
+from foldwise.models.spline import SmoothingSpline
+from foldwise.models.subsets import BestSubset, Stepwise
 from foldwise.studies.tuned import Tuned
 from foldwise.tables.problem import Problem
 
@@ -130,7 +134,7 @@ def _sparse(facts: _Facts, share: float) -> Recipe:
     n, p = facts.encoded.shape
     largest = facts.emptying_penalty() / share
     if facts.classify:
-        values = _rounded(1 / (n * largest * np.geomspace(1, 1e-2, 20)))
+        values = _rounded(1 / (n * largest * np.geomspace(1, 1e-3 if n > 10 * p else 1e-2, 20)))
         return facts.scaled(_logistic(l1_ratio=share, solver="saga"), "C", values)
     model = Lasso(max_iter=100_000) if share == 1 else ElasticNet(l1_ratio=share, max_iter=100_000)
     return facts.scaled(
@@ -149,14 +153,14 @@ def _spline(facts: _Facts) -> Recipe:
     if facts.problem.X.shape[1] != 1 or facts.problem.categorical:
         raise FoldwiseError("A spline takes one numeric predictor; name it with --features.")
     most = min(20, facts.rows, len(np.unique(facts.encoded)) // 2)
-    model = import_module("foldwise.models.spline").SmoothingSpline()
-    return facts.recipe([("model", model)], "model__df", range(2, max(most, 2) + 1))
+    return facts.recipe([("model", SmoothingSpline())], "model__df", range(2, max(most, 2) + 1))
 
 
-def _selection(facts: _Facts, kind: str, **settings: Any) -> Recipe:
-    model = getattr(import_module("foldwise.models.subsets"), kind)(**settings)
-    sizes = facts.sizes()
-    return facts.recipe([("model", model)], "model__size", sizes)
+def _selection(facts: _Facts, kind: Any, **settings: Any) -> Recipe:
+    if kind is BestSubset:
+        remedy = "use the forward model, or fewer columns"
+        check_limit(facts.encoded.shape[1], MOST_COLUMNS, "columns to search exactly", remedy)
+    return facts.recipe([("model", kind(**settings))], "model__size", facts.sizes())
 
 
 def _lda(facts: _Facts) -> Recipe:
@@ -177,7 +181,9 @@ def _by_task(facts: _Facts, module: str, family: str, **settings: Any) -> Any:
 
 def _knn(facts: _Facts) -> Recipe:
     return facts.scaled(
-        _by_task(facts, "neighbors", "KNeighbors"), "n_neighbors", _counts(min(facts.rows, 100))
+        _by_task(facts, "neighbors", "KNeighbors"),
+        "n_neighbors",
+        _counts(min(facts.rows, int(np.clip(3 * len(facts.problem.y) ** 0.5, 100, 500)))),
     )
 
 
@@ -208,10 +214,10 @@ MODELS = {
     "lasso": Entry(lambda facts: _sparse(facts, 1.0)),
     "elastic-net": Entry(lambda facts: _sparse(facts, 0.5)),
     "pcr": Entry(_pcr),
-    "subset": Entry(lambda facts: _selection(facts, "BestSubset"), classify=False),
-    "forward": Entry(lambda facts: _selection(facts, "Stepwise"), classify=False),
+    "subset": Entry(lambda facts: _selection(facts, BestSubset), classify=False),
+    "forward": Entry(lambda facts: _selection(facts, Stepwise), classify=False),
     "backward": Entry(
-        lambda facts: _selection(facts, "Stepwise", direction="backward"), classify=False
+        lambda facts: _selection(facts, Stepwise, direction="backward"), classify=False
     ),
     "logistic": Entry(_ridge, classify=True),
     "lda": Entry(_lda, classify=True),

@@ -100,7 +100,7 @@ class LeastSquares(Shortcut):
         frames = Coordinates.of(trains[0], moments, self.scaler, self.intercept)
         gram = frames.gram(moments)
         spectra = Spectrum.of_gram(gram[:, :-1, :-1], gram[:, -1, :-1])
-        ordinary = spectra.trusts(self.penalties).all(axis=1)
+        ordinary = np.asarray(spectra.trusts(self.penalties).all(axis=1))
         ordinary &= ~lie_far_out(moments, NEAR_MEAN).any(axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
             solutions = spectra.solve(self.penalties)

@@ -101,22 +101,28 @@ class Shortcut(Path):
         return next(iter(self.fit_each([train])))
 
     def fit_each(self, trains: Sequence[Sample]) -> Iterable[Iterable[Fit]]:
-        solved = [None] * len(trains) if self.obstacle(trains[0].data) else self.solve_each(trains)
-        return map(self._completed, solved, trains)
+        return map(self._completed, self._solved(trains), trains)
+
+    def attempt_each(self, trains: Sequence[Sample]) -> Iterable[Iterable[Fit]]:
+        return ([] if fit is None else [fit] for fit in self._solved(trains))
+
+    def finish(self, train: Sample, left_out: Collection[int]) -> Iterator[Fit]:
+        count_refits(len(left_out))
+        for path in _refitting_all([each for each in self.members if each.position in left_out]):
+            yield from path.fit(train)
 
     def leave_one_out(self, sample: Sample) -> Sequence[Fit] | None:
         fit = None if self.obstacle(sample.data) else self.solve_left_out(sample)
         return None if fit is None else [fit]
 
+    def _solved(self, trains: Sequence[Sample]) -> Iterable[Fit | None]:
+        return [None] * len(trains) if self.obstacle(trains[0].data) else self.solve_each(trains)
+
     def _completed(self, solved: Fit | None, train: Sample) -> Iterator[Fit]:
         if solved is not None:
             yield solved
-            if len(solved.candidates) == len(self.candidates):
-                return
-        left = [m for m in self.members if solved is None or m.position not in solved.candidates]
-        count_refits(len(left))
-        for path in _refitting_all(left):
-            yield from path.fit(train)
+        if left_out := self.missing_from([] if solved is None else [solved.candidates]):
+            yield from self.finish(train, left_out)
 
     def shortcuts(self) -> list[str]:
         return [self.name]

@@ -1,0 +1,47 @@
+"""What a study observes of each fit, and what comes back from the loop."""
+
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from foldwise.engine.path import Fit
+from foldwise.engine.sample import Sample
+
+Value = TypeVar("Value")
+Observed = TypeVar("Observed", covariant=True)
+
+ALL_ROWS = -1  # the number of the split that trains on all rows and tests on them
+EACH_ROW = -2  # and of all the splits of leave-one-out, done at once
+
+
+class Tally(Protocol[Observed]):
+    """Reduces a fit to something small, where it was made. Tallies are pickled."""
+
+    def observe(self, fit: Fit, split: int, train: Sample, test: Sample) -> Observed:
+        """Return what the study needs to know of this fit."""
+
+
+class Entry(NamedTuple, Generic[Value]):
+    """What was observed of some candidates on one split."""
+
+    split: int
+    candidates: np.ndarray
+    value: Value
+
+
+@dataclass
+class Outcome(Generic[Value]):
+    """The entries of one set of data, in an order that doesn't depend on the workers."""
+
+    entries: list[Entry[Value]] = field(default_factory=list)
+    errors: dict[int, BaseException] = field(default_factory=dict)  # the first, by candidate
+    notes: list[str] = field(default_factory=list)
+    refits: int = 0
+
+    def extend(self, other: "Outcome[Value]") -> None:
+        """Add the outcome of later tasks."""
+        self.entries += other.entries
+        self.errors |= {k: error for k, error in other.errors.items() if k not in self.errors}
+        self.notes += [each for each in other.notes if each not in self.notes]
+        self.refits += other.refits
