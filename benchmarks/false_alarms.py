@@ -47,6 +47,7 @@ class World:
     metric: tuple[str, ...] = ("mse",)
     shift: float = 0.0  # of the log odds
     structure: str | None = None
+    memory: float = 0.7  # the correlation between neighbouring times
     keywords: dict[str, Any] = field(default_factory=dict)
 
     def draw(self, rng, n, signal):
@@ -59,8 +60,8 @@ class World:
                 values[:, -1] = values[groups * 10, -1]
         elif self.structure == "time":
             about["time"] = np.arange(n)
-            values[1:] *= np.sqrt(1 - 0.7**2)
-            values = lfilter([1], [1, -0.7], values, axis=0)
+            values[1:] *= np.sqrt(1 - self.memory**2)
+            values = lfilter([1], [1, -self.memory], values, axis=0)
         X, noise = values[:, :-1], values[:, -1]
         y = signal * X.sum(axis=1) / np.sqrt(self.columns)
         y = 1 * (rng.random(n) < expit(y + self.shift)) if is_classifier(self.model) else y + noise
@@ -82,10 +83,19 @@ TO_COMPARE = [
     World("weights", LEAST_SQUARES, structure="weights"),
     World("12 groups of 10", LEAST_SQUARES, 120, structure="groups"),
     World("300 times, correlated at 0.7", LEAST_SQUARES, 300, structure="time"),
+    World("5 groups of 10", LEAST_SQUARES, 50, structure="groups"),
+    World("300 times, correlated at 0.95", LEAST_SQUARES, 300, structure="time", memory=0.95),
     World("nearest neighbours", KNeighborsRegressor(), columns=2),
     World("full tree", DecisionTreeRegressor(random_state=0), columns=2, keywords={"cv": 5}),
     World("logistic, 100 × 5", LOGISTIC, metric=OF_CLASSES),
     World("logistic, no signal", LOGISTIC, signal=0, metric=OF_CLASSES),
+    World(
+        "logistic, no signal, 5 × 10 folds",
+        LOGISTIC,
+        signal=0,
+        metric=OF_CLASSES,
+        keywords={"cv": fw.folds(10, 5)},
+    ),
     World(
         "logistic, 300 rows, 12% events", LOGISTIC, 300, metric=("auc", "sensitivity"), shift=-2.6
     ),

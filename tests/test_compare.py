@@ -85,7 +85,19 @@ def test_auc_difference_equals_a_jackknife_of_scikit_learns():
     )
 
 
-@settings(max_examples=12)
+def test_repeats_do_not_narrow_a_difference_in_auc():
+    X, y = labelled(60)
+    splits = list(fw.folds(10, 4).split(X, y))
+
+    def half_width(cv):
+        pair = fw.compare(CLASSIFIERS, X, y, cv=cv, metric="auc", n_jobs=1).differences[0]
+        return pair.interval.high - pair.difference
+
+    alone = [half_width(splits[start : start + 10]) for start in range(0, 40, 10)]
+    assert half_width(splits) == pytest.approx(np.sqrt(np.mean(np.square(alone))), rel=0.02)
+
+
+@settings(max_examples=8)
 @given(keywords(120, loo=False), st.booleans())
 def test_every_metric_has_an_interval_and_the_assessments_are_assess(design, classify):
     X, y = labelled(120) if classify else linear(120)

@@ -9,10 +9,12 @@ from scipy.special import stdtr, stdtrit
 from foldwise.inference import jackknife
 from foldwise.inference.evidence import MOST_INFLATION
 from foldwise.inference.group_jackknife import variance_of
+from foldwise.inference.influence import Influence
 from foldwise.inference.scale import LOGIT
 from foldwise.inference.tested import Bounds, NoInterval, Tested, score_of
 from foldwise.inference.time_blocks import blocks_of
 from foldwise.metrics.metric import BuiltIn
+from foldwise.metrics.ranking import WithinSplitPairs
 
 ROUNDING = 1e-9  # of a score; smaller differences are the solvers' own
 
@@ -59,13 +61,13 @@ def paired(a: Tested, b: Tested) -> Paired:
 
     def contrast(estimate: float, sign: int) -> Contrast:
         found = []
-        for method, of_a, of_b, step in jackknives:
-            error = float(np.sqrt(MOST_INFLATION * variance_of(of_a + sign * of_b)))
+        for method, of_a, of_b, step, repeats in jackknives:
+            error = float(np.sqrt(MOST_INFLATION * repeats * variance_of(of_a + sign * of_b)))
             if np.isnan(error):
                 raise NoInterval("it rests on a single row, group or period")
             if error <= rounding:  # the rows show no spread, but one more row could have
                 error = max(rounding, MOST_INFLATION**0.5 * step)
-            found.append(Contrast(estimate, error, len(of_a) - 1, method))
+            found.append(Contrast(estimate, error, round(len(of_a) / repeats) - 1, method))
         return max(found, key=lambda each: each.bounds(0.95)[1])
 
     difference = contrast(first - second, -1)
@@ -80,26 +82,35 @@ class _Jackknife(NamedTuple):
     method: str
     of_a: np.ndarray  # the score with each unit left out
     of_b: np.ndarray
-    step: float  # how far one unit can move a score between 0 and 1; zero for other scores
+    step: float = 0.0  # how far one unit can move a score between 0 and 1
+    repeats: float = 1.0  # how many of the units stand for one row or group
 
 
 def _jackknives(a: Tested, b: Tested) -> list[_Jackknife]:
+    """List the jackknives that apply, of which the widest counts."""
     if not isinstance(a.metric, BuiltIn):
         of_a, of_b = (jackknife.without_each_part(each) for each in (a, b))
-        return [_Jackknife("paired-jackknife", of_a, of_b, 0.0)]
-    units = {}
-    if a.times is not None:
-        units["paired-time-blocks"] = min(blocks_of(a), blocks_of(b), key=np.max)
-    if a.groups is not None:
-        units["paired-groups"] = a.groups
-    pulled = {name: (a.influence(each), b.influence(each)) for name, each in units.items()}
-    found = []
-    for method, both in (pulled or {"paired-t": (a.by_row, b.by_row)}).items():
+        return [_Jackknife("paired-jackknife", of_a, of_b)]
+
+    def over(method: str, *both: Influence) -> _Jackknife:
         with np.errstate(invalid="ignore"):
             of_a, of_b = (score_of(a.metric, each.without_each) for each in both)
         step = 1 / min(each.sizes.min() for each in both) if a.scale is LOGIT else 0.0
-        found.append(_Jackknife(method, of_a, of_b, float(step)))
-    return found
+        return _Jackknife(method, of_a, of_b, float(step))
+
+    def by(method: str, units: np.ndarray) -> _Jackknife:
+        return over(method, a.influence(units), b.influence(units))
+
+    found = [] if a.groups is None else [by("paired-groups", a.groups)]
+    if a.times is not None:
+        return [*found, by("paired-time-blocks", min(blocks_of(a), blocks_of(b), key=np.max))]
+    whole = found[0] if found else over("paired-t", a.by_row, b.by_row)
+    if not isinstance(a.metric, WithinSplitPairs) or np.bincount(a.rows).max() == 1:
+        return [whole]
+    # Repeats shrink AUC's jackknife more than its true variance, so one repeat's is the floor.
+    units = a.rows if a.groups is None else a.groups
+    apart = by(whole.method, np.unique_inverse(a.splits * (units.max() + 1) + units)[1])
+    return [whole, apart._replace(step=whole.step, repeats=len(apart.of_a) / len(whole.of_a))]
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:

@@ -64,7 +64,7 @@ class ClassifierCurves(Result):
         worded = (self.roc, self.precision_recall, self.decision)
         sentences = " ".join(str(part.summary()[0]) for part in worded if part is not None)
         return [
-            f"Predicting {self.event!r} ({number(100 * self.prevalence, 3)}% of rows) "
+            f"Predicting class {self.event!r} ({number(100 * self.prevalence, 3)}% of rows) "
             f"by {self.design}, on {self.n:,} rows",
             *self.by_threshold.summary(),
             *([sentences] if sentences else []),

@@ -89,11 +89,12 @@ class Comparison(ByMetric):
         cells = {"model": list(map(str, self.ranking))}
         for result in self.each_metric():
             cells[result.metric] = column([result.assessments[n].score for n in self.ranking])
+        digits = 4 if any(abs(each.difference) >= 500 for each in behind) else 3
         what = f"{self.metric} minus best" if self.others else "minus best"
-        cells[what] = ["", *(number(each.difference, 3) for each in behind)]
+        cells[what] = ["", *(number(each.difference, digits) for each in behind)]
         parts: list[str | Table] = [self.verdict]
         if interval := next((each.interval for each in behind if each.interval), None):
-            spans = (each.interval.span(3) if each.interval else "n/a" for each in behind)
+            spans = (each.interval.span(digits) if each.interval else "n/a" for each in behind)
             cells[interval.title] = ["", *spans]
             cells["adjusted p"] = ["", *(p_words(each.p_value) for each in behind)]
             parts.append(

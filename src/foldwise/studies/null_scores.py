@@ -14,7 +14,8 @@ from foldwise.engine.paths.least_squares import LeastSquares
 from foldwise.engine.paths.many_targets import ManyTargets, Predicting
 from foldwise.engine.run import replicate, run
 from foldwise.engine.scores import Scores
-from foldwise.metrics import Predictions, Truth
+from foldwise.metrics import MeanLoss, Metric, Predictions, Truth
+from foldwise.metrics.losses import ShareExplained
 from foldwise.notes import note
 from foldwise.studies.study import Study
 
@@ -99,8 +100,18 @@ class _Draws:
             return None
         tested, predicted = zip(*(entry.value for entry in outcome.entries), strict=True)
         rows, splits = np.concatenate(tested), np.repeat(range(len(tested)), list(map(len, tested)))
-        weights, scores = np.ones(len(rows)), np.empty((len(draws), len(study.metrics)))
-        for found, y, point in zip(scores, targets, np.hstack(predicted), strict=True):
-            truth, guess = Truth(y[rows], weights, study.data), Predictions(point[None])
-            found[:] = [metric.pooled(truth, guess, splits)[0] for metric in study.metrics]
-        return scores
+        truth = Truth(targets.take(rows, axis=1), np.ones(len(rows)), study.data)
+        points = np.hstack(predicted)
+        return np.column_stack([_each_on_its_own(m, truth, points, splits) for m in study.metrics])
+
+
+def _each_on_its_own(
+    metric: Metric, truth: Truth, points: np.ndarray, splits: np.ndarray
+) -> np.ndarray:
+    """Score each row of `points` against the same row of `truth.y`."""
+    if isinstance(metric, MeanLoss) and not isinstance(metric, ShareExplained):
+        return metric.pooled(truth, Predictions(points), splits)  # their losses broadcast
+    pairs = zip(truth.y, points[:, None], strict=True)
+    return np.concatenate(
+        [metric.pooled(truth._replace(y=y), Predictions(point), splits) for y, point in pairs]
+    )

@@ -38,6 +38,8 @@ def confidence(terms: Terms, level: float) -> Bounded:
         rule, given = "t", "the model is right and its errors independent, with one variance"
     else:
         ends = likelihood.profile_bounds(level)
+        if np.isnan(ends).any():
+            note("An interval lacks an end, because the terms all but separate the classes.")
         rule, given = "profile likelihood", "the model is right and the rows independent"
     estimates, low, high = (np.r_[[0.0] * (not terms.has_intercept), x] for x in (estimates, *ends))
     return Bounded(
