@@ -6,19 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sklearn.base import is_classifier
-
 from foldwise.cli.account import account_text
-from foldwise.cli.models import knob_values, own_estimator, own_recipe
+from foldwise.cli.models import knob_values, model_named
 from foldwise.cli.options import Columns, Knob, Method
 from foldwise.designs import Folds, Given, Holdout
 from foldwise.designs.bootstrap import Bootstrap
 from foldwise.designs.resolve import NAMED
 from foldwise.engine.steps import takes_weights
 from foldwise.errors import FoldwiseError, check_count, check_share, unknown
-from foldwise.metrics import BUILT_IN
-from foldwise.metrics.resolve import canonical_name
-from foldwise.studies.catalogue import Recipe, entry_for, recipe_for
+from foldwise.studies.catalogue import Recipe
+from foldwise.studies.named_models import recipe_and_predictors, task_for
 from foldwise.tables.findings import Finding
 from foldwise.tables.prepare import problem_of
 from foldwise.tables.problem import Problem
@@ -58,7 +55,8 @@ class Job:
             site=site,
             drop_duplicates=columns.drop_duplicates,
         )
-        problem = problem_of(file, roles, _task(models, method), columns.reading)
+        classify = task_for(map(model_named, filter(None, models)), names_in(method.metric))
+        problem = problem_of(file, roles, classify, columns.reading)
         print(account_text(problem), end="\n\n", file=sys.stderr)
         if method.scheduler is not None:
             from foldwise.cli.cluster import connect
@@ -68,10 +66,7 @@ class Job:
 
     def recipe(self, model: str | None, knob: Knob | None = None) -> tuple[Recipe, Any]:
         """Return the model with its grid, and the predictors in the form that it takes."""
-        if model is not None and ":" in model:
-            recipe, X = own_recipe(model, self.problem)
-        else:
-            recipe, X = recipe_for(model, self.problem), self.problem.X
+        recipe, X = recipe_and_predictors(model and model_named(model), self.problem)
         if self.problem.roles.weight and self.weight_fit and not takes_weights(recipe.estimator):
             sentence = (
                 f"The model {model} can't be fitted with weights, so in this run --weight counts "
@@ -139,17 +134,3 @@ def _check(method: Method, columns: Columns) -> None:
         raise FoldwiseError("--fold-column fixes the folds; drop --cv and --repeats.")
     if is_repeated and (cv in ("loo", "rolling") or (columns.time and cv != "bootstrap")):
         raise FoldwiseError("These splits are the same every time; drop --repeats.")
-
-
-def _task(models: Sequence[str | None], method: Method) -> bool | None:
-    """Say whether the options ask for classes, for numbers, or leave it open."""
-    for model in filter(None, models):
-        classify = (
-            is_classifier(own_estimator(model)) if ":" in model else entry_for(model).classify
-        )
-        if classify is not None:
-            return classify
-    for name in map(canonical_name, names_in(method.metric)):
-        if name in BUILT_IN:
-            return BUILT_IN[name].needs != "value"
-    return None

@@ -7,13 +7,11 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from foldwise.cli.options import Knob
 from foldwise.errors import FoldwiseError, unknown
 from foldwise.notes import first_sentence
-from foldwise.studies.catalogue import Recipe, encoding
-from foldwise.tables.problem import Problem
+from foldwise.studies.catalogue import Recipe
 
 MOST_IN_RANGE = 10_000
 STEPS_IN_RANGE = 25
@@ -42,14 +40,9 @@ def own_estimator(name: str) -> Any:
     return found
 
 
-def own_recipe(name: str, problem: Problem) -> tuple[Recipe, Any]:
-    """Impute and encode for the user's model, unless it picks columns for itself."""
-    from sklearn.compose import ColumnTransformer
-
-    estimator = own_estimator(name)
-    if any(isinstance(part, ColumnTransformer) for part in estimator.get_params().values()):
-        return Recipe(estimator), problem.frame
-    return Recipe(Pipeline([*encoding(problem), ("model", estimator)])), problem.X
+def model_named(name: str) -> Any:
+    """Return the user's estimator for module:name, and any other name as it is."""
+    return own_estimator(name) if ":" in name else name
 
 
 def knob_values(recipe: Recipe, knob: Knob) -> Recipe:

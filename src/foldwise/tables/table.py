@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -99,7 +99,7 @@ class Table:
         return [column.finding for column in columns if column.finding]
 
 
-def _done(work: list[Callable[[], Column]], in_threads: bool) -> list[Column]:
+def _done(work: Sequence[Callable[[], Column]], in_threads: bool) -> list[Column]:
     """Read long columns side by side, as pandas has read the file."""
     if not in_threads:
         return [each() for each in work]
