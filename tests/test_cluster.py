@@ -1,6 +1,7 @@
 """Studies on a real Dask cluster, on loopback."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -29,20 +30,42 @@ def client():
         yield connected
 
 
+def tasks_done(client):
+    return client.run(lambda dask_worker: dask_worker.state.executed_count)
+
+
 STUDIES = {
-    "curve": lambda: fw.curve(Ridge(), X, y, GRID, cv="loo"),
-    "refit": lambda: fw.assess(ExtraTreeRegressor(), X, y, cv=4),
-    "nested": lambda: fw.assess(fw.Tuned(Ridge(), GRID), X, y, cv=3),
+    "curve": partial(fw.curve, Ridge(), X, y, GRID, cv="loo"),
+    "refit": partial(fw.assess, ExtraTreeRegressor(), X, y, cv=4),
+    "nested": partial(fw.assess, fw.Tuned(Ridge(), GRID), X, y, cv=3),
+    "bootstrap": partial(fw.assess, Ridge(), X, y, cv=fw.bootstrap(5)),
+    "compare": partial(fw.compare, {"a": Ridge(), "b": ExtraTreeRegressor()}, X, y, cv=3),
+    "size_curve": partial(fw.size_curve, Ridge(), X, y, cv=3),
+    "chance_test": partial(fw.chance_test, ExtraTreeRegressor(), X, y, draws=9, cv=2),
+    "chance_test at once": partial(fw.chance_test, Ridge(), X, y, draws=19),
+    "audit": partial(fw.audit, Ridge(), X, y, sites=np.arange(300) % 3, cv=3),
+    "coefficients": partial(fw.coefficients, Ridge(), X, y, method="bootstrap", draws=100),
+    "bias_variance": partial(fw.bias_variance, Ridge(), fw.simulate.smooth(), GRID, repeats=5),
+    "compare_designs": partial(fw.compare_designs, Ridge(), fw.simulate.smooth(), GRID, repeats=5),
 }
 
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_same_numbers_as_a_local_run(name, client):
-    before = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    before = tasks_done(client)
     with joblib.parallel_config(backend="dask"):
         remote = STUDIES[name]()
-    assert client.run(lambda dask_worker: dask_worker.state.executed_count) != before
+    assert tasks_done(client) != before
     assert remote.to_dict() == STUDIES[name]().to_dict()
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_checkpoint_leaves_the_cluster_nothing_to_do(name, client, tmp_path):
+    first = STUDIES[name](checkpoint=tmp_path)
+    before = tasks_done(client)
+    with joblib.parallel_config(backend="dask"):
+        assert STUDIES[name](checkpoint=tmp_path).to_dict() == first.to_dict()
+    assert tasks_done(client) == before
 
 
 def test_data_is_sent_once_until_it_changes(client, monkeypatch):

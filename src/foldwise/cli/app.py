@@ -3,30 +3,33 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib import import_module
-from importlib.util import find_spec
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from foldwise import __version__
+from foldwise.cli.assess import assess
+from foldwise.cli.audit import audit
 from foldwise.cli.cluster import connection
+from foldwise.cli.compare import compare
+from foldwise.cli.curve import curve
+from foldwise.cli.demo import demo
+from foldwise.cli.fit import fit
+from foldwise.cli.predict import predict
+from foldwise.cli.report import report
+from foldwise.cli.validate import validate
 from foldwise.display import printable
-from foldwise.errors import FoldwiseError
+from foldwise.errors import FoldwiseError, listing
 
-COMMANDS: tuple[Callable[..., None], ...] = tuple(
-    getattr(import_module(f"foldwise.cli.{name}"), name)
-    for name in [
-        "assess",
-        "curve",
-        "compare",
-        "audit",
-        "report",
-        "fit",
-        "predict",
-        "validate",
-        "demo",
-    ]
-    if find_spec(f"foldwise.cli.{name}")
+COMMANDS: tuple[Callable[..., None], ...] = (
+    assess,
+    curve,
+    compare,
+    audit,
+    report,
+    fit,
+    predict,
+    validate,
+    demo,
 )
 
 app = App(
@@ -48,12 +51,19 @@ def run(arguments: Sequence[str] | None = None) -> None:
         with connection:
             app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
+    except UnusedCliTokensError as error:
+        strays = listing(map(repr, error.unused_tokens or ()))
+        _refuse(f"No option takes {strays}; write lists as a,b, and quote names that have spaces.")
     except (FoldwiseError, CycloptsError) as error:
-        print(f"Error: {printable(' '.join(str(error).split()))}", file=sys.stderr)
-        sys.exit(2)
+        _refuse(str(error))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         sys.exit(1)
+
+
+def _refuse(sentence: str) -> None:
+    print(f"Error: {printable(' '.join(sentence.split()))}", file=sys.stderr)
+    sys.exit(2)

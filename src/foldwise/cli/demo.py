@@ -51,7 +51,7 @@ def demo(
     else:
         curve(
             AUTO,
-            columns=Columns(target="mpg", features=("horsepower",)),
+            columns=Columns(target="mpg", features=("horsepower",), encoding="utf-8"),
             model="polynomial",
             knob=Knob(values="1..10"),
             method=Method(cv="loo"),

@@ -132,13 +132,17 @@ class Metric:
         extra = {} if data.weights is None else {"sample_weight": truth.weights}
         return np.array([float(self.function(y, guess, **extra)) for guess in guesses])
 
-    def badness(self, scores: np.ndarray) -> np.ndarray:
-        """Map scores to a scale on which lower is better."""
+    def require_direction(self) -> None:
+        """Refuse a bare function, where scores are to be ranked."""
         if self.best is None:
             raise FoldwiseError(
                 f"It isn't known whether a high or a low {self.name!r} is better; "
                 "wrap the function as fw.Metric(name, function, needs=..., best='low' or 'high')."
             )
+
+    def badness(self, scores: np.ndarray) -> np.ndarray:
+        """Map scores to a scale on which lower is better."""
+        self.require_direction()
         if isinstance(self.best, str):
             return scores if self.best == "low" else -scores
         return np.abs(scores - self.best)

@@ -96,7 +96,7 @@ def chance_test(
             "use compare, which tests the model against the baseline over blocks of time."
         )
     for metric in study.metrics:
-        metric.badness(np.zeros(1))  # refuses a bare function before the work, not after it
+        metric.require_direction()
     paths, shuffle = study.paths([{}]), Shuffle.of(study.data)
     scores = study.score(paths, study.scoring())
     with notes.collecting() as log:

@@ -101,7 +101,7 @@ def _shared_study(estimators: Sequence[Any], rows: Sequence[Data], options: Opti
     study = Study.on(plain, data, options)
     check_rule_applies(options.interval, settings_of(study))
     for metric in study.metrics:
-        metric.badness(np.zeros(1))  # refuses a bare function before the work, not after it
+        metric.require_direction()
     return study
 
 

@@ -129,7 +129,7 @@ def curve(
 def curve_of(study: Study, grid: list[dict[str, Any]], simpler: Mapping[str, str] | None) -> Curve:
     """Run a study over a list of settings."""
     for metric in study.metrics:
-        metric.badness(np.zeros(1))  # refuses a bare function before the work, not after it
+        metric.require_direction()
     paths, train = study.paths(grid), study.options.train
     flexibility = Flexibility.of(study.estimator, grid, simpler)
     scores = study.score(paths, study.scoring(), all_rows=train)

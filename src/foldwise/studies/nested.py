@@ -74,7 +74,7 @@ class Nested(Path):
         design = resolve_design(inherited if options.cv is None else options.cv, inner)
         metric = outer.metric if options.metric is None else options.metric
         metric = resolve_metrics(metric, inner, self.estimator)[0]
-        metric.badness(np.zeros(1))
+        metric.require_direction()
         shortcuts = outer.shortcuts and options.shortcuts
         self.options = replace(
             options, cv=design, metric=metric, shortcuts=shortcuts, checkpoint=None

@@ -102,7 +102,7 @@ class Simulation:
             decides, *others = resolve_metrics(metric, data, self.estimator)
             if others:
                 raise FoldwiseError("metric is a list; a simulation takes one metric at a time.")
-            decides.badness(np.zeros(1))  # refuses a bare function before the work
+            decides.require_direction()
         outer = Outer(None, decides, self.options.shortcuts)
         return replace(self, metric=decides, paths=plan(self.estimator, self.grid, data, outer))
 

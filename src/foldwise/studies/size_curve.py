@@ -97,7 +97,7 @@ def size_curve(
         options = replace(options, cv=LatestWindows())
     study = Study.on(estimator, data, options)
     for metric in study.metrics:
-        metric.badness(np.zeros(1))  # refuses a bare function before the work, not after it
+        metric.require_direction()
     wanted, is_timed = _sizes(sizes, study), settings_of(study)[0].is_timed
     if is_timed and data.time is None:
         study = replace(study, data=replace(data, time=np.arange(data.n)))
