@@ -81,6 +81,14 @@ def test_draws_take_whole_groups_and_test_the_rest(count, seed):
         assert len(test) and list(test) == list(np.flatnonzero(copies == 0))
 
 
+def test_draws_made_on_demand_are_the_same_draws(monkeypatch, tmp_path):
+    held = fw.assess(Ridge(), *linear(), cv=fw.bootstrap(6))
+    monkeypatch.setattr("foldwise.designs.bootstrap.MOST_COUNTS_HELD", 0)
+    for _ in range(2):  # the second time from the checkpoint
+        lazy = fw.assess(Ridge(), *linear(), cv=fw.bootstrap(6), checkpoint=tmp_path)
+        assert (lazy.bootstrap, lazy.interval) == (held.bootstrap, held.interval)
+
+
 def test_every_draw_trains_on_a_rare_class():
     y = np.arange(50) < 2
     assert all(y[train].any() for train, _ in fw.bootstrap(100).split(np.zeros((50, 1)), y))

@@ -58,6 +58,6 @@ class Evidence(Tested):
     def fold_scores(self) -> np.ndarray:
         """The scores of the splits on which the metric is defined."""
         if self.scheme.leaves_one_out:
-            return self.row_losses.losses
+            return self.metric.function(self.truth, self.predictions)[0, self.truth.weights > 0]
         scores = self.metric.finish(self.sums)
         return scores[np.isfinite(scores)]

@@ -19,7 +19,7 @@ def inflation_of(evidence: Evidence) -> float:
     """Return the factor: from groups, from tuning, or from the gap to the training score."""
     metric, data = evidence.metric, evidence.truth.data
     if data.groups is not None:
-        count = np.count_nonzero(np.bincount(data.groups))
+        count = int(np.count_nonzero(np.bincount(data.groups)))
         return MOST_INFLATION * (count + 1) / max(count - 1, 1)
     if evidence.is_tuned or not isinstance(metric, BuiltIn):
         return MOST_INFLATION

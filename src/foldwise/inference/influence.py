@@ -1,7 +1,7 @@
 """How far each row, or each group of rows, pulls a built-in metric. Variances come from this."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logit
@@ -15,7 +15,8 @@ from foldwise.metrics.ranking import WithinSplitPairs
 Term = tuple[float, np.ndarray, np.ndarray]  # a value, and each prediction's pull and share
 
 
-class Influence(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Influence:
     """A metric as the average of k terms, such as one for each class, over u units.
 
     For a mean loss the term is that mean, and for R² it is 1 - R².

@@ -20,11 +20,6 @@ def t_quantile(deviations: np.ndarray, level: float) -> float:
     return float(stdtrit(freedom, (1 + level) / 2))
 
 
-def around(mean: float, relative_half_width: float) -> Bounds:
-    """Return the ends of an interval that is symmetric on the log scale."""
-    return LOG.around(mean, relative_half_width)
-
-
 def without_losses(tested: Tested, influence: Influence, level: float) -> Bounds | None:
     """Bound a mean of losses that are all zero, by the chance of a row with the worst loss."""
     if np.isinf(tested.worst_loss):
@@ -46,6 +41,6 @@ def half_width(tested: Tested, deviations: np.ndarray, level: float) -> float:
 def bounds(tested: Tested, level: float) -> Bounds:
     """Bound the mean loss."""
     certain = without_losses(tested, tested.by_row, level)
-    return certain or around(
+    return certain or LOG.around(
         tested.by_row.value, half_width(tested, tested.by_row.deviations, level)
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -27,32 +27,12 @@ class NoInterval(Exception):
     """These predictions can't support an interval. The message completes "because ..."."""
 
 
-class RowLosses(NamedTuple):
-    """Each tested row's loss, averaged over repeats. Rows without weight are left out."""
-
-    rows: np.ndarray
-    losses: np.ndarray
-    weights: np.ndarray
-
-    @property
-    def mean(self) -> float:
-        """The weighted mean loss."""
-        return float(self.weights @ self.losses / self.weights.sum())
-
-    @property
-    def effective_size(self) -> float:
-        """The number of equally weighted rows that would be as informative (Kish's)."""
-        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
-
-
 @dataclass(frozen=True, eq=False)
 class Tested:
     """Predictions for `rows` of `truth.data`, each from the model of its entry in `splits`.
 
     Rules work with the metric's *value*: the mean loss, 1 - R², or else the score itself.
     """
-
-    __test__ = False
 
     metric: Metric
     rows: np.ndarray
@@ -99,15 +79,6 @@ class Tested:
         weights = influence.weights / influence.weights.sum()
         of_error = influence.pulls[0] / influence.value + influence.shares[0] - weights
         return variance + (self.inflation - 1) * float(np.sum(of_error**2 / (1 - weights)))
-
-    @cached_property
-    def row_losses(self) -> RowLosses:
-        """The losses of a metric that is a mean loss."""
-        losses = self.metric.function(self.truth, self.predictions)[0]
-        weights = np.bincount(self.rows, self.truth.weights)
-        rows = np.flatnonzero(weights)
-        totals = np.bincount(self.rows, self.truth.weights * losses)
-        return RowLosses(rows, totals[rows] / weights[rows], weights[rows])
 
     @property
     def scale(self) -> Scale:
