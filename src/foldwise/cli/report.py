@@ -8,12 +8,11 @@ from cyclopts import Parameter
 
 from foldwise.cli.emit import check_output, emit, fitting, say
 from foldwise.cli.options import MODEL_NAMES, Columns, File, Method, Output
-from foldwise.output import check_writable
 
 _SITE = Parameter(help="The column that names each row's site, to test the model at other sites.")
 _MODELS = Parameter(
     help=f"The models to choose from, as a,b,c: {MODEL_NAMES}. By default "
-    "linear,ridge,polynomial,knn, or logistic,knn for classes, as far as the table's size allows."
+    "linear,ridge,polynomial,knn, or logistic,lda,knn for classes, as the table's size allows."
 )
 _SUBGROUPS = Parameter(
     help="Columns within whose values to score the model, as a,b. "
@@ -46,10 +45,10 @@ def report(
     from foldwise.cli.wording import in_command_terms
     from foldwise.studies.named_models import by_name
     from foldwise.studies.report.study import contents_of
-    from foldwise.views.report import written
+    from foldwise.views.report import check_page, written
 
     shown, method, names = shown or Output(), method or Method(), names_in([model or "", *models])
-    check_writable(output, [file])
+    check_page(output, [file])
     check_output(shown, [file], beside=output)
     named: dict[str, Any] = {}
     for name in names:

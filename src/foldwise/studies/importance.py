@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.display import Summary, Table, column
+from foldwise.display import Summary, Table
 from foldwise.engine.path import Fit
 from foldwise.engine.run import run
 from foldwise.engine.sample import Sample
@@ -16,6 +16,7 @@ from foldwise.errors import FoldwiseError
 from foldwise.metrics import Metric
 from foldwise.notes import distinct
 from foldwise.result import Result
+from foldwise.studies.audit.records import figure
 from foldwise.studies.failures import explained
 from foldwise.studies.study import Study
 
@@ -47,13 +48,12 @@ class Importance(Result):
 
     def summary(self) -> Summary:
         top = slice(MOST_PRINTED)
-        scale = np.nanmax(np.abs(self.worsens))
-        decimals = int(np.clip(2 - np.floor(np.log10(scale or 1)), 0, 300))
-        figures = [each[top].round(decimals) + 0.0 for each in (self.worsens, self.standard_errors)]
-        rows = zip(self.columns[top], *(column(each, 3) for each in figures), strict=True)
+        pairs = zip(self.worsens[top], self.standard_errors[top], strict=True)
+        cells = [[figure(value, abs(self.worsens).max()) for value in each] for each in pairs]
+        rows = [[name, *each] for name, each in zip(self.columns[top], cells, strict=True)]
         more = len(self.columns) - MOST_PRINTED
         return [
-            Table(["predictor", f"{self.metric} worsens by", "standard error"], list(rows)),
+            Table(["predictor", f"{self.metric} worsens by", "standard error"], rows),
             *([f"{more:,} more predictors are not shown."] if more > 0 else []),
         ]
 

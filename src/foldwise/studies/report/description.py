@@ -18,12 +18,15 @@ MOST_SITES = 4  # side by side on a printed page
 
 @dataclass(frozen=True)
 class Spread:
-    """One column in some rows: `quartiles` of an amount, or `counts` of the commoner labels."""
+    """One column in some rows: `quartiles` of an amount, or `counts` of the commoner labels.
+
+    Both are None where they would describe a few people.
+    """
 
     known: int
     missing: int
-    quartiles: tuple[float, ...] | None  # None too where they would describe a few people
-    counts: tuple[int, ...]
+    quartiles: tuple[float, ...] | None
+    counts: tuple[int, ...] | None
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ def description_of(problem: Problem) -> Description:
     target = problem.roles.target
     if outcome.rule is not None:
         target = f"{target}{' ' if outcome.rule[0] in '<>=!≤≥' else ' = '}{outcome.rule}"
-    y = pd.Series(np.where(problem.y == 1, "yes", "no") if outcome.rule else problem.y)
+    y = pd.Series(problem.y)
     kind = "category" if problem.classify else "number"
     described = [_characteristic(target, y, kind, (), parts, people)]
     for name in dict.fromkeys(
@@ -136,11 +139,13 @@ def _characteristic(
                 labels[number(label)] = is_label
 
     def spread(rows: np.ndarray) -> Spread:
-        known, quartiles = rows & is_known, None
-        if kind != "category" and people.among(known) >= FEWEST_SUMMARISED:
+        known, quartiles, counts = rows & is_known, None, None
+        is_enough = people.among(known) >= FEWEST_SUMMARISED
+        if is_enough and kind == "category":
+            counts = tuple(int((rows & each).sum()) for each in labels.values())
+        elif is_enough:
             values = column[known].dt.year if kind == "date" else column[known]
             quartiles = tuple(np.quantile(values.to_numpy(float), [0.25, 0.5, 0.75]).tolist())
-        counts = tuple(int((rows & each).sum()) for each in labels.values())
         return Spread(int(known.sum()), int((rows & ~is_known).sum()), quartiles, counts)
 
     return Characteristic(name, kind, details, tuple(labels), tuple(map(spread, parts)))

@@ -13,6 +13,7 @@ from foldwise.models.encoder import TableEncoder
 from foldwise.studies.coefficients import Coefficients, coefficients
 from foldwise.studies.report.entrants import count_of_terms
 from foldwise.studies.report.privacy import FEWEST_NAMED, People
+from foldwise.tables.findings import counted
 from foldwise.tables.problem import Problem
 
 ROWS_A_TERM = 5  # with fewer, the plain fit says little about the penalised one
@@ -27,10 +28,12 @@ def coefficients_of(problem: Problem, level: float) -> Coefficients:
         raise FoldwiseError("Their intervals need independent rows, which rows in time seldom are.")
     if len(problem.outcome.classes or ()) > 2:
         raise FoldwiseError("Odds ratios need two classes.")
-    if terms > MOST_TERMS or rows < ROWS_A_TERM * terms:
+    if terms > MOST_TERMS:
+        raise FoldwiseError(f"{terms:,} terms are too many to read one by one.")
+    if rows < ROWS_A_TERM * terms:
         what = "rows of the rarer class" if problem.classify else "rows"
         raise FoldwiseError(
-            f"{terms:,} terms are too many to read one by one from {rows:,} {what}."
+            f"{rows:,} {what} are too few for a plain fit of {counted(terms, 'term')}."
         )
     frame = _terms(problem)
     model = LogisticRegression(C=np.inf) if problem.classify else LinearRegression()
@@ -64,7 +67,7 @@ def _only(found: Coefficients, is_shown: np.ndarray) -> Coefficients:
     figures: dict[str, Any] = {name: getattr(found, name)[is_shown] for name in names}
     hidden = [repr(term) for term, shown in zip(found.terms, is_shown, strict=True) if not shown]
     sentence = (
-        f"Terms that set fewer than {FEWEST_NAMED} people apart ({len(hidden):,}) are in the "
+        f"Terms that set fewer than {FEWEST_NAMED} cases apart ({len(hidden):,}) are in the "
         "model, but are not shown."
     )
     return replace(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -17,14 +18,17 @@ from foldwise.studies.catalogue import Recipe
 from foldwise.studies.named_models import recipe_and_predictors
 from foldwise.studies.report.splitting import Splitting
 from foldwise.studies.tuned import Tuned
+from foldwise.tables.findings import counted
 from foldwise.tables.problem import Problem, matrix_of
 
 FOR_NUMBERS = ("linear", "ridge", "polynomial", "knn")
-FOR_CLASSES = ("logistic", "knn")
+FOR_CLASSES = ("logistic", "lda", "knn")
+FEWEST_FOR_VOTES = 200
 # Beyond these, a default model would take most of a report's time.
 MOST_SPLITS = 100
 MOST_DISTANCES = 3e9  # splits × rows² × terms
 MOST_POLYNOMIAL_ROWS = 25_000  # splits × rows
+MOST_POWERS = 100
 
 
 def count_of_terms(problem: Problem) -> int:
@@ -43,8 +47,8 @@ class Entrants:
     @classmethod
     def of(cls, problem: Problem, models: Mapping[str, Any], splitting: Splitting) -> "Entrants":
         """Make the given models, or else the default ones that suit the table."""
-        skipped, made, refusals = {}, {}, []
-        if not models:
+        skipped, made, refusals, are_defaults = {}, {}, [], not models
+        if are_defaults:
             names = FOR_CLASSES if problem.classify else FOR_NUMBERS
             objections = {name: _objection(name, problem, splitting) for name in names}
             skipped = {name: reason for name, reason in objections.items() if reason}
@@ -57,6 +61,10 @@ class Entrants:
                 refusals.append(refusal)
         if not made:
             raise refusals[0]
+        if are_defaults and "polynomial" in made:
+            recipe, X = made["polynomial"]
+            degrees = [d for d in recipe.values if _powers(problem, d) <= MOST_POWERS]
+            made["polynomial"] = recipe._replace(values=degrees), X
         if all(X is problem.X for _, X in made.values()):
             return cls({name: recipe for name, (recipe, _) in made.items()}, problem.X, skipped)
         recipes = {
@@ -110,22 +118,29 @@ def _from_frame(recipe: Recipe, problem: Problem) -> Recipe:
     return recipe._replace(estimator=Pipeline([("numbers", numbers), *recipe.estimator.steps]))
 
 
+def _powers(problem: Problem, degree: int) -> int:
+    return count_terms(problem.frame.shape[1] - len(problem.levels), degree)
+
+
 def _objection(name: str, problem: Problem, splitting: Splitting) -> str | None:
     """Say why a default model isn't tried. Ridge and logistic regression always are."""
     n, terms, splits = len(problem.y), count_of_terms(problem), splitting.scheme.n_splits
     slow = f"it would be slow with {n:,} rows and {splits:,} splits"
-    if name == "linear" and 2 * terms > n:
-        return f"{n:,} rows are too few for {terms:,} terms without a penalty"
+    if name in ("lda", "knn") and problem.roles.weight:
+        return "it can't be fitted with weights"
+    if name in ("linear", "lda") and 2 * terms > n:
+        return f"{n:,} rows are too few for {counted(terms, 'term')} without a penalty"
     if name == "polynomial":
-        numeric = problem.frame.shape[1] - len(problem.levels)
-        if not numeric:
+        if not (powers := _powers(problem, 2)):
             return "no predictor is a number"
-        if 4 * count_terms(numeric, 2) > n:
+        if 10 * powers > n:
             return f"{n:,} rows are too few for the predictors' squares and products"
+        if powers > MOST_POWERS:
+            return f"it would be slow with {powers:,} squares and products"
         return slow if splits > MOST_SPLITS or splits * n > MOST_POLYNOMIAL_ROWS else None
     if name == "knn":
-        if problem.roles.weight:
-            return "it can't be fitted with weights"
+        if problem.classify and pd.Series(problem.y).value_counts().min() < FEWEST_FOR_VOTES:
+            return f"its probabilities are erratic with under {FEWEST_FOR_VOTES} rows in a class"
         is_slow = splits > MOST_SPLITS or splits * n**2 * max(terms, 20) > MOST_DISTANCES
         return slow if is_slow else None
     return None

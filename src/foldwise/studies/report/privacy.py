@@ -75,7 +75,7 @@ def without_small_sites(audit: Audit, problem: Problem) -> Audit:
     found = audit.differences
     tables = {name: getattr(found, name).iloc[kept] for name in ("outcome", "missing", "shift")}
     sentence = (
-        f"Sites with fewer than {FEWEST_SUMMARISED} people ({hidden:,} of {len(audit.sites):,}) "
+        f"Sites with fewer than {FEWEST_SUMMARISED} cases ({hidden:,} of {len(audit.sites):,}) "
         "are in the study, but are not shown one by one."
     )
     return replace(

@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 from foldwise.data import Data
 from foldwise.designs import Bootstrap, Design, Folds, Holdout, LeaveOneOut, Scheme, resolve_design
+from foldwise.designs.folds import AtMostFolds
 
-MANY_ROWS = 20_000
+ROWS_TO_SHUFFLE = 4  # in a test fold
+MANY_ROWS = 10_000
 MANY_CELLS = 2_000_000
 ROWS_FOR_ONE_SPLIT = 4000  # from here a fifth of the rows is enough to choose by
 
@@ -28,10 +30,13 @@ class Splitting(NamedTuple):
         is_costly = isinstance(design, LeaveOneOut | Bootstrap) or scheme.leaves_one_out
         is_large = n >= MANY_ROWS or (n >= ROWS_FOR_ONE_SPLIT and n * terms >= MANY_CELLS)
         inner = resolve_design(None if is_costly else design.inner(), data)
+        side = None if is_costly or cv is None else design
+        if side is None and data.time is None and n < 10 * ROWS_TO_SHUFFLE:
+            side = AtMostFolds(max(2, n // ROWS_TO_SHUFFLE))
         return cls(
             scheme,
             Holdout(0.2) if is_large and isinstance(inner, Folds) else inner,
-            None if is_costly or cv is None else design,
+            side,
             design if cv is not None and isinstance(design, Folds) else None,
             is_large,
         )

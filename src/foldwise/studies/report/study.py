@@ -34,7 +34,12 @@ from foldwise.tables.problem import Problem
 
 Part = TypeVar("Part")
 
-_LINEAR = ("linear", "ridge", "logistic")
+QUICK_CELLS = 300_000  # splits × rows × terms; up to here, workers cost more than they save
+_LINEAR = ("linear", "ridge", "logistic", "lda")
+_UNWEIGHTED_FITS = (
+    "A model can't be fitted with weights, so in this run they count in the scores only; "
+    "to weight the fits too, use only models such as ridge."
+)
 
 
 def contents_of(
@@ -48,6 +53,10 @@ def contents_of(
     `keywords` are those of `assess`, with `metric` as a list or None.
     """
     columns = subgroup_columns(problem, subgroups)
+    if problem.outcome.rule is not None:  # beside a target of 0 to 4, a "class 1" would mislead
+        outcome = replace(problem.outcome, classes=("no", "yes"), event="yes")
+        problem = replace(problem, outcome=outcome, y=np.where(problem.y == 1, "yes", "no"))
+        keywords = {**keywords, "event": "yes"}
     work = _Work(problem, models, keywords)
     headline, attempt, classify = work.headline, work.attempt, problem.classify
     coefficients = attempt("coefficients", work.coefficients)
@@ -88,17 +97,22 @@ class _Work:
         scheme, inner = self.splitting.scheme, self.splitting.inner
         tuning = {"cv": inner, "random_state": self.seed}
         metrics = metrics_for(self.wanted_metric, data, scheme, self.entrants.chooser())
-        self.keywords = dict(keywords) | {
+        self.keywords: dict[str, Any] = dict(keywords) | {
             "cv": scheme.design,
             "metric": metrics[0],
             "random_state": self.seed,
             "weight_fit": self.entrants.take_weights,
         }
+        is_quick = not models and scheme.n_splits * data.n * count_of_terms(problem) <= QUICK_CELLS
+        if is_quick and keywords.get("n_jobs") is None:
+            self.keywords["n_jobs"] = 1
         self.comparison = self._compared(
             tuning, [m for m in metrics[1:] if m.name in ("auc", "rmse")]
         )
         chooser = self.entrants.chooser(**tuning)
         study = Study.of(chooser, self.entrants.X, problem.y, self.keywords | {"metric": metrics})
+        if problem.roles.weight and not self.keywords["weight_fit"]:
+            study = replace(study, notes=(_UNWEIGHTED_FITS, *study.notes))
         self.headline = Headline.of(study, self.entrants)
         self.name = self.headline.choice["model"]
         self.chosen = self.entrants.as_chosen(self.headline.choice)
@@ -146,7 +160,7 @@ class _Work:
 
     def size_curve(self) -> SizeCurve:
         """Fit the chosen model to fewer rows."""
-        keywords = self.keywords | {"cv": self.splitting.side}
+        keywords: Any = self.keywords | {"cv": self.splitting.side}
         return size_curve(self.chosen, self.entrants.X, self.problem.y, **keywords)
 
     def coefficients(self) -> Coefficients:
@@ -177,7 +191,7 @@ class _Work:
         )
         named = self.wanted_metric[0] if self.wanted_metric else None
         metric = named if isinstance(named, str) else None
-        keywords = self.keywords | {"cv": self.splitting.sites, "metric": metric}
+        keywords: Any = self.keywords | {"cv": self.splitting.sites, "metric": metric}
         found = audit_of_table(self.problem, recipe, self.entrants.X, **keywords)
         return privacy.without_small_sites(found, self.problem)
 

@@ -22,7 +22,18 @@ _PROBABILITIES = {
 def answer_of(contents: Contents) -> list[str]:
     """Give the verdict, the expected performance, the choice of model and the site verdict."""
     paragraphs = _performance(contents), _choice(contents), _sites(contents)
-    return [_VERDICTS[contents.verdict], *filter(None, paragraphs)]
+    return [_verdict(contents), *filter(None, paragraphs)]
+
+
+def _verdict(contents: Contents) -> str:
+    leading = contents.headline[contents.procedure.leading_metric]
+    ranks_well = leading.metric == "auc" and leading.interval and leading.interval.low > 0.5
+    if ranks_well and contents.verdict == "unclear" and contents.headline.metric != "auc":
+        return (
+            "The model ranks rows better than chance, but these data don't show that its "
+            f"{metric_name(contents.headline.metric)} beats using no predictors."
+        )
+    return _VERDICTS[contents.verdict]
 
 
 def _performance(contents: Contents) -> str:
@@ -70,8 +81,8 @@ def _sites(contents: Contents) -> str | None:
     within, elsewhere = (audit.scenarios[name] for name in ("within_site", "leave_site_out"))
     if "n/a" not in (within.words(), elsewhere.words()):
         words += (
-            f" Its mean {metric_name(audit.metric)} is {elsewhere.words()} at a site left out, "
-            f"and {within.words()} when trained and tested within a site."
+            f" Averaged over sites, its {metric_name(audit.metric)} is {elsewhere.words()} at a "
+            f"site left out, and {within.words()} when trained and tested within a site."
         )
     if audit.calibration in _PROBABILITIES and audit.verdict not in ("fails", "no_signal"):
         words += f" {_PROBABILITIES[audit.calibration]}"

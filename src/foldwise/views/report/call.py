@@ -8,14 +8,13 @@ from typing import Any
 
 from foldwise.designs import Design, Given
 from foldwise.errors import FoldwiseError, unknown
-from foldwise.output import check_writable
 from foldwise.studies.named_models import by_name, task_for
 from foldwise.studies.options import Options
 from foldwise.studies.report.study import contents_of
 from foldwise.tables.cells import Reading
 from foldwise.tables.prepare import problem_of
 from foldwise.tables.roles import Roles
-from foldwise.views.report.result import Report, written
+from foldwise.views.report.result import Report, check_page, written
 
 _OF_METHOD = ("cv", "metric", "threshold", "level", "random_state")
 _OF_RUNNING = ("n_jobs", "progress", "checkpoint")  # they don't change the answer
@@ -51,7 +50,7 @@ def report(
     for name in sorted(keywords.keys() - valid):
         raise unknown("keyword", name, [*valid, "models"])
     if output is not None:
-        check_writable(Path(output), [Path(table)] if isinstance(table, str | PathLike) else [])
+        check_page(Path(output), [Path(table)] if isinstance(table, str | PathLike) else [])
 
     def among(names: Sequence[str]) -> dict[str, Any]:
         return {name: keywords[name] for name in names if keywords.get(name) is not None}
@@ -74,7 +73,7 @@ def report(
     given = {"target": target, "models": models, "subgroups": subgroups}
     given |= among([*_OF_COLUMNS, *_OF_READING, *_OF_METHOD])
     given["output"] = Path(output or "report.html").name
-    arguments = [repr(contents.data.name) if contents.data.is_file else "table"]
+    arguments = [repr(Path(table).name) if contents.data.is_file else "table"]
     arguments += [f"{name}={_spelled(value)}" for name, value in given.items() if value is not None]
     return written(contents, f"fw.report({', '.join(arguments)})", output)
 
@@ -87,7 +86,7 @@ def _listed(given: Any) -> Any:
 
 
 def _spelled(value: Any) -> str:
-    """Write an argument as code. Objects of the user's own may hold rows, so they are only named."""
+    """Write an argument as code. The user's own objects may hold rows, so are only named."""
     if isinstance(value, str | int | float):
         return repr(value.item() if hasattr(value, "item") else value)
     if isinstance(value, Mapping):
@@ -96,5 +95,7 @@ def _spelled(value: Any) -> str:
         return f"[{', '.join(map(_spelled, value))}]"
     kind = type(value).__name__
     if isinstance(value, Design) and kind in _DESIGNS:
-        return f"fw.{_DESIGNS[kind]}{repr(value).removeprefix(kind)}"
+        return f"fw.{_DESIGNS[kind]}{repr(value).removeprefix(kind)}".replace(
+            ", random_state=None", ""
+        )
     return f"<your {kind}>"

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from foldwise.display import Table, number
+from foldwise.display import Table
 from foldwise.errors import listing
+from foldwise.studies.audit.records import figure
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.description import Characteristic, Description, Spread
-from foldwise.studies.report.privacy import FEWEST_NAMED
+from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED
 from foldwise.tables.findings import counted, named, quoted
 from foldwise.views.report.blocks import Block, Heading, Notes
 
@@ -34,16 +35,20 @@ def the_data(contents: Contents) -> Iterator[Block]:
     """Describe the rows, each column that is used, and the rest."""
     data = contents.data
     used = "all" if data.n == data.rows_read else f"{data.n:,}"
+    source = f"{data.name} ({data.format})" if data.is_file else data.name
     words = (
-        f"Of the {counted(data.rows_read, 'row')} read from {data.name} ({data.format}), {used} "
+        f"Of the {counted(data.rows_read, 'row')} read from {source}, {used} "
         f"were used, with {counted(data.predictors, 'predictor')}. "
         f"{counted(data.incomplete_rows, 'row') if data.incomplete_rows else 'No row'} "
         f"{'lack' if data.incomplete_rows > 1 else 'lacks'} a predictor's value."
     )
     roles = [f"{quoted(name)} {_ROLES[r]}" for r, name in data.roles.items() if r in _ROLES]
     yield words + (f" The column {listing(roles)}." if roles else "")
-    sizes = {"All": data.n}.items(), data.sites.items()
-    header = ["", *(f"{name} (n\xa0=\xa0{n:,})" for part in sizes for name, n in part)]
+    sizes = [("All", data.n)]
+    sizes += [
+        (f"{data.roles['site']} {s}" if s.isdecimal() else s, n) for s, n in data.sites.items()
+    ]
+    header = ["", *(f"{name} (n\xa0=\xa0{n:,})" for name, n in sizes)]
     yield Table(header, [row for each in data.characteristics for row in _rows(each)])
     yield _legend(data)
     if data.left_out or data.remarks:
@@ -58,20 +63,22 @@ def the_data(contents: Contents) -> Iterator[Block]:
 
 def _legend(data: Description) -> str:
     words = "Amounts are given as median (quartiles), and labels as rows (share of those known)."
+    if any(each.quartiles is each.counts for c in data.characteristics for each in c.spreads):
+        words += f" Fewer than {FEWEST_SUMMARISED} known cases are not summarised (n/a)."
     more = data.predictors - (len(data.characteristics) - 1 - ("time" in data.roles))
-    return words + (f" {counted(more, 'more predictor')} are not listed." if more > 0 else "")
+    return words + (f" The table leaves out {counted(more, 'more predictor')}." if more > 0 else "")
 
 
 def _rows(column: Characteristic) -> Iterator[list[str]]:
     details = ("year", *column.details) if column.kind == "date" else column.details
     name, spreads = column.name + (f" ({'; '.join(details)})" if details else ""), column.spreads
-    if column.kind == "category":
+    if spreads[0].counts is not None:
         yield [name, *[""] * len(spreads)]
         for index, label in enumerate(column.labels):
-            yield [INDENT + label, *(_share(each.counts[index], each.known) for each in spreads)]
+            yield [INDENT + label, *(_share(each, index) for each in spreads)]
         if (rest := spreads[0].known - sum(spreads[0].counts)) > 0:
-            others = (_share(each.known - sum(each.counts), each.known) for each in spreads)
             few = [f"<{FEWEST_NAMED}", *[""] * (len(spreads) - 1)]
+            others = [_share(each, None) for each in spreads]
             yield [f"{INDENT}(other labels)", *(others if rest >= FEWEST_NAMED else few)]
     else:
         yield [name, *map(_amount, spreads)]
@@ -79,14 +86,19 @@ def _rows(column: Characteristic) -> Iterator[list[str]]:
         yield [f"{INDENT}(missing)", *(f"{each.missing:,}" for each in spreads)]
 
 
-def _share(count: int, known: int) -> str:
-    return f"{count:,} ({count / known:.0%})" if known else "n/a"
+def _share(spread: Spread, label: int | None) -> str:
+    if spread.counts is None:
+        return "n/a"
+    count = spread.known - sum(spread.counts) if label is None else spread.counts[label]
+    return f"{count:,} ({count / spread.known:.0%})"
 
 
 def _amount(spread: Spread) -> str:
     if spread.quartiles is None:
         return "n/a"
+    width = spread.quartiles[2] - spread.quartiles[0]
     low, median, high = (
-        f"{each:.0f}" if 1e4 <= abs(each) < 1e12 else number(each, 4) for each in spread.quartiles
+        f"{each:.0f}" if each % 1 == 0 and abs(each) < 1e9 else figure(each, width, 2)
+        for each in spread.quartiles
     )
-    return f"{median} ({low}\xa0to\xa0{high})"
+    return f"{median} ({low} to {high})"

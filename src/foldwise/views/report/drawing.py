@@ -11,7 +11,7 @@ from foldwise.views.plots import figure_of
 from foldwise.views.plots.style import styled
 from foldwise.views.report.blocks import Plot
 
-WIDTH, SMALL = 6.4, (4.0, 3.7)  # inches; narrow enough to stay legible on a phone
+WIDTH, SMALL = 5.8, (4.0, 3.7)  # inches; narrow enough to stay legible on a phone
 _FONTS = re.compile(r"font-family: [^;]*;?")
 
 

@@ -125,9 +125,9 @@ def _further(contents: Contents) -> Iterator[str]:
             "retuned without the test rows" if contents.procedure.audit_is_tuned else "as chosen"
         )
         yield (
-            f"To assess heterogeneity, {model_name(contents, contents.choice['model'])}, {setting}, "
-            "was tested within each site, from each site to another, and with each site left out "
-            f"(internal-external cross-validation), by {metric_name(audit.metric)}."
+            f"To assess heterogeneity, {model_name(contents, contents.choice['model'])}, "
+            f"{setting}, was tested within each site, from each site to another, and with each "
+            f"site left out (internal-external cross-validation), by {metric_name(audit.metric)}."
         )
     yield "There was no validation on external data."
 

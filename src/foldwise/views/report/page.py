@@ -102,7 +102,7 @@ def _cards(contents: Contents) -> list[dict[str, Any]]:
         lines.append(f"{baseline} without predictors")
         cards.append({"title": capitalised(metric_name(name)), "value": score, "lines": lines})
     if (audit := contents.audit) is not None:
-        lines = [f"By {metric_name(audit.metric)}, over {contents.data.site_count:,} sites"]
+        lines = [f"By {metric_name(audit.metric)}"]
         lines += [f"Calibration: {audit.calibration}"] if audit.calibration else []
         verdict = capitalised(audit.verdict.replace("_", " "))
         cards.append({"title": "At another site", "value": verdict, "lines": lines})

@@ -1,6 +1,6 @@
 """A finished report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from importlib.metadata import version
@@ -12,13 +12,15 @@ import pandas as pd
 
 from foldwise import __version__
 from foldwise.display import Summary
-from foldwise.output import whole_file
+from foldwise.errors import FoldwiseError
+from foldwise.output import check_writable, whole_file
 from foldwise.result import BY_ROW, Result
 from foldwise.studies.report.contents import Contents
 from foldwise.views.report.answer import answer_of
 from foldwise.views.report.page import page_of
 
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
+_OTHER_FORMATS = (".pdf", ".doc", ".docx", ".csv", ".tsv", ".xls", ".xlsx", ".ods", ".sav", ".dta")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,16 +41,21 @@ class Report(Contents, Result):
         """Return the headline figures, a row for each metric."""
         return self.headline.to_frame()
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the page, whole or not at all."""
-        with whole_file(Path(path)) as draft:
-            draft.write_text(self.html, encoding="utf-8", errors="backslashreplace")
-
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart.
         return (
             f'<iframe title="Report" sandbox srcdoc="{escape(self.html)}" '
             'style="width: 100%; height: 48em; border: 1px solid #ddd"></iframe>'
+        )
+
+
+def check_page(output: Path, inputs: Sequence[Path]) -> None:
+    """Refuse, before the work, a path that can't be written or that promises another format."""
+    check_writable(output, inputs)
+    if output.suffix.lower() in _OTHER_FORMATS:
+        raise FoldwiseError(
+            f"A report is a web page, not a {output.suffix} file; end its name with .html, "
+            "and print it from a browser for a PDF."
         )
 
 
@@ -69,5 +76,6 @@ def written(
         html=page_of(contents, command, versions, reword),
     )
     if output is not None:
-        made.save(output)
+        with whole_file(Path(output)) as draft:
+            draft.write_text(made.html, encoding="utf-8", errors="backslashreplace")
     return made

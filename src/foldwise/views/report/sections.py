@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.display import Table, number
 from foldwise.errors import listing
-from foldwise.studies.audit.records import Gap
+from foldwise.studies.audit.records import Gap, figure
 from foldwise.studies.classifier_curves import ClassifierCurves
 from foldwise.studies.coefficients import Coefficients
 from foldwise.studies.comparison import Comparison, p_words
@@ -15,7 +15,7 @@ from foldwise.studies.importance import MOST_PRINTED, Importance
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.privacy import FEWEST_SUMMARISED
 from foldwise.studies.report.subgroups import Subgroup
-from foldwise.tables.findings import counted
+from foldwise.tables.findings import counted, quoted
 from foldwise.views.plots.coefficients import MOST_TERMS
 from foldwise.views.report.answer import difference_from_baseline, site_treatment
 from foldwise.views.report.blocks import Block, Heading, Notes, Omitted, Plot, Plots
@@ -65,12 +65,12 @@ def performance(contents: Contents) -> Iterator[Block]:
     if contents.subgroups:
         yield (
             "The same held-out predictions, scored within each subgroup of at least "
-            f"{FEWEST_SUMMARISED} people, with {interval}s."
+            f"{FEWEST_SUMMARISED} cases, with {interval}s."
         )
         yield _subgroup_table(contents.subgroups)
     else:
         usual = (
-            f"No subgroup of {FEWEST_SUMMARISED} people or more was found; to score some, "
+            f"No subgroup of {FEWEST_SUMMARISED} cases or more was found; to score some, "
             "name their columns with --subgroups."
         )
         yield Omitted("Subgroups", contents.omitted.get("subgroups", usual))
@@ -102,9 +102,11 @@ def models(contents: Contents) -> Iterator[Block]:
         yield f"Only {model_name(contents, contents.choice['model'])} was tried."
     else:
         yield (
-            f"{comparison.verdict} Each model was tuned inside the same splits. The best of several "
-            "scores flatters a little, so quote the headline figure, which allows for the choice."
+            f"{comparison.verdict} Each model was tuned inside the same splits. The best of "
+            "several scores flatters a little, so quote the headline figure, which allows for that."
         )
+        if contents.verdict == "better" and comparison.baseline in comparison.tied:
+            yield "These tests allow for all the pairs, so they are stricter than the headline's."
         yield _comparison_table(contents, comparison)
         picks = Counter(each["model"] for each in contents.headline.chosen or ()).most_common()
         if picks:
@@ -184,7 +186,7 @@ def errors(contents: Contents) -> Iterator[Block]:
         yield from contents.residuals.summary()
     elif (found := contents.classifier_curves) is None:
         name = "classifier_curves" if contents.data.classes else "residuals"
-        yield Omitted("This section", contents.omitted[name])
+        yield Omitted("The plots", contents.omitted[name])
     elif contents.data.classes == 2:
         yield from _two_classes(contents, found[0])
     else:
@@ -196,11 +198,9 @@ def errors(contents: Contents) -> Iterator[Block]:
 
 
 def _two_classes(contents: Contents, curves: ClassifierCurves) -> Iterator[Block]:
-    words = f"The event is class {curves.event!r}"
+    words = f"The event is {curves.event!r} for {quoted(contents.data.outcome)}"
     if contents.headline.event is None:
         words += ", the rarer one (name another with --event)"
-    elif contents.data.outcome != contents.data.roles["target"]:
-        words += f", that is {contents.data.outcome}"
     gain = "" if curves.decision is None else curves.decision.summary()[0]
     yield f"{words}: {number(100 * curves.prevalence, 3)}% of the tested rows. {gain}"
     yield Plots(_plots(curves))
@@ -241,7 +241,9 @@ def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
         "show association given the other predictors, not cause."
     )
     if contents.choice["model"] in ("ridge", "logistic"):
-        words += " The model that was assessed has a penalty, so its own are shrunk towards none."
+        words += " The model that was assessed has a penalty, so its own are shrunk towards zero."
+    elif contents.choice["model"] == "lda":
+        words += " The model that was assessed has the same form, but is fitted in another way."
     if contents.data.incomplete_rows:
         words += " Missing values were filled in once, so the intervals are somewhat too narrow."
     yield f"{words} {found.meaning}"
@@ -251,7 +253,7 @@ def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
     header = ["term", "coefficient, for one unit", found.title]
     rows = [[term, *_estimate(each)] for term, each in zip(found.terms, values.T, strict=True)]
     if is_odds:
-        header = ["term", "log odds", f"odds ratio for class {found.event!r}", found.title]
+        header = ["term", "log odds, for one unit", f"odds ratio for {found.event!r}", found.title]
         with np.errstate(over="ignore"):
             ratios = np.exp(values.T)
         rows = [row[:2] + _estimate(each) for row, each in zip(rows, ratios, strict=True)]
@@ -261,9 +263,10 @@ def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
 
 
 def _estimate(values: np.ndarray) -> list[str]:
-    # A ratio near 1 needs more digits to show where its interval lies.
-    digits = 5 if abs(values[2] - values[1]) < 0.03 * abs(values[0]) else 3
-    estimate, low, high = (number(each, digits) for each in values)
+    scale = min(abs(values[2] - values[1]), np.abs(values).max())
+    if values[2] > 10 * values[1] > 0:  # a ratio whose ends differ in size
+        scale = values[1]
+    estimate, low, high = (figure(each, scale, 2) for each in values)
     return [estimate, "n/a" if estimate == "n/a" else f"{low} to {high}"]
 
 

@@ -1,9 +1,7 @@
 """The names that a reader knows metrics, models and rules by."""
 
-import math
-
 from foldwise.studies.assessment import Assessment
-from foldwise.studies.audit.records import Estimate
+from foldwise.studies.audit.records import figure
 from foldwise.studies.report.contents import Contents
 
 # Each metric's name, and what it means.
@@ -105,9 +103,10 @@ def capitalised(words: str) -> str:
 
 def figures(assessment: Assessment) -> tuple[str, str, str]:
     """Word the score, its interval (or nothing) and the baseline, to the same decimals."""
-    score, _, span = Estimate(assessment.score, assessment.interval).words().partition(" (")
-    if not math.isfinite(assessment.baseline):
-        return score, span.removesuffix(")"), "n/a"
-    is_plain = score.lstrip("-").replace(".", "").isdecimal()
-    form = f"z.{len(score.partition('.')[2])}f" if is_plain else ".3g"
-    return score, span.removesuffix(")"), format(assessment.baseline, form)
+    score, interval, baseline = assessment.score, assessment.interval, assessment.baseline
+    size = max(abs(score), abs(baseline)) if assessment.metric != "calibration_intercept" else 1
+    scale = min(size, interval.high - interval.low) if interval else size / 10
+    span = (
+        f"{figure(interval.low, scale, 2)} to {figure(interval.high, scale, 2)}" if interval else ""
+    )
+    return figure(score, scale, 2), span, figure(baseline, scale, 2)
