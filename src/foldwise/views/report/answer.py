@@ -11,7 +11,7 @@ _VERDICTS = {
     "better": "The model predicts clearly better than using no predictors.",
     "worse": "The model predicts clearly worse than using no predictors.",
     "unclear": "These data don't show that the model beats using no predictors.",
-    "untested": "These data are too few to test the model against using no predictors.",
+    "untested": "The model could not be tested against using no predictors.",
 }
 _PROBABILITIES = {
     "holds": "Its probabilities hold from site to site.",
@@ -53,10 +53,8 @@ def _performance(contents: Contents) -> str:
 def _against_baseline(assessment: Assessment) -> str:
     score, span, baseline = figures(assessment)
     interval = f"{assessment.interval.title} {span}" if assessment.interval else "no interval"
-    return (
-        f"{metric_name(assessment.metric)} is {score} ({interval}), "
-        f"against {baseline} without predictors"
-    )
+    against = "" if baseline == "n/a" else f", against {baseline} without predictors"
+    return f"{metric_name(assessment.metric)} is {score} ({interval}){against}"
 
 
 def _choice(contents: Contents) -> str:

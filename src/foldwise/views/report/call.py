@@ -48,7 +48,7 @@ def report(
     """
     valid = [*_OF_COLUMNS, *_OF_READING, *_OF_METHOD, *_OF_RUNNING]
     for name in sorted(keywords.keys() - valid):
-        raise unknown("keyword", name, [*valid, "models"])
+        raise unknown("keyword", name, ["random_state"] if name == "seed" else [*valid, "models"])
     if output is not None:
         check_page(Path(output), [Path(table)] if isinstance(table, str | PathLike) else [])
 

@@ -99,7 +99,7 @@ def _cards(contents: Contents) -> list[dict[str, Any]]:
         score, span, baseline = figures(known[name])
         interval = known[name].interval
         lines = [f"{interval.title} {span}" if interval else "No interval"]
-        lines.append(f"{baseline} without predictors")
+        lines += [] if baseline == "n/a" else [f"{baseline} without predictors"]
         cards.append({"title": capitalised(metric_name(name)), "value": score, "lines": lines})
     if (audit := contents.audit) is not None:
         lines = [f"By {metric_name(audit.metric)}"]
