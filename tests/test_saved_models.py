@@ -194,3 +194,34 @@ def test_the_kept_files_use_every_stage():
         json.loads(zipfile.ZipFile(each).read("model.json")) for each in KEPT.glob("*.foldwise")
     ]
     assert {stage["kind"] for each in records for stage in each["stages"]} == set(STAGES)
+
+
+@pytest.mark.parametrize("label", ["SD", "Max", "Total"])
+def test_a_last_patient_whose_label_sounds_like_a_summary_is_kept(label, fit, new_file, command):
+    new = patients(8, seed=1)[["ward", "age", "dose"]].assign(ward=["east"] * 7 + [label])
+    assert (
+        len(json.loads(command("predict", fit("score"), new_file(new), "--json")[1])["prediction"])
+        == 8
+    )
+
+
+def test_predict_writes_numbers_one_way_and_points_out_wild_ones(fit, command, tmp_path):
+    (tmp_path / "new.csv").write_text("age;dose;ward\n60,5;1.200;east\n61,25;;west\n59,5;3;west\n")
+    _, out, err = command("predict", fit("score"), tmp_path / "new.csv", "--decimal", "comma")
+    assert [line.split(",")[1] for line in out.splitlines()[1:]] == ["1200", "", "3"]
+    assert "'dose' is far outside" in err
+
+
+def test_the_event_can_be_named_later(fit, new_file, command):
+    model, new = fit("grade"), new_file(patients(seed=1))
+    assert (
+        command("validate", model, new, "--event", "TOP", "--threshold", 0.2, "--metric", "ppv")[0]
+        == 0
+    )
+    assert "fixed" in command("validate", fit("ill"), new, "--event", "no")[2]
+
+
+def test_unknown_outcomes_are_not_counted_as_non_events():
+    table = patients().assign(ill=lambda t: t["ill"].mask(t.index < 5, "Unknown"))
+    problem = problem_of(table, Roles("ill", ["age"], event="yes"))
+    assert len(problem.y) == 145 and any("'Unknown'" in note for note in problem.notes)

@@ -14,7 +14,8 @@ def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
     target = Path(path)
     if target.is_dir():
         raise FoldwiseError(f"{target} is a folder; give the name of a file to write.")
-    if target.exists() and any(Path(each).exists() and target.samefile(each) for each in inputs):
+    sources = [Path("/dev/stdin" if str(each) == "-" else each) for each in inputs]
+    if target.is_file() and any(each.exists() and target.samefile(each) for each in sources):
         raise FoldwiseError(f"{target} is an input of this run; write to another file.")
     probe = _draft_of(target.resolve())
     try:

@@ -8,9 +8,11 @@ from cyclopts import Parameter
 
 from foldwise.cli.emit import check_output, emit, fitting, say
 from foldwise.cli.options import MODEL_NAMES, Columns, File, Knob, Method, Output
+from foldwise.errors import FoldwiseError
 from foldwise.output import check_writable
 
 _MODEL = Parameter(help=f"One of {MODEL_NAMES}. By default linear, or logistic for classes.")
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta")
 _KEEPS_ROWS = "This model file holds training rows, or may; share it only as you would the data."
 
 
@@ -36,6 +38,8 @@ def fit(
 
     shown = shown or Output()
     check_writable(output, [file])
+    if output.suffix.lower() in _TABLES:
+        raise FoldwiseError(f"{output} is named like a table; give a name such as model.foldwise.")
     check_output(shown, [file], beside=output)
     job = Job.read(file, columns, method or Method(), [model])
     recipe, X = job.recipe(model, knob)

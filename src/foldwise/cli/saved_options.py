@@ -19,6 +19,8 @@ ModelFile = Annotated[Path, Parameter(help="The file that foldwise fit wrote.")]
 class Using(Format):
     na: tuple[str, ...] = ()
     "A value that means missing, as COLUMN=VALUE, besides those that the model was saved with."
+    event: str | None = None
+    "The class that counts as positive, if the model was saved without one."
     threshold: float | None = None
     "The event's probability from which it is predicted. By default, the saved one."
     trust: tuple[str, ...] = ()
@@ -33,4 +35,5 @@ class Using(Format):
         if self.trust:
             look_in_this_folder()
         model = load_model(path, names_in(self.trust))
+        model = model if self.event is None else model.with_event(self.event)
         return model if self.threshold is None else model.at(self.threshold)

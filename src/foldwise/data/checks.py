@@ -38,7 +38,7 @@ def checked_data(
         raise FoldwiseError("This requires y to be passed, but the target y is None; give one.")
     target = as_column("y", y, n)
     if n < 2:
-        raise FoldwiseError(f"X has {n} sample(s); give at least two rows.")
+        raise FoldwiseError(f"X has {n} sample{'s' * (n != 1)}; give at least two rows.")
     classes = position = None
     if classify:
         classes, target = class_codes(target, known_classes)

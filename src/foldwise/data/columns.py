@@ -31,6 +31,8 @@ def as_column(name: str, values: Any, n: int | None = None) -> np.ndarray:
 
 def numbers(name: str, column: np.ndarray, remedy: str = "convert them first") -> np.ndarray:
     """Return finite float64 values."""
+    if column.dtype.kind in "mM":
+        raise FoldwiseError(f"{name} holds dates or durations; give numbers, such as days.")
     try:
         values = np.asarray(column, dtype=np.float64)
     except (TypeError, ValueError) as error:

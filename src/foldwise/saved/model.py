@@ -12,13 +12,14 @@ import pandas as pd
 from foldwise import __version__
 from foldwise.data.target import event_position
 from foldwise.engine.scoring import labels_at
-from foldwise.errors import FoldwiseError, check_share
+from foldwise.errors import FoldwiseError, check_share, unknown
 from foldwise.saved import archive
 from foldwise.saved.foreign import Foreign
 from foldwise.saved.freezing import frozen, outputs_of, through
 from foldwise.saved.stages import STAGES, Neighbours, Stage
 from foldwise.tables.problem import Problem
 from foldwise.tables.schema import NewRows, Schema
+from foldwise.tables.spelling import key
 
 CHECKED_ROWS = 2_000
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "skops")
@@ -90,11 +91,30 @@ class SavedModel:
         """Whether training rows can be read out of the file."""
         return self.foreign is not None or any(isinstance(s, Neighbours) for s in self.stages)
 
+    def with_event(self, typed: str) -> "SavedModel":
+        """Name the positive class, if that was left open when the model was fitted."""
+        outcome = self.schema.outcome
+        labels = {key(label): label for label in outcome.classes or ()}
+        if not labels or (
+            self.event is not None
+            and key(typed) not in (key(outcome.rule or ""), [*labels][self.event])
+        ):
+            raise FoldwiseError("The model's target and event are fixed; drop --event.")
+        if self.event is not None:
+            return self
+        if key(typed) not in labels:
+            raise unknown("class", typed, labels.values())
+        return replace(
+            self, schema=replace(self.schema, outcome=replace(outcome, event=labels[key(typed)]))
+        )
+
     def at(self, threshold: float) -> "SavedModel":
         """Return the model that predicts the event from another probability."""
         check_share("The threshold", threshold)
         if self.event is None or not self.has_probabilities:
-            raise FoldwiseError("This model has no event with a probability; drop the threshold.")
+            raise FoldwiseError(
+                "A threshold needs probabilities and an event; name the event, or drop it."
+            )
         return replace(self, threshold=threshold)
 
     def outputs(self, rows: NewRows) -> np.ndarray:

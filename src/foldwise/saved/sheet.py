@@ -14,6 +14,13 @@ _NUMBER = re.compile(r"\s*[-+]?[\d.,]*(e[-+]?\d+)?\s*", re.IGNORECASE)
 def sheet_of(rows: NewRows, predictions: pd.DataFrame) -> pd.DataFrame:
     """Return the table's own cells, then the predictions. A name that both have is kept apart."""
     cells = rows.table.cells.frame.loc[predictions.index, rows.table.frame.columns]
+    for name in cells:
+        if (read := rows.table.frame[name]).dtype.kind in "fiu":  # one decimal mark throughout
+            numbers = read.loc[cells.index].convert_dtypes()
+            is_code = numbers.isna() & cells[name].notna()
+            cells[name] = (
+                numbers.astype(object).mask(is_code, cells[name]) if is_code.any() else numbers
+            )
     for name in predictions.columns.intersection(cells.columns):
         free = f"{name} (input)"
         while free in cells:

@@ -169,6 +169,8 @@ def _lda(facts: _Facts) -> Recipe:
 
 
 def _qda(facts: _Facts) -> Recipe:
+    if np.unique_counts(facts.problem.y).counts.min() <= facts.encoded.shape[1]:
+        raise FoldwiseError("qda needs more rows in each class than columns; use lda or logistic.")
     model = import_module("sklearn.discriminant_analysis").QuadraticDiscriminantAnalysis()
     return facts.scaled(model, "reg_param", [0.001, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0])
 

@@ -182,7 +182,8 @@ def _differences(
     tested = {name: Tested(metric, *each, in_order=is_timed) for name, each in held_out.items()}
     new = "data" if shared.data.groups is None else "groups"
     target = f"the difference between the two fitted models' {metric.name} on new {new}"
-    found = []
+    # Two exact fits differ only in their rounding, however steadily. The baseline comes last.
+    found, rounding = [], 1e-12 * abs(list(assessments.values())[-1].score)
     for a, b in combinations(assessments, 2):
         gap = assessments[a].score - assessments[b].score
         interval, p_value = None, np.nan
@@ -192,6 +193,8 @@ def _differences(
                 interval = Interval(*difference.bounds(level), level, difference.method, target)
             except NoInterval as reason:
                 notes.note(f"Some differences in {metric.name} have no interval, because {reason}.")
+            if abs(gap) <= rounding and interval is not None:
+                p_value = 1.0
         found.append(Difference(a, b, gap, interval, p_value))
     adjusted = holm([each.p_value for each in found]).tolist()
     return [replace(each, p_value=p) for each, p in zip(found, adjusted, strict=True)]

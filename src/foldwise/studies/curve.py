@@ -187,7 +187,7 @@ def _shape_notes(grid: Grid, names: Sequence[str], scores: np.ndarray, best: int
         values, chosen = magnitudes(alike, name), magnitudes([grid[best]], name)
         if values is None or chosen is None or len(set(values.tolist())) < 3:
             continue
-        if chosen[0] in (values.min(), values.max()):
+        if chosen[0] in (values.min(), values.max()) and 0 < abs(chosen[0]) < np.inf:
             side = "smaller" if chosen[0] == values.min() else "larger"
             notes.append(
                 f"The best {short_name(name, names)}, {number(grid[best][name], 4)}, is at the "

@@ -70,6 +70,8 @@ def find_header(rows: Rows, expected: Collection[str], name: str) -> Header:
         start += 1
     skipped = [index + 1 for index in range(start) if filled[index] and index != row]
     sentence = f"The column names are in row {row + 1}; {rows_named(skipped)} held no data."
+    if start > row + 1:  # a case with words in place of its numbers would look the same
+        sentence += f" Row {row + 2} was taken for units: {named(filter(tidy, rows[row + 1]), 4)}."
     names = list(rows[row])
     for other in (*range(row + 1, start), row - 1):  # a header of two rows has gaps in each
         if other > row or (other >= 0 and filled[other] > 2 and len(rows[other]) == len(names)):

@@ -23,6 +23,7 @@ _STATISTIC = (
     r"standard deviation|mittelwert|moyenne|media|média|promedio"
 )
 _SUMMARY = re.compile(rf"({_TOTAL}|{_STATISTIC})( ?\(.*\))?:?")
+_NAME_TOO = re.compile("sd|min|max|total")
 _SUBTOTAL = re.compile(rf"(.* )?{_TOTAL}( .*)?:?")
 
 
@@ -113,7 +114,24 @@ def _footer(frame: pd.DataFrame) -> list[int]:
         if labels and len(words) > len(labels) and labels[0] != filled[0]:
             break  # a row of data with a label such as "average"
         rows.append(number)
-    return rows[::-1]
+    return [] if len(rows) == 1 and _is_a_case(frame, rows[0]) else rows[::-1]
+
+
+def _is_a_case(frame: pd.DataFrame, number: int) -> bool:
+    """Recognise a last row of data whose label, such as Max, SD or Total, only sounds like none."""
+    row, others = frame.loc[number], frame.iloc[:-1].tail(SAMPLE)
+    labels = [
+        n for n, cell in row.items() if isinstance(cell, str) and _NAME_TOO.fullmatch(key(cell))
+    ]
+    if number - 1 not in frame.index or not labels:
+        return False
+    if any(not isinstance(cell, str) or number_in(cell) for cell in others[labels[0]].dropna()):
+        return False  # it stands among numbers
+    if key(row[labels[0]]) != "total":
+        return True  # alone, such a statistic summarises nothing
+    sizes = others.select_dtypes("number").abs().sum()
+    is_complete = not any(map(_is_nothing, row))
+    return is_complete and len(sizes) > 0 and bool((row[sizes.index].abs() <= sizes / 2).all())
 
 
 def _is_nothing(cell: Any) -> bool:

@@ -9,7 +9,7 @@ from foldwise.tables.cells import Reading
 from foldwise.tables.checks import check
 from foldwise.tables.checks.rows import duplicated, without_row_names
 from foldwise.tables.column import Kind, is_numeric
-from foldwise.tables.findings import Finding, counted, quoted, rows_named
+from foldwise.tables.findings import Finding, counted, named, quoted, rows_named
 from foldwise.tables.missing import missing_codes, unused_codes
 from foldwise.tables.outcome import Outcome
 from foldwise.tables.predictors import check_finite, choose_predictors
@@ -19,6 +19,8 @@ from foldwise.tables.roles import Roles
 from foldwise.tables.source import MOST_CELLS
 from foldwise.tables.spelling import Names, key
 from foldwise.tables.table import Table
+
+_UNKNOWN = {"unknown", "unk", "not known", "missing", "pending", "not recorded", "?"}
 
 
 def problem_of(
@@ -33,9 +35,14 @@ def problem_of(
     findings = [*table.findings, *unused_codes(roles.na, cells)]
     findings += table.require(roles.descriptors.values())
     frame = described_rows(table, roles.descriptors, findings)
+    frame = _with_known_outcomes(frame, roles, findings)
     outcome = Outcome.of(
         frame[roles.target], roles.event, classify, roles.target in roles.categorical
     )
+    if len(outcome.labels) > 2:
+        others = frame[roles.target][outcome.values(frame[roles.target]) == 0].unique()
+        sentence = f"In {quoted(roles.target)}, the event is set against {named(others)}."
+        findings.append(Finding("event", sentence, (roles.target,)))
     choice = choose_predictors(table, frame, roles)
     findings += [*choice.findings, *table.require(choice.predictors)]
     if roles.drop_duplicates:
@@ -58,6 +65,26 @@ def problem_of(
         tuple(findings),
     )
     return problem.with_findings(check(problem, is_task_given=classify is not None))
+
+
+def _with_known_outcomes(
+    frame: pd.DataFrame, roles: Roles, findings: list[Finding]
+) -> pd.DataFrame:
+    """Leave out unknown outcomes, which would otherwise count as not the event."""
+    column = frame[roles.target]
+    if roles.event is None or column.dtype.kind != "O":
+        return frame
+    typed = {key(part) for part in str(roles.event).lstrip("!=<>").split(",")}
+    vague = [each for each in column.unique() if key(each) in _UNKNOWN - typed]
+    if not vague or column.nunique() - len(vague) < 2:
+        return frame
+    is_vague = column.isin(vague)
+    sentence = (
+        f"Left out {counted(int(is_vague.sum()), 'row')} whose {quoted(roles.target)} is "
+        f"{named(vague)}: neither the event nor its absence."
+    )
+    findings.append(Finding("unknown outcome", sentence, (roles.target,)))
+    return frame[~is_vague]
 
 
 def kinds_for(roles: Roles) -> dict[str, Kind]:

@@ -21,6 +21,8 @@ from foldwise.tables.roles import Roles
 from foldwise.tables.spelling import Names, tidy
 from foldwise.tables.table import Table, name_of
 
+FAR = 3  # times the reach of the training values
+
 
 @dataclass(frozen=True)
 class Predictor:
@@ -30,6 +32,7 @@ class Predictor:
     kind: Kind  # number, date or category
     fill: float  # what stands in `X` for a missing value: the median, or the commonest level
     levels: tuple[Any, ...] | None = None
+    reach: float | None = None  # how far from `fill` the training values went
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +71,9 @@ class Schema:
             seen, levels = values[~np.isnan(values)], problem.levels.get(name)
             if levels is None:
                 kind, fill = problem.table.kind(name), float(np.median(seen))
-                predictors.append(Predictor(name, kind, fill))
+                predictors.append(
+                    Predictor(name, kind, fill, reach=float(np.abs(seen - fill).max()))
+                )
             else:
                 kind = "date" if problem.table.kind(name) == "date" else "category"
                 fill = float(np.bincount(seen.astype(int)).argmax())
@@ -182,6 +187,8 @@ class Schema:
                 frame[each.name] = (
                     respelled.mask(is_new, frame[each.name]) if is_new.any() else respelled
                 )
+            elif each.reach and (is_far := np.abs(values - each.fill) > FAR * each.reach).any():
+                findings.append(_far_out(each, values[is_far]))
             if is_missing.any():
                 gaps[each.name], values[is_missing] = is_missing, each.fill
         if gaps:
@@ -205,6 +212,15 @@ def _values(column: pd.Series, predictor: Predictor) -> pd.Series:
                 "here; write it as it was written then."
             )
     return as_predictor(column, predictor.levels is not None)
+
+
+def _far_out(predictor: Predictor, values: np.ndarray) -> Finding:
+    sentence = (
+        f"{quoted(predictor.name)} is far outside what the model was fitted on in "
+        f"{counted(len(values), 'row')} ({values[0]:g}, where {predictor.fill:g} was typical); "
+        "check its units, and its codes for missing values."
+    )
+    return Finding("far out", sentence, (predictor.name,), is_open=True)
 
 
 def _unseen(cells: pd.Series) -> Finding:

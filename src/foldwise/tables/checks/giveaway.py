@@ -130,7 +130,7 @@ def _copies(problem: Problem, names: list[str]) -> Iterator[Finding]:
 
 
 def _alone(names: list[str], nearly: str = "") -> str:
-    return f"{named(names)} {'' if len(names) == 1 else 'each '}alone {nearly}gives"
+    return f"{'' if len(names) == 1 else 'Each of '}{named(names)} alone {nearly}gives"
 
 
 def _exclusion(problem: Problem, names: list[str]) -> str:
