@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -61,6 +62,12 @@ def test_workers_are_used_once_they_pay_and_keep_to_one_thread(eager_workers):
     assert set(fw.assess(Reporter(), X, y, n_jobs=2).predictions["prediction"]) - {os.getpid()}
     assert set(fw.assess(Reporter("threads"), X, y, n_jobs=2).predictions["prediction"]) == {1}
     assert set(fw.assess(Reporter(), X, y, n_jobs=1).predictions["prediction"]) == {os.getpid()}
+
+
+def test_work_that_cannot_be_pickled_stays_here(eager_workers):
+    lock = threading.Lock()
+    model = make_pipeline(FunctionTransformer(lambda X: X + lock.locked()), Reporter())
+    assert set(fw.assess(model, X, y, n_jobs=2).predictions["prediction"]) == {os.getpid()}
 
 
 def test_no_workers_while_they_would_not_pay(monkeypatch):
@@ -145,6 +152,11 @@ def test_checkpoint_notices_the_users_code(tmp_path):
         "K = 2\ndef f(x): return x + K",
     ]
     assert [run_logged(tmp_path, model=model(each))[1] for each in sources * 2] == [4] * 3 + [0] * 3
+
+
+def test_checkpoint_notices_a_class_attribute_typed_at_a_prompt(tmp_path):
+    kinds = [type("Typed", (Logged,), {"shift": shift}) for shift in (0, 5, 0)]
+    assert [run_logged(tmp_path, model=kind())[1] for kind in kinds] == [4, 4, 0]
 
 
 def test_damaged_entries_are_recomputed(tmp_path):

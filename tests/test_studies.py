@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge, SGDRegressor
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import MultinomialNB
@@ -194,6 +195,10 @@ def test_curve_plot_puts_the_simplest_on_the_left():
         (lambda: fw.assess(Ridge(), X, ["a"] * 80), "use a classifier"),
         (lambda: fw.assess(Ridge(), X, X), "single column"),
         (lambda: fw.assess(Ridge(), X[:0], y[:0]), "at least two rows"),
+        (lambda: fw.assess(Ridge(), X, np.arange(80).astype("M8[D]")), "dates"),
+        (lambda: fw.assess(KNeighborsRegressor(79), X, y), "fewer neighbours"),
+        (lambda: fw.assess(Ridge(), X, y, params={"foo": 1}), "params has a name"),
+        (lambda: fw.assess(FrozenEstimator(Ridge().fit(X, y)), X, y), "validate"),
         (lambda: fw.assess(Ridge, X, y), "give an instance"),
         (lambda: fw.assess(DummyClassifier(), X, np.ones(80)), "only one class"),
         (lambda: fw.assess(DummyClassifier(), X, y), "continuous"),

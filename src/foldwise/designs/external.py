@@ -14,7 +14,7 @@ from foldwise.designs.leave_out import LeaveOneOut
 from foldwise.designs.rolling import AtMostRolling
 from foldwise.designs.rounds import Round, Scheme, rows_of
 from foldwise.errors import FoldwiseError, is_count
-from foldwise.notes import first_sentence
+from foldwise.notes import first_sentence, note
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,8 @@ class External(Design):
             rounds = list(_regrouped(self._pairs(data), data.n))
         if not rounds:
             raise FoldwiseError("cv holds no splits; give a list, since a generator gets used up.")
+        if any(s.train @ s.test for each in rounds if not each.is_partition for s in each.splits):
+            note("Some split in cv tests rows that it also trains on, so the score flatters.")
         return [check_split_rules(each, data) for each in rounds]
 
     def _pairs(self, data: Data) -> Iterator[tuple[np.ndarray, np.ndarray]]:

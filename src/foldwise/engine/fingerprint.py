@@ -81,11 +81,13 @@ def _source(value: Any) -> str:
 
 
 def _class_parts(kind: type) -> Iterator[Any]:
-    yield _source(kind), kind.__bases__
+    yield (source := _source(kind)), kind.__bases__
     for name, member in vars(kind).items():
         member = getattr(member, "fget", getattr(member, "__func__", member))
         if isinstance(member, FunctionType):
             yield name, inspect.unwrap(member)
+        elif not (source or name.startswith("_") or hasattr(member, "__get__")):
+            yield name, member
 
 
 def _function_parts(function: FunctionType) -> Iterator[Any]:

@@ -75,7 +75,7 @@ def plan(estimator: Any, grid: Sequence[Mapping[str, Any]], data: Data, outer: O
     planner = _Planner(data, outer)
     paths: list[Path] = []
     for alike in grouped(candidates, lambda each: tuple(id(step.estimator) for step in each.steps)):
-        _check_fit_keywords(alike[0].steps, data)
+        _check_fittable(alike[0].steps, data)
         is_pairwise = _is_pairwise(alike[0].steps[0])
         for group in [alike] if outer.shortcuts else [[each] for each in alike]:
             found = planner.paths(group, outer.sees_data and not is_pairwise)
@@ -174,7 +174,7 @@ def _check_expansion(step: Step, data: Data) -> None:
         check_limit(data.n * columns, MOST_EXPANDED, what, "lower the degree or use fewer columns")
 
 
-def _check_fit_keywords(steps: Sequence[Step], data: Data) -> None:
+def _check_fittable(steps: Sequence[Step], data: Data) -> None:
     for name in data.params:
         if not any(name.startswith(step.prefix) for step in steps):
             raise FoldwiseError(
@@ -182,6 +182,15 @@ def _check_fit_keywords(steps: Sequence[Step], data: Data) -> None:
                 f"write it as {steps[-1].prefix + name.rpartition('__')[2]!r}."
             )
     model = steps[-1].estimator
+    if steps[-1].kind == "FrozenEstimator":
+        raise FoldwiseError(
+            "A frozen model is never refitted, so no row would be held out from it; "
+            "score it on new rows with validate."
+        )
+    if data.fit_weights is not None and f"{steps[-1].prefix}sample_weight" in data.params:
+        raise FoldwiseError(
+            "params has weights for the fit too; drop them, or pass weight_fit=False."
+        )
     if data.fit_weights is not None and not takes_weights(model):
         raise FoldwiseError(
             f"{type(model).__name__} takes no sample_weight; "

@@ -5,7 +5,9 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from concurrent.futures.process import BrokenProcessPool
 from functools import cache
+from pickle import PicklingError
 from time import perf_counter, process_time
 from typing import Generic, TypeVar
 
@@ -43,6 +45,7 @@ class Workers(Generic[Task, Done]):
     ) -> None:
         self.work, self.n_jobs, self._pending = work, n_jobs, deque(tasks.items())
         self._elsewhere: Iterable[tuple[int, Done]] | None = None
+        self._sent: dict[int, Task] = {}
 
     def results(self, single_threaded: bool) -> Generator[tuple[int, Done], None, None]:
         """Start here and watch the clock. `single_threaded`: a task can't use several cores."""
@@ -60,11 +63,23 @@ class Workers(Generic[Task, Done]):
                 self._dispatch(self._parallel(self.n_jobs))
             else:
                 yield from self._here(count_cores(self.n_jobs), single_threaded)
-            yield from self._elsewhere or ()
+            yield from self._collected()
         finally:
             if isinstance(self._elsewhere, Generator):
                 with warnings.catch_warnings(action="ignore"):  # joblib remarks on dropped tasks
                     self._elsewhere.close()
+
+    def _collected(self) -> Iterator[tuple[int, Done]]:
+        """Yield the workers' results. Work that can't be sent to them is done here."""
+        try:
+            for number, done in self._elsewhere or ():
+                self._sent.pop(number, None)
+                yield number, done
+        except (PicklingError, BrokenProcessPool) as error:
+            if "serialize" not in str(error) and not isinstance(error, PicklingError):
+                raise  # a worker died, and so might this process
+            self._pending.extend(self._sent.items())
+            yield from self._here(1, single_threaded=True)
 
     def _here(self, cores: int, single_threaded: bool) -> Iterator[tuple[int, Done]]:
         global _forgone
@@ -106,6 +121,7 @@ class Workers(Generic[Task, Done]):
 
     def _dispatch(self, start: Callable[[], Iterable[tuple[int, Done]]]) -> None:
         global _forgone
+        self._sent = dict(self._pending)
         self._elsewhere, _forgone = start(), 0.0
         self._pending.clear()
 

@@ -1,12 +1,14 @@
 """Reads the `metric` keyword."""
 
 import inspect
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from sklearn.metrics import average_precision_score, get_scorer, get_scorer_names, roc_auc_score
 
 from foldwise.data import Data
+from foldwise.display import settings
 from foldwise.errors import FoldwiseError, unknown
 from foldwise.metrics.calibration import CALIBRATION
 from foldwise.metrics.confusion import CONFUSION
@@ -52,6 +54,8 @@ def resolve_metrics(metric: Any, data: Data, estimator: Any) -> tuple[Metric, ..
         raise FoldwiseError("metric is an empty list; name at least one, or leave it out.")
     metrics: dict[str, Metric] = {}
     for each in (_one(entry, data) for entry in wanted):
+        if each.name in metrics and isinstance(each.function, partial) and each.function.keywords:
+            each = replace(each, name=f"{each.name} ({settings(each.function.keywords)})")
         if metrics.setdefault(each.name, each) != each:
             raise FoldwiseError(f"Two metrics are called {each.name!r}; name them with fw.Metric.")
         _check_task(each, data, estimator)

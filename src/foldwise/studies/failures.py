@@ -18,13 +18,21 @@ _REMEDIES = {
     "Expected a 2-dimensional": "X is a single series; give a frame, as in table[['name']].",
     "only one class": "Some training set holds only one class; "
     "collect more rows of the rarer class, or choose other splits.",
+    "n_neighbors <= n_samples_fit": "Some training set has fewer rows than n_neighbors; "
+    "use fewer neighbours.",
+    "only 1 sample in class": "Some training set has one row of a class, too few for this "
+    "estimator; merge rare classes, or choose other splits.",
+    "unexpected keyword argument 'sample_weight'": "Part of this estimator takes no "
+    "sample_weight; pass weight_fit=False to weight only the score.",
+    "fit() got an unexpected keyword": "params has a name that the estimator's fit doesn't take; "
+    "correct or drop it.",
     "at least one non-zero": "Some training set has no weight at all; choose other splits.",
 }
 
 
 def explained(error: BaseException, data: Data) -> BaseException:
     """Return the error to raise: with a remedy if the input caused it, and else as it is."""
-    if isinstance(error, ValueError) and not isinstance(error, FoldwiseError):
+    if isinstance(error, ValueError | TypeError) and not isinstance(error, FoldwiseError):
         for symptom, sentence in _REMEDIES.items():
             if symptom in str(error) and not (data.is_finite and "NaN" in symptom):
                 clearer = FoldwiseError(sentence)

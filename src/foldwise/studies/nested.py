@@ -84,6 +84,10 @@ class Nested(Path):
         self._finals = {0: plan(self.estimator, grid[:1], inner, self.outer)[0]}
         self.inner_splits = _count_splits(design, inner)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Plans made along the way must not change a checkpoint's key.
+        return {**vars(self), "_finals": {0: self._finals[0]}}
+
     def _inner(self, data: Data) -> Data:
         params: Mapping[str, Any] = {
             name.removeprefix(self.prefix): value

@@ -1,6 +1,7 @@
 """The terms that have coefficients: what comes out of the steps that never look at y."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,7 +95,7 @@ def terms_of(estimator: Any, data: Data, seed: int) -> Terms:
     while len(steps) > 1:
         try:
             model = steps[0].build(seed)
-            output = model.fit(X, data.target).transform(X)
+            output = model.fit(X, data.target).transform(deepcopy(X))
         except Exception as error:
             raise explained(error, data.with_X(X)) from error
         if not _is_blind(steps[0], X, output, seed):
@@ -112,7 +113,7 @@ def terms_of(estimator: Any, data: Data, seed: int) -> Terms:
 def _is_blind(step: Step, X: Any, output: Any, seed: int) -> bool:
     """Say whether a step gives the same output when it isn't shown y."""
     try:
-        blind = step.build(seed).fit(X, None).transform(X)
+        blind = step.build(seed).fit(X, None).transform(deepcopy(X))
     except Exception:
         return False
     if np.shape(blind) != np.shape(output):

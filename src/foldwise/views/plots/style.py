@@ -56,7 +56,10 @@ def plain(text: Any, width: int | None = None, lines: int = 2) -> str:
     """Keep users' text from being read as a formula, and wrap it to `width` if that is given."""
     text = printable(text)
     if width is not None:
-        text = textwrap.fill(text, width, max_lines=lines, placeholder="…")
+        wrapped = textwrap.wrap(text, width)
+        if len(wrapped) > lines:  # textwrap's own shortening would drop a long name whole
+            wrapped[lines - 1 :] = [" ".join(wrapped[lines - 1 :])[: width - 1] + "…"]
+        text = "\n".join(wrapped)
     return text.replace("$", r"\$")
 
 
