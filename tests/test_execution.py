@@ -155,7 +155,9 @@ def test_checkpoint_notices_the_users_code(tmp_path):
 
 
 def test_checkpoint_notices_a_class_attribute_typed_at_a_prompt(tmp_path):
-    kinds = [type("Typed", (Logged,), {"shift": shift}) for shift in (0, 5, 0)]
+    kinds = [
+        type("Typed", (Logged,), {"shift": shift, "__module__": "__main__"}) for shift in (0, 5, 0)
+    ]
     assert [run_logged(tmp_path, model=kind())[1] for kind in kinds] == [4, 4, 0]
 
 

@@ -101,6 +101,11 @@ def test_auc_from_decision_values():
     assert held_out(SVC(), *labelled(), "roc_auc", None)[0].score > 0.7
 
 
+def test_pairwise_decision_values_are_not_taken_for_class_scores():
+    with pytest.raises(fw.FoldwiseError, match="'ovr'"):
+        fw.assess(SVC(decision_function_shape="ovo"), *labelled(classes=3), metric="auc")
+
+
 def test_calibration_equals_statsmodels():
     names = ["calibration_intercept", "calibration_slope"]
     result, rows, probability = held_out(GaussianNB(), *labelled(), names, None)

@@ -216,3 +216,14 @@ def test_curve_plot_puts_the_simplest_on_the_left():
 def test_bad_input_gets_its_cause_and_remedy(call, message):
     with pytest.raises(fw.FoldwiseError, match=message):
         call()
+
+
+def test_sites_keep_their_own_models_when_only_some_are_refitted():
+    sites = np.arange(80) // 20
+    X_far = np.where(sites[:, None] == 0, X + 1e9, X)
+    fast, slow = (
+        fw.audit(Ridge(), X_far, y * (1 + sites), sites=sites, cv=2, shortcuts=s)
+        for s in (True, False)
+    )
+    np.testing.assert_allclose(fast.transfer, slow.transfer, rtol=1e-6)
+    assert fast.scenarios["in_sample"].score == pytest.approx(slow.scenarios["in_sample"].score)

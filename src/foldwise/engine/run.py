@@ -54,6 +54,7 @@ def run(
                     if len(outcome.errors) == n_candidates:
                         break
             tasks = sequels
+    outcome.entries.sort(key=lambda entry: (entry.split == ALL_ROWS, entry.split))
     outcome.notes += log.notes
     return outcome
 

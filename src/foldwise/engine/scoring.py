@@ -113,7 +113,8 @@ class Scoring:
 
     def _reduce(self, truth: Truth, predicted: Predictions, by_row: bool) -> Measured:
         count = len(predicted.point)
-        broken = ~np.isfinite(predicted.point.sum(axis=1))
+        with np.errstate(invalid="ignore"):
+            broken = ~np.isfinite(predicted.point.sum(axis=1))
         if predicted.probability is not None:
             broken |= np.isnan(predicted.probability).reshape(count, -1).any(axis=1)
         sums, row_sums = [], []

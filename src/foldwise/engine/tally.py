@@ -32,7 +32,7 @@ class Entry(NamedTuple, Generic[Value]):
 
 @dataclass
 class Outcome(Generic[Value]):
-    """The entries of one set of data, in an order that doesn't depend on the workers."""
+    """The entries of one set of data, split by split, with the fit to all rows last."""
 
     entries: list[Entry[Value]] = field(default_factory=list)
     errors: dict[int, BaseException] = field(default_factory=dict)  # the first, by candidate

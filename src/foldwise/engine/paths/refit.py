@@ -107,6 +107,10 @@ def _class_scores(model: Any, X: Any, data: Data) -> np.ndarray:
     """Return a column for each class; one that the model never saw ranks last."""
     if hasattr(model, "predict_proba"):
         known, unseen = np.asarray(model.predict_proba(X)), 0.0
+    elif len(model.classes_) > 2 and getattr(model, "decision_function_shape", None) == "ovo":
+        raise FoldwiseError(
+            "Ranking needs a score for each class; set decision_function_shape='ovr'."
+        )
     else:
         known, unseen = np.asarray(model.decision_function(X)), np.finfo(np.float64).min
         known = np.column_stack([-known, known]) if known.ndim == 1 else known
