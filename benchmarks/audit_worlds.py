@@ -15,7 +15,6 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import foldwise as fw
 
-COLUMNS = 10
 FRESH_ROWS = 2000  # on which a true score is measured
 NEW_SITES = 10  # tried in each world
 VERDICTS = ("transfers", "degrades", "fails", "no_signal", "inconclusive")
@@ -30,26 +29,27 @@ class World(NamedTuple):
     specific: float
     shift: float = 0.0  # the standard deviation of the sites' intercepts
     case_mix: float = 0.0  # and of their predictors' means
+    columns: int = 10
 
     def model(self):
         return LogisticRegression() if self.classes else LinearRegression()
 
     def sites(self, count, rng):
         """Return each site's effects, intercept and predictor means."""
-        directions = rng.standard_normal((count + 1, COLUMNS))
+        directions = rng.standard_normal((count + 1, self.columns))
         common, *own = directions / np.linalg.norm(directions, axis=1, keepdims=True)
         return [
             (
                 self.shared * common + self.specific * each,
                 self.shift * rng.standard_normal(),
-                self.case_mix * rng.standard_normal(COLUMNS),
+                self.case_mix * rng.standard_normal(self.columns),
             )
             for each in own
         ]
 
     def rows(self, site, n, rng):
         effects, intercept, means = site
-        X = means + rng.standard_normal((n, COLUMNS))
+        X = means + rng.standard_normal((n, self.columns))
         linear = intercept + X @ effects
         return X, 1 * (rng.random(n) < expit(linear)) if self.classes else rng.normal(linear)
 
@@ -96,16 +96,17 @@ def strong_effects(repeats):
     """Yield rows for six sites of 150 rows."""
     yield ["metric", "effects", *(f"`{each}`" for each in VERDICTS)], True
     kinds = {
-        "shared": (2, 0, "transfers"),
-        "site-specific": (0, 2, "fails"),
-        "none": (0, 0, "no_signal"),
-        "half of each": (2**0.5, 2**0.5, None),
+        "shared": (2, 0, 10, "transfers"),
+        "site-specific": (0, 2, 10, "fails"),
+        "none": (0, 0, 10, "no_signal"),
+        "half of each": (2**0.5, 2**0.5, 10, None),
+        "site-specific, 5 predictors": (0, 2, 5, None),  # few directions often align by chance
     }
     for metric, classes in TASKS.items():
-        for index, (name, (shared, specific, right)) in enumerate(kinds.items()):
+        for index, (name, (shared, specific, columns, right)) in enumerate(kinds.items()):
             rng, world = (
-                np.random.default_rng([2, index, classes]),
-                World(classes, shared, specific),
+                np.random.default_rng([4, index, classes]),
+                World(classes, shared, specific, columns=columns),
             )
             audits = (world.audited(world.sites(6, rng), [150] * 6, rng)[0] for _ in range(repeats))
             found = Counter(each.verdict for each in audits)

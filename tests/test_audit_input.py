@@ -99,6 +99,15 @@ def test_sites_that_cannot_be_estimated_say_so_and_the_rest_goes_on():
     assert all(each.interval for each in audit.scenarios.values())
 
 
+@pytest.mark.parametrize("small", [2, 3, 9])
+@pytest.mark.parametrize("classes", [0, 2])
+def test_one_usable_site_gives_no_verdict(small, classes):
+    model = LogisticRegression() if classes else Ridge(1e-6)
+    audit = audited(model, *rows((150, small), classes))
+    assert (audit.verdict, audit.calibration or "inconclusive") == ("inconclusive",) * 2
+    assert "takes two sites" in audit.conclusion
+
+
 def test_classes_that_follow_the_sites_are_refused():
     X, _, sites = rows()
     with pytest.raises(fw.FoldwiseError, match="Every site has only one class"):

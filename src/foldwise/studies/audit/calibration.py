@@ -61,6 +61,8 @@ def _of_class(sites: Sites, left_out: Tested, event: int, level: float) -> Calib
     )
     events = np.bincount(sites.codes, sites.data.y == event)
     judged = np.flatnonzero(np.minimum(events, sites.sizes - events) >= LEAST_EVENTS)
+    if len(sites.trainable) < 2:  # as for the main verdict
+        judged = judged[:0]
     verdicts = [
         _verdict(intercepts.only(judged), 0, INTERCEPT_TOLERANCE, level),
         _verdict(slopes.only(judged), 1, SLOPE_TOLERANCE, level),

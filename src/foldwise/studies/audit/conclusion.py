@@ -27,9 +27,15 @@ def conclusion_of(
     gains: Mapping[str, Gap],
     material: float,
     new_site: Interval | None,
+    n_sites: int,
 ) -> str:
-    """Word the verdict on the deciding metric."""
+    """Word the verdict, which rests on `n_sites` sites."""
     sentences = [OPENINGS[verdict]]
+    if n_sites < 2:
+        return (
+            f"{sentences[0]} That takes two sites at which a model can be both built and scored, "
+            f"and there is {'only one' if n_sites else 'none'}."
+        )
     elsewhere = gains["leave_site_out"].interval
     if verdict == "inconclusive" and elsewhere is not None and elsewhere.low > 0:
         sentences.append("It beats the baseline there, but a material loss is not ruled out.")

@@ -114,7 +114,9 @@ def _result(
             ),
         }
         control = found.control()
-    conclusion = conclusion_of(verdict, name, scenarios, gaps, gains, contrasts.material, new_site)
+    conclusion = conclusion_of(
+        verdict, name, scenarios, gaps, gains, contrasts.material, new_site, contrasts.n_sites
+    )
     if calibration.verdict is not None and verdict in ("transfers", "degrades", "inconclusive"):
         conclusion += f" {calibration_sentence(calibration.verdict, sites)}"
     classes, event = data.classes, calibration.event

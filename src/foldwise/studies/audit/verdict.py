@@ -8,10 +8,12 @@ import numpy as np
 from foldwise.metrics import Metric
 from foldwise.studies.audit.by_site import BySite, Mean
 
-LEAST_KEPT = 0.25  # of the within-site gain; a model that keeps less doesn't work elsewhere
-# Shares of the way from the baseline to a perfect score, below which a gain is slight. A ranking
-# or a label gains in step with the signal, and a squared or log loss with its square.
-SLIGHT = {"ranking": 0.25, "label": 0.25, "value": 0.1, "probability": 0.1}
+# A ranking or a label gains in step with the signal, and a squared or log loss with its square,
+# so each limit below has a value for either kind.
+IN_STEP = ("ranking", "label")
+SLIGHT = {True: 0.25, False: 0.1}  # of the way from the baseline to a perfect score
+LEAST_KEPT = {True: 1 / 3, False: 1 / 9}  # of the within-site gain, to count as working elsewhere
+MOST_KEPT = 0.75  # a model that may keep more than this is not said to fail
 ROUNDING = 1e-6
 
 
@@ -23,8 +25,10 @@ class Contrasts(NamedTuple):
     loss: Mean  # the score within sites less the score at sites left out
     excess: Mean  # that loss less the material loss
     material: float  # the loss from which it matters
+    least_kept: float  # the gain elsewhere below which too little carries over
     slight: float  # the gain below which there is no signal to speak of
     rounding: float  # and below which the model is just the baseline
+    n_sites: int
 
     @classmethod
     def of(
@@ -49,21 +53,25 @@ class Contrasts(NamedTuple):
             loss.mean(counted),
             (loss - margin).mean(counted),
             margin.mean(counted).value,
-            SLIGHT[metric.needs] * headroom,
+            LEAST_KEPT[metric.needs in IN_STEP] * within.value,
+            SLIGHT[metric.needs in IN_STEP] * headroom,
             ROUNDING * float(np.nan_to_num(headroom)),
+            int(counted.sum()),
         )
 
 
 def verdict_of(contrasts: Contrasts, level: float) -> str:
     """Apply the rule of docs/audit.md. What is NaN shows nothing, so it leaves the verdict open."""
-    within, elsewhere, loss, excess, _, slight, rounding = contrasts
+    within, elsewhere, loss, excess, _, least_kept, slight, rounding, n_sites = contrasts
+    if n_sites < 2:  # the rest may be too little to train on, which would pass for a loss
+        return "inconclusive"
     works_within = within.bounds(level)[0] > rounding
     works_elsewhere = elsewhere.bounds(level)[0] > rounding
     if works_within and loss.bounds(level)[0] > 0 and excess.value >= 0:
-        if works_elsewhere and elsewhere.value >= LEAST_KEPT * within.value:
+        if works_elsewhere and elsewhere.value >= least_kept:
             return "degrades"
-        is_lost = elsewhere.value < LEAST_KEPT * within.value or (
-            elsewhere.bounds(level)[1] < (1 - LEAST_KEPT) * within.value
+        is_lost = elsewhere.value < least_kept or (
+            elsewhere.bounds(level)[1] < MOST_KEPT * within.value
         )
         return "fails" if is_lost else "inconclusive"
     if works_elsewhere:
