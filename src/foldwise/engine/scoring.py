@@ -43,13 +43,18 @@ class Scoring:
     probabilities: bool = False  # and with them the probabilities, whatever the metrics need
     train: bool = False  # also score each split's own training rows
     by_row: bool = False  # there are no folds to take a standard error from, so rows must serve
+    most_trained: int | None = None  # training rows to score, where a rough figure will do
 
     def observe(self, fit: Fit, split: int, train: Sample, test: Sample) -> Scored:
         if split == ALL_ROWS:
             return Scored(self._measure(fit, test), None, fit.detail)
         tested = self._measure(fit, test, self.holds_predictions, self.by_row)
-        trained = self._measure(fit, train) if self.train and split != EACH_ROW else None
-        return Scored(tested, trained, fit.detail)
+        if not self.train or split == EACH_ROW:
+            return Scored(tested, None, fit.detail)
+        if self.most_trained is not None and len(train) > self.most_trained:
+            picked = np.random.default_rng(split).choice(len(train), self.most_trained, False)
+            train = train.select(train.rows[np.sort(picked)])
+        return Scored(tested, self._measure(fit, train), fit.detail)
 
     @cached_property
     def holds_predictions(self) -> bool:

@@ -23,6 +23,8 @@ from foldwise.studies.options import ROW_KEYWORDS, Options
 
 Grid = Sequence[Mapping[str, Any]]
 
+MOST_TRAINED = 10_000  # of a split's training rows, enough to tell an interval how far it overfits
+
 
 @dataclass(frozen=True, eq=False)
 class Study:
@@ -66,8 +68,9 @@ class Study:
         """Return the tally for this study's metrics."""
         by_row = self.scheme.leaves_one_out or self.scheme.n_splits == 1
         probabilities = keep and hasattr(self.estimator, "predict_proba")
+        train = train and not self.scheme.leaves_one_out
         return Scoring(
-            self.metrics, keep, probabilities, train and not self.scheme.leaves_one_out, by_row
+            self.metrics, keep, probabilities, train, by_row, MOST_TRAINED if train else None
         )
 
     def score(self, paths: Sequence[Path], scoring: Scoring, all_rows: bool = False) -> Scores:
