@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from foldwise.designs import Scheme
 from foldwise.designs.fold_pairs import FoldPairs
 from foldwise.inference import log_t, wilson
-from foldwise.inference.evidence import Evidence
+from foldwise.inference.evidence import MANY_COLUMNS, Evidence
 from foldwise.inference.scale import LOGIT
 from foldwise.inference.tested import Bounds, NoInterval, Tested
 from foldwise.metrics.metric import ratio
@@ -37,7 +37,7 @@ def bounds(evidence: Evidence, level: float) -> Bounds:
     bias = (1 + (k - 2) / k) * (scale.forward(inner) - scale.forward(outer))
     centre = scale.back(scale.forward(inner) - bias)
     low, high = scale.around(centre, ndtri((1 + level) / 2) * error * scale.slope(centre))
-    if repeats < REPEATS or 2 * columns > n:  # there the nested estimates alone are too erratic
+    if repeats < REPEATS or columns > MANY_COLUMNS * n:  # alone, it is too erratic there
         return min(low, usual[0]), max(high, usual[1])
     return low, high
 

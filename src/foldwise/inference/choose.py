@@ -7,7 +7,7 @@ import numpy as np
 from foldwise.designs import Bootstrap
 from foldwise.errors import FoldwiseError
 from foldwise.inference import leave_one_out, rules
-from foldwise.inference.evidence import Evidence
+from foldwise.inference.evidence import MANY_COLUMNS, Evidence
 from foldwise.inference.interval import Interval
 from foldwise.inference.rules import RULES, Setting
 from foldwise.inference.tested import NoInterval, Tested, score_of, value_of
@@ -16,7 +16,6 @@ from foldwise.metrics.metric import BuiltIn
 from foldwise.notes import note
 
 FEW_EVENTS = 15
-MANY_COLUMNS = 0.2  # for each row
 FOR_MANY_COLUMNS = ("leave-one-out", "bates")
 VERY_WIDE = 2  # columns for each row, from which a missing fold changes little again
 

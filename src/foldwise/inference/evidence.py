@@ -12,6 +12,7 @@ from foldwise.inference.tested import Tested, value_of
 from foldwise.metrics.metric import mean_of_defined
 
 MOST_INFLATION = 2.0
+MANY_COLUMNS = 0.2  # for each row
 
 
 class LinearModel(NamedTuple):
