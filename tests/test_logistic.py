@@ -279,7 +279,7 @@ def test_only_the_penalties_that_stop_early_are_refitted(monkeypatch):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"l1_ratio": 1},
+        {"l1_ratio": 1, "solver": "lbfgs"},
         {"l1_ratio": 0.5, "solver": "liblinear"},
         {"C": np.inf, "solver": "liblinear"},
         {"C": -1.0},
@@ -337,3 +337,13 @@ def test_l2_never_loads_numba():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["logistic", "False"]
+
+
+@pytest.mark.skipif(not hasattr(LogisticRegression(), "alpha"), reason="needs scikit-learn 1.10")
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+def test_alpha_and_the_automatic_solver(l1_ratio):
+    model, grid = (
+        LogisticRegression(l1_ratio=l1_ratio, tol=1e-10, max_iter=1000),
+        {"alpha": [0.1, 3]},
+    )
+    assert_shortcut_changes_nothing(model, *labelled(), grid, shortcut="logistic", rtol=1e-6, cv=3)

@@ -114,7 +114,7 @@ def test_more_neighbours_than_rows_fail_as_the_estimator_does(cv, most):
         model, X, y, sizes(2, most + 1, most), shortcut="neighbours", cv=cv
     )
     assert np.isnan(curve.scores).tolist() == [False, True, False]
-    with pytest.raises(ValueError, match="n_neighbors <= n_samples_fit"):
+    with pytest.raises(ValueError, match="fewer rows than n_neighbors"):
         fw.assess(KNeighborsRegressor(most + 1), X, y, cv=cv)
 
 

@@ -52,11 +52,13 @@ def first_sentence(message: Any) -> str:
     return re.split(r"(?<=[a-z)'\d])\. (?=[A-Z])", paragraph)[0].rstrip(".:")[:300]
 
 
+# These say nothing of the result, and a shortcut would not meet them.
+_ABOUT_CODE = DeprecationWarning | PendingDeprecationWarning | FutureWarning | ResourceWarning
 _WARNED = "Fitting gave a warning"
 
 
 def _note_warning(message: Any, category: type[Warning], *_: Any) -> None:
-    if not issubclass(category, DeprecationWarning | PendingDeprecationWarning | ResourceWarning):
+    if not issubclass(category, _ABOUT_CODE):
         note(f"{_WARNED} ({category.__name__}): {first_sentence(message)}.")
 
 

@@ -30,6 +30,11 @@ class Step(NamedTuple):
         """Return a parameter's value for this candidate."""
         return self.changes[name] if name in self.changes else getattr(self.estimator, name)
 
+    def is_default(self, name: str) -> bool:
+        """Say whether a parameter is at its default, or no longer exists."""
+        defaults = _defaults(self.estimator.__class__)
+        return name not in defaults or key_of(self.get(name)) == key_of(defaults[name])
+
     def unusual(self, understood: Collection[str]) -> list[str]:
         """List the parameters outside `understood` that are not at their defaults.
 
@@ -38,7 +43,7 @@ class Step(NamedTuple):
         return [
             name
             for name, default in _defaults(self.estimator.__class__).items()
-            if (name not in understood and key_of(self.get(name)) != key_of(default))
+            if (name not in understood and not self.is_default(name))
             or (isinstance(default, bool) and not isinstance(self.get(name), bool | np.bool_))
         ]
 

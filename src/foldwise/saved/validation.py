@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
+from foldwise import notes
 from foldwise.display import Summary, Table, number
 from foldwise.errors import FoldwiseError
 from foldwise.metrics.calibration import slope
@@ -135,7 +136,9 @@ def recalibrated(
             raise FoldwiseError(
                 "The classes don't overlap in these rows, so no slope fits them; give more rows."
             )
-    if not (steepness := float(np.ravel(line.fit(X, y, weights).coef_)[0])) > 0:
+    with notes.collecting():  # the assessment below repeats any warning that matters
+        line.fit(X, y, weights)
+    if not (steepness := float(np.ravel(line.coef_)[0])) > 0:
         raise FoldwiseError(
             "On these rows the predictions don't rise with the outcome, which recalibrating "
             "can't mend; fit a new model."

@@ -10,6 +10,7 @@ from scipy import sparse
 from foldwise.data import Data
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.logistic_left_out import left_out_formula
+from foldwise.engine.paths.logistic_penalty import strength_of
 from foldwise.engine.paths.logistic_problem import MOST_CELLS, Problem, Settings
 from foldwise.engine.paths.logistic_stopping import reached
 from foldwise.engine.paths.scaling import SCALER_PARAMETERS
@@ -21,6 +22,8 @@ from foldwise.linalg.logistic_path import Solutions
 from foldwise.threads import spread
 
 SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
+FOR_ANY_PENALTY = ("saga", "newton-cd", "newton-cd-gram")
+SINCE_ALPHA = ("auto", "newton-cd", "newton-cd-gram")  # came with scikit-learn 1.10
 
 
 class Logistic(Shortcut):
@@ -31,11 +34,11 @@ class Logistic(Shortcut):
         "Hessians. A fit that max_iter would stop early, or that has no optimum, is refitted."
     )
     pattern = "(StandardScaler )?LogisticRegression"
-    axes = ("C",)
+    axes = ("C", "alpha")
     understood = {  # noqa: RUF012
         "StandardScaler": SCALER_PARAMETERS,
         "LogisticRegression": (
-            *("C", "l1_ratio", "class_weight", "fit_intercept", "intercept_scaling"),
+            *("C", "alpha", "l1_ratio", "class_weight", "fit_intercept", "intercept_scaling"),
             *("solver", "tol", "max_iter", "random_state", "warm_start"),
         ),
     }
@@ -45,7 +48,9 @@ class Logistic(Shortcut):
         self.settings = Settings.of(self.steps)
         # The distinct values of 1 / C from the largest down, and which of them each candidate has.
         negated, firsts, self.ranks = np.unique(
-            -1 / self.values_of("C").astype(np.float64), return_index=True, return_inverse=True
+            [-strength_of(each.steps[-1]) for each in members],
+            return_index=True,
+            return_inverse=True,
         )
         self.strengths, self.distinct = np.abs(negated), [members[first] for first in firsts]
 
@@ -54,12 +59,12 @@ class Logistic(Shortcut):
         settings = Settings.of(steps)
         solver, share = settings.solver, settings.l1_ratio
         is_valid = {
-            "solver": solver in SOLVERS,
+            "solver": solver in SOLVERS + FOR_ANY_PENALTY,
             "l1_ratio": is_number(share)
             and (
                 share == 0
                 or (share == 1 and solver == "liblinear")
-                or (0 < share <= 1 and solver == "saga")
+                or (0 < share <= 1 and solver in FOR_ANY_PENALTY)
             ),
             "class_weight": _is_class_weight(settings.class_weight),
             "fit_intercept": isinstance(settings.has_intercept, bool | np.bool_),
@@ -67,6 +72,8 @@ class Logistic(Shortcut):
             "tol": is_number(settings.tol) and 0 <= settings.tol < 1,
             "max_iter": isinstance(settings.max_iter, Integral) and settings.max_iter > 0,
         }
+        if steps[-1].get("solver") in SINCE_ALPHA and not hasattr(steps[-1].estimator, "alpha"):
+            is_valid["solver"] = False
         for name in (name for name, holds in is_valid.items() if not holds):
             return f"LogisticRegression has {name}={steps[-1].get(name)!r} with solver={solver!r}"
         return super().objection(steps)
@@ -75,8 +82,8 @@ class Logistic(Shortcut):
     def takes(cls, steps: Sequence[Step]) -> bool:
         model = steps[-1]
         may_be_unpenalised = model.get("solver") != "liblinear" and model.get("l1_ratio") == 0
-        C = model.get("C")
-        return _is_positive(C) or (may_be_unpenalised and isinstance(C, float) and np.inf == C)
+        strength = strength_of(model)
+        return _is_positive(strength) or (may_be_unpenalised and strength == 0)
 
     def obstacle(self, data: Data) -> str | None:
         if self.settings.solver == "liblinear" and data.n_classes > 2:

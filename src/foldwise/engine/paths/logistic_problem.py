@@ -39,8 +39,20 @@ class Settings(NamedTuple):
     @classmethod
     def of(cls, steps: Sequence[Step]) -> "Settings":
         """Read a model, and the scaler before it if there is one."""
-        names = ("solver", "l1_ratio", "class_weight", "fit_intercept", *cls._fields[-3:])
-        return cls(steps[0] if len(steps) > 1 else None, *map(steps[-1].get, names))
+        model = steps[-1]
+        solver, share = model.get("solver"), model.get("l1_ratio")
+        if solver == "auto":
+            solver = "newton-cd" if share else "lbfgs"
+        return cls(
+            steps[0] if len(steps) > 1 else None,
+            solver,
+            share,
+            model.get("class_weight"),
+            model.get("fit_intercept"),
+            1.0 if model.is_default("intercept_scaling") else model.get("intercept_scaling"),
+            model.get("tol"),
+            model.get("max_iter"),
+        )
 
     @property
     def is_intercept_free(self) -> bool:

@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from foldwise.data import Data
 from foldwise.data.checks import checked_predictors
+from foldwise.engine.paths.logistic_penalty import strength_of
 from foldwise.engine.steps import Step, candidates_of
 from foldwise.errors import FoldwiseError, listing
 from foldwise.inference.profile import Likelihood
@@ -61,8 +62,12 @@ class Terms(NamedTuple):
         if step.kind == "LogisticRegression":
             if step.get("class_weight") is not None:
                 return "class_weight changes the odds"
-            is_plain = step.get("C") == np.inf or getattr(step.estimator, "penalty", "") is None
-            return None if is_plain else f"LogisticRegression has a penalty (C={step.get('C')})"
+            is_plain = strength_of(step) == 0 or getattr(step.estimator, "penalty", "") is None
+            return (
+                None
+                if is_plain
+                else f"LogisticRegression has a penalty (C={1 / strength_of(step):g})"
+            )
         if step.kind not in _LEAST_SQUARES:
             return f"{name} is not plain least squares or logistic regression"
         if np.any(alpha := getattr(step.estimator, "alpha", 0)):
