@@ -151,3 +151,12 @@ def test_subclasses_and_unknown_settings_refit():
     assert_equals_plain_loop(Clipped(), X, y, {"alpha": [1, 9]}, FIVE, shortcut=None)
     curve = assert_equals_plain_loop(Ridge(positive=True), X, y, {}, FIVE, shortcut=None)
     assert "positive=True" in curve.plan.reason
+
+
+@pytest.mark.parametrize("cv", [4, "loo"])
+def test_rounding_in_a_constant_column_is_not_fitted(cv):
+    X, y = linear(14, 1)
+    X = np.column_stack([X, np.full(14, 0.1)])
+    assert_shortcut_changes_nothing(
+        Ridge(), X, y, {"alpha": [0, 1]}, shortcut="least squares", cv=cv
+    )

@@ -52,6 +52,8 @@ class Problem:
         far = lie_far_out(of, FURTHEST_MEAN)
         if not far.any():
             return True
+        if self.cutoff is None and not self.penalties.min() > 1e9 * squares(of)[:-1][far].max():
+            return False  # no penalty outweighs the rounding in a constant column
         # A constant column is harmless while the rounding in its mean is small beside the others.
         noise = np.abs(of.mean[:-1][far] * EPSILON).max()
         others = 1.0 if self.scaler and self.scaler.get("with_std") else variances(of).max() ** 0.5

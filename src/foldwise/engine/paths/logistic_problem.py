@@ -22,6 +22,7 @@ from foldwise.linalg.moments import Marginals
 WIDEST_DENSIFIED = 100  # sparse X with more columns stays sparse
 MOST_CELLS = 2**24  # numbers held at a time for the training sets that are solved together
 TIGHTEST = 1e-12
+MOST_OFFSET = 1e8  # a column's squared mean over its variance
 
 
 class Settings(NamedTuple):
@@ -152,7 +153,10 @@ class Problem:
                 train = self.train(int(index))
                 plain = summary(train, Marginals, False)
                 scales[index, :p] = Coordinates.of(train, plain, settings.scaler, True).scale
-        return shifts, scales, (variances + (means - shifts) ** 2) / scales**2
+        # A column that is all offset makes the estimator's own solver stall unpredictably.
+        offsets = (means - shifts) ** 2
+        self.is_offset = (offsets > MOST_OFFSET * np.maximum(variances, scales**2)).any(axis=1)
+        return shifts, scales, (variances + offsets) / scales**2
 
     def train(self, index: int) -> Sample:
         """Return one of the training sets."""

@@ -35,7 +35,7 @@ def reached(
 
     `stands_for` is the number of training sets that each of the problem's speaks for.
     """
-    found = np.isfinite(solved.coefficients.sum(axis=2))
+    found = np.isfinite(solved.coefficients.sum(axis=2)) & ~problem.is_offset[:, None]
     needed = iterations_needed(problem, strengths, solved)
     doubtful = found & ~(needed <= problem.settings.max_iter)
     if doubtful.sum() * stands_for > 1:  # otherwise the probe would be the refit

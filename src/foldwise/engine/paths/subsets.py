@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from foldwise.engine.path import Failed, Fit
-from foldwise.engine.paths.least_squares_problem import FURTHEST_MEAN
+from foldwise.engine.paths.least_squares_problem import FURTHEST_MEAN, NEAR_MEAN
 from foldwise.engine.paths.linear import LinearFit
 from foldwise.engine.paths.scaling import SCALER_PARAMETERS, Coordinates
 from foldwise.engine.paths.shortcut import Shortcut
@@ -81,9 +81,17 @@ class Subsets(Shortcut):
         # Neither the selection nor the fit depends on a scaler, except through rounding.
         deviations = np.linalg.norm(rows.spread[:, :-1], axis=0) / np.sqrt(rows.mass)
         far = np.abs(rows.mean[:-1]) > FURTHEST_MEAN * deviations
+        is_offset = (np.abs(rows.mean[:-1]) > NEAR_MEAN * deviations).any()
+        if is_offset and _distinct_rows(train) <= len(far) + 1:
+            return None  # the rounding in a far mean could pass for one more row
         found.slopes[(found.inflation > MOST_INFLATION) | found.slopes[:, far].any(axis=1)] = np.nan
         frame = Coordinates(rows.mean[:-1], np.ones(len(far)), rows.mean[-1])
         return LinearFit.of_trusted(self.candidates, found.slopes, frame)
+
+
+def _distinct_rows(train: Sample) -> int:
+    weights = train.fit_weights
+    return len(np.unique(train.rows if weights is None else train.rows[weights > 0]))
 
 
 def _root_of(train: Sample) -> Summary:
