@@ -35,7 +35,7 @@ def draw(result: Coefficients, ax: Axes) -> None:
     ax.set_ylim(len(shown) - 0.5, -0.5)
     what = "prediction" if result.event is None else f"log odds of {result.event!r}"
     step = "standard deviation" if is_rescaled else "unit"
-    ax.set_xlabel(plain(f"Change in the {what} for one {step} of the term", 75, 1))
+    ax.set_xlabel(plain(f"Change in the {what} for one {step} of the term", 44, 3))
     is_cut = len(shown) == MOST_TERMS < len(result.terms) - 1
     which = f"The {MOST_TERMS} strongest coefficients" if is_cut else "Coefficients"
     ax.set_title(f"{which}, from {result.n:,} rows")
