@@ -1,6 +1,7 @@
 """Runs the races and prints a Markdown table. It fails if any answers disagree."""
 
 import argparse
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -18,6 +19,7 @@ def main():
     print(
         "| work | foldwise | fastest peer | ratio | target | difference |\n|---|---|---|---|---|---|"
     )
+    os.environ["PYTHONWARNINGS"] = "ignore"  # for the peers' worker processes
     all_agree = True
     for subject in arguments.subjects or SUBJECTS:
         for race in import_module(f"benchmarks.speed.{subject}").races():

@@ -10,6 +10,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -75,7 +76,9 @@ def measure(name, rows):
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before, start = megabytes("VmRSS"), time.perf_counter()
     study(X, y)
-    return time.perf_counter() - start, megabytes("VmHWM") - before
+    measured = time.perf_counter() - start, megabytes("VmHWM") - before
+    get_reusable_executor(reuse=True).shutdown()  # or this process would wait for its idle workers
+    return measured
 
 
 def main():

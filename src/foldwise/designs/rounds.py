@@ -37,8 +37,8 @@ class EachBlock(Sequence[Split]):
 def rows_of(labels: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """List each row as often as its block counts, in the rows' own order."""
     if counts.max() <= 1:
-        return np.flatnonzero(counts.astype(bool)[labels])
-    return np.repeat(np.arange(len(labels)), counts[labels])
+        return counts.astype(bool).take(labels).nonzero()[0]
+    return np.repeat(np.arange(len(labels)), counts.take(labels))
 
 
 @dataclass(frozen=True, eq=False)

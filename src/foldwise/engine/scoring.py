@@ -118,10 +118,10 @@ class Scoring:
 
     def _reduce(self, truth: Truth, predicted: Predictions, by_row: bool) -> Measured:
         count = len(predicted.point)
-        with np.errstate(invalid="ignore"):
-            broken = ~np.isfinite(predicted.point.sum(axis=1))
-        if predicted.probability is not None:
-            broken |= np.isnan(predicted.probability).reshape(count, -1).any(axis=1)
+        if predicted.probability is None:
+            broken = ~np.isfinite(predicted.point).all(axis=1)
+        else:
+            broken = np.isnan(predicted.probability).any(axis=(1, 2))
         sums, row_sums = [], []
         for metric in self.metrics:
             of_rows = np.zeros((count, 3))

@@ -93,8 +93,20 @@ def exhaustive(root: np.ndarray, sizes: Sequence[int]) -> Selected:
     exact = np.flatnonzero(best <= EXACT)
     useful = exact[0] if len(exact) else np.isfinite(best).sum() - 1
     subsets = [columns[chosen[min(size, useful)] & bits[0, :-1] > 0] for size in sizes]
-    _, slopes, inflation = zip(*(_nested(root, each, [len(each)]) for each in subsets), strict=True)
+    _, slopes, inflation = zip(*(_nested(root, *chain) for chain in _chains(subsets)), strict=True)
     return Selected(subsets, np.concatenate(slopes), np.concatenate(inflation))
+
+
+def _chains(subsets: Sequence[np.ndarray]) -> list[tuple[np.ndarray, list[int]]]:
+    """Join runs of subsets that each extend the last, as an order of columns and its sizes."""
+    chains: list[tuple[list[int], list[int]]] = []
+    for subset in (each.tolist() for each in subsets):
+        if not (chains and set(chains[-1][0]) <= set(subset)):
+            chains.append(([], []))
+        order, sizes = chains[-1]
+        order += [column for column in subset if column not in order]
+        sizes.append(len(order))
+    return [(np.array(order, np.intp), sizes) for order, sizes in chains]
 
 
 def check_searchable(columns: int) -> None:

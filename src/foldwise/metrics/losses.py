@@ -94,8 +94,9 @@ def wrong(truth: Truth, predicted: Predictions) -> np.ndarray:
 
 def surprise(truth: Truth, predicted: Predictions) -> np.ndarray:
     """The log loss, with probabilities kept off 0 and 1 as scikit-learn does."""
-    observed = predicted.of_class(slice(None))[:, np.arange(len(truth.y)), truth.y]
-    return -np.log(np.clip(observed, EPSILON, 1 - EPSILON))
+    c, m, classes = (probability := predicted.of_class(slice(None))).shape
+    observed = probability.reshape(c, -1).take(np.arange(0, m * classes, classes) + truth.y, axis=1)
+    return -np.log(np.minimum(np.maximum(observed, EPSILON), 1 - EPSILON))
 
 
 def squared_probability(truth: Truth, predicted: Predictions) -> np.ndarray:

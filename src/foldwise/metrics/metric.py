@@ -46,8 +46,15 @@ class Predictions(NamedTuple):
 
     def take(self, rows: Any) -> "Predictions":
         """Select rows."""
-        probability = None if self.probability is None else self.probability[:, rows]
-        return Predictions(self.point[:, rows], probability)
+        is_listed = isinstance(rows, np.ndarray) and rows.dtype.kind == "i"
+
+        def pick(values: np.ndarray) -> np.ndarray:
+            is_quick = is_listed and values.flags.c_contiguous  # else `take` copies it all first
+            return values.take(rows, axis=1) if is_quick else values[:, rows]
+
+        return Predictions(
+            pick(self.point), None if self.probability is None else pick(self.probability)
+        )
 
     def of_class(self, position: Any) -> np.ndarray:
         """Return the probabilities of one class, or of a slice of them."""

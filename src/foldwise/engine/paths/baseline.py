@@ -23,11 +23,7 @@ class Baseline(Path):
     def fit(self, train: Sample) -> Iterable[Fit]:
         assert train.counts is not None
         totals = train.counts @ _block_totals(train.blocks)
-        return [
-            _MeanFit(
-                train.blocks, lambda sample: np.broadcast_to(totals, (len(sample), len(totals)))
-            )
-        ]
+        return [_MeanFit(train.blocks, lambda sample: totals[None])]
 
     def leave_one_out(self, sample: Sample) -> Sequence[Fit]:
         blocks = sample.blocks
@@ -64,8 +60,10 @@ class _MeanFit(Fit):
 
     def predict(self, sample: Sample, want: Want) -> Predictions:
         blocks, totals = self.blocks, self.totals_for(sample)
+        copies = len(sample) // len(totals)  # one row of totals, or one for each row
         if blocks.data.classes is None:
-            return Predictions(blocks.data.centre + ratio(totals[:, 1], totals[:, 0])[None])
+            means = blocks.data.centre + ratio(totals[:, 1], totals[:, 0])
+            return Predictions(means.repeat(copies)[None])
         majority = blocks.shared("majority", lambda: _block_totals(blocks).sum(axis=0).argmax())
         shares = ratio(totals, totals.sum(axis=1, keepdims=True))
-        return Predictions(np.full((1, len(sample)), majority), shares[None])
+        return Predictions(np.full((1, len(sample)), majority), shares.repeat(copies, axis=0)[None])

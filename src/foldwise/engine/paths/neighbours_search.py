@@ -20,6 +20,7 @@ SPARE = 3  # neighbours beyond the largest k, which show where a tie ends
 LEAST_KEPT = 0.1  # of a column's variance, when a row is taken from it
 MOST_SHARED = 2**25  # neighbours that a round may keep for all its rows
 MOST_TERMS = 2**24  # and squared differences, which each split's scaler weights anew
+FEW_QUERIES = 32
 
 
 class Neighbours(NamedTuple):
@@ -103,9 +104,14 @@ class Space:
         rows = self.centred.rows(self.train)
         return Index(rows, self.power, queries if queries > 0 else len(rows), rough=False)
 
+    @cached_property
+    def _index_for_few(self) -> Index:
+        return Index(self.centred.rows(self.train), self.power, 1, rough=False)
+
     def search(self, sample: Sample, count: int) -> Neighbours:
-        """Search the training rows themselves."""
-        near = self._index.nearest(self.centred.rows(sample), count)
+        """Search the training rows themselves. A few stray queries don't repay building a tree."""
+        index = self._index_for_few if len(sample) <= FEW_QUERIES else self._index
+        near = index.nearest(self.centred.rows(sample), count)
         rows = self.train.rows[near.rows]
         return Neighbours.ranked(rows, self.measure(sample, rows), near.horizon, count)
 
@@ -158,7 +164,8 @@ class SharedSearch:
     def length(count: int, n: int, trained: int, rescales: bool) -> int:
         """Return how many neighbours leave `count` among `trained` rows, for nearly every row."""
         share = trained / n
-        enough = (count + 1 + 2 * np.sqrt(count * (1 - share))) / share
+        spare = max(1.0, np.log10(n) - 2)  # among more rows, some have worse luck
+        enough = (count + spare + 2 * np.sqrt(count * (1 - share))) / share
         return int(enough * (1 + rescales * min(0.5, 5 / np.sqrt(n)))) + 1
 
     def among(
