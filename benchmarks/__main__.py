@@ -13,12 +13,11 @@ SUBJECTS = [module.name for module in pkgutil.iter_modules(speed.__path__)]
 
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("subjects", nargs="*", help=f"any of {', '.join(SUBJECTS)}; all by default")
+    parser.add_argument("subjects", nargs="*", help=f"any of {', '.join(SUBJECTS)}, or all")
     parser.add_argument("--only", default="", help="run only work with this in its name")
     arguments = parser.parse_args()
-    print(
-        "| work | foldwise | fastest peer | ratio | target | difference |\n|---|---|---|---|---|---|"
-    )
+    print("| work | foldwise | fastest peer | ratio | target | difference |")
+    print("|---" * 6 + "|")
     os.environ["PYTHONWARNINGS"] = "ignore"  # for the peers' worker processes
     all_agree = True
     for subject in arguments.subjects or SUBJECTS:

@@ -10,9 +10,9 @@ from scipy.special import expit, softmax
 from sklearn.metrics import roc_auc_score
 
 from foldwise.data import checked_data
-from foldwise.inference.fixed import fixed_interval, fixed_variance, pulls_of
-from foldwise.inference.fixed import tested_on as predictions_for
+from foldwise.inference.choose import interval_of
 from foldwise.inference.tested import score_of
+from foldwise.inference.tested import tested_on as predictions_for
 from foldwise.metrics import BUILT_IN, Predictions, Truth
 
 RATIOS = [name for name in BUILT_IN if not name.startswith(("r2", "average", "calibration"))]
@@ -48,7 +48,12 @@ def test_pulls_are_the_derivatives_of_the_score_by_the_weights(name, classes):
         / (2 * step)
         for row in np.eye(60)[::4]
     ]
-    np.testing.assert_allclose(pulls_of(tested)[::4], slopes, atol=1e-7)
+    influence = tested.influence(np.arange(60))
+    ends = [
+        score_of(tested.metric, influence.value + h * influence.pulls.mean(axis=0))
+        for h in (step, -step)
+    ]
+    np.testing.assert_allclose((ends[0] - ends[1])[::4] / (2 * step), slopes, atol=1e-7)
 
 
 @given(st.sampled_from(RATIOS), st.integers(0, 9999), st.integers(2, 3))
@@ -67,13 +72,15 @@ def test_delongs_variance_equals_proc():
     truth = Truth.of(checked_data(scores[:, None], y, classify=True), np.arange(60))
     tested = predictions_for(BUILT_IN["auc"], truth, Predictions(y[None], chances[None]))
     assert tested.score == pytest.approx(roc_auc_score(y, scores))
-    assert fixed_variance(tested) == pytest.approx(0.00831818359966508, rel=1e-12)  # pROC 1.18
+    assert np.sum(tested.by_row.deviations**2) == pytest.approx(
+        0.00831818359966508, rel=1e-12
+    )  # pROC 1.18
 
 
 @given(st.sampled_from(list(BUILT_IN)), st.integers(0, 9999), st.sampled_from([1e-9, 1e9]))
 def test_the_unit_of_the_weights_changes_no_interval(name, seed, unit):
     tested = case(name, seed)
-    plain, scaled = fixed_interval(tested, 0.9), fixed_interval(reweighted(tested, unit), 0.9)
+    plain, scaled = interval_of(tested, 0.9), interval_of(reweighted(tested, unit), 0.9)
     assert (scaled.low, scaled.high) == pytest.approx((plain.low, plain.high), rel=1e-6)
 
 
@@ -87,5 +94,5 @@ def test_rows_without_weight_count_as_absent(name, seed):
         tested.rows[kept],
         tested.splits[kept],
     )
-    zeroed, dropped = fixed_interval(reweighted(tested, kept), 0.95), fixed_interval(fewer, 0.95)
+    zeroed, dropped = interval_of(reweighted(tested, kept), 0.95), interval_of(fewer, 0.95)
     assert (zeroed.low, zeroed.high) == pytest.approx((dropped.low, dropped.high), rel=1e-6)

@@ -1,4 +1,4 @@
-"""Whole commands, against importing what any such program needs. A ratio of 0.5 is twice as long."""
+"""Whole commands, against importing what any such program needs. 0.5× is twice as long."""
 
 import subprocess
 import sys

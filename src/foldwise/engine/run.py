@@ -11,10 +11,7 @@ from foldwise.designs import Round
 from foldwise.engine.execution import Execution
 from foldwise.engine.path import Path
 from foldwise.engine.progress import Progress
-from foldwise.engine.tally import ALL_ROWS as ALL_ROWS
-from foldwise.engine.tally import EACH_ROW as EACH_ROW
-from foldwise.engine.tally import Entry as Entry
-from foldwise.engine.tally import Outcome, Tally
+from foldwise.engine.tally import ALL_ROWS, Outcome, Tally
 from foldwise.engine.tasks import Done, Job, Task, leaves_one_out, tasks_for
 from foldwise.limits import MOST_REPEATS, check_limit
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from foldwise.data import Data
 from foldwise.designs import Scheme
-from foldwise.engine.run import ALL_ROWS, EACH_ROW, Outcome
 from foldwise.engine.scoring import Measured, Scored, Scoring
+from foldwise.engine.tally import ALL_ROWS, EACH_ROW, Outcome
 from foldwise.errors import FoldwiseError
 from foldwise.metrics import MeanLoss, Metric, Predictions, Truth
 from foldwise.metrics.metric import mean_of_defined, ratio

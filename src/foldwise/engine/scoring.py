@@ -9,8 +9,8 @@ import numpy as np
 
 from foldwise.data import Data
 from foldwise.engine.path import Fit, Want
-from foldwise.engine.run import ALL_ROWS, EACH_ROW
 from foldwise.engine.sample import Sample, tile_rows
+from foldwise.engine.tally import ALL_ROWS, EACH_ROW
 from foldwise.metrics import MeanLoss, Metric, Predictions, Truth
 from foldwise.metrics.losses import squared
 from foldwise.threads import spread

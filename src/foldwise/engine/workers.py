@@ -90,11 +90,11 @@ class Workers(Generic[Task, Done]):
                 is_watched = not done and single_threaded and cores > 1 and self._pending
                 yield number, self._watched(task, cores) if is_watched else self.work(task)
                 done, elapsed = done + 1, perf_counter() - start
-                helpers = min(cores, len(self._pending))
-                if helpers > 1 and elapsed > (WARM_START if done > 1 else WARM_UP):
-                    idle = 1 - max((process_time() - cpu_start) / elapsed, 1) / helpers
+                usable = min(cores, len(self._pending))
+                if usable > 1 and elapsed > (WARM_START if done > 1 else WARM_UP):
+                    idle = 1 - max((process_time() - cpu_start) / elapsed, 1) / usable
                     if idle > 0.3 and idle * elapsed / done * len(self._pending) > _start_up():
-                        self._dispatch(self._parallel(helpers))
+                        self._dispatch(self._parallel(usable))
             if single_threaded and cores > 1 and self._elsewhere is None and done > 1:
                 _forgone += max(0.0, (perf_counter() - start) / 2 - 2 * WARM_START)
 

@@ -117,3 +117,20 @@ def score_of(metric: Metric, value: Any) -> Any:
     if isinstance(metric, ShareExplained):
         return 1 - value
     return metric.from_mean(value, np.empty(0)) if isinstance(metric, MeanLoss) else value
+
+
+def tested_on(
+    metric: Metric,
+    truth: Truth,
+    predicted: Predictions,
+    rows: np.ndarray | None = None,
+    splits: np.ndarray | None = None,
+    inflation: float = 1.0,
+) -> Tested:
+    """Gather one model's predictions for `rows` of `truth.data`, by default all of them in order.
+
+    The rows' weights, groups and times count. `splits` says which fit made each prediction.
+    """
+    rows = np.arange(len(truth.y)) if rows is None else rows
+    splits = np.zeros(len(rows), np.intp) if splits is None else splits.astype(np.intp)
+    return Tested(metric, rows, splits, truth, predicted, inflation)

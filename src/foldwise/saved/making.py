@@ -9,9 +9,9 @@ import pandas as pd
 from foldwise import notes
 from foldwise.engine.execution import Execution
 from foldwise.engine.paths.refit import fit_model
-from foldwise.engine.run import ALL_ROWS
 from foldwise.engine.sample import Blocks
 from foldwise.engine.steps import Step
+from foldwise.engine.tally import ALL_ROWS
 from foldwise.result import jsonable
 from foldwise.saved.model import SavedModel
 from foldwise.studies.assess import assessment_of

@@ -12,8 +12,8 @@ from foldwise.data import Data
 from foldwise.designs import Bootstrap
 from foldwise.engine.path import Path
 from foldwise.engine.paths.baseline import Baseline
-from foldwise.engine.run import ALL_ROWS
 from foldwise.engine.scores import HeldOut, Scores
+from foldwise.engine.tally import ALL_ROWS
 from foldwise.inference.choose import check_rule_applies, interval_of
 from foldwise.metrics import MeanLoss, Metric
 from foldwise.metrics.losses import ShareExplained

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.display import Summary, Table, column, number, settings, short_name
-from foldwise.engine.run import ALL_ROWS
 from foldwise.engine.scores import Scores
+from foldwise.engine.tally import ALL_ROWS
 from foldwise.metrics import Metric
 from foldwise.notes import distinct
 from foldwise.studies.by_metric import ByMetric, joined

@@ -12,9 +12,9 @@ from foldwise.designs import LeaveOneOut, resolve_design
 from foldwise.designs.design import units_of
 from foldwise.engine.path import Failed, Fit, Path, Want
 from foldwise.engine.planner import Outer, plan
-from foldwise.engine.run import ALL_ROWS
 from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.scoring import labels_at
+from foldwise.engine.tally import ALL_ROWS
 from foldwise.errors import FoldwiseError, listing, unknown
 from foldwise.metrics import Predictions, resolve_metrics
 from foldwise.notes import count_refits, note

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldwise.engine.path import Fit
-from foldwise.engine.run import ALL_ROWS
 from foldwise.engine.sample import Sample
 from foldwise.engine.scores import Scores
 from foldwise.engine.scoring import Scored, Scoring
+from foldwise.engine.tally import ALL_ROWS
 from foldwise.inference.bootstrap_estimates import BootstrapEstimates
 from foldwise.metrics import Metric, Truth
 

@@ -11,9 +11,10 @@ from foldwise.designs import Design, Round, Scheme, Split
 from foldwise.engine.execution import Execution
 from foldwise.engine.path import Fit, Path, Want
 from foldwise.engine.planner import Outer, plan
-from foldwise.engine.run import Outcome, run
+from foldwise.engine.run import run
 from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.scores import NOT_A_NUMBER
+from foldwise.engine.tally import Outcome
 from foldwise.errors import FoldwiseError, check_count, unknown
 from foldwise.limits import MOST_REPEATS, check_limit
 from foldwise.metrics import Metric, Predictions, resolve_metrics

@@ -16,10 +16,10 @@ from foldwise.data import Data
 from foldwise.engine.path import Path
 from foldwise.engine.paths.refit import fit_model
 from foldwise.engine.planner import Outer, SelfPlanning
-from foldwise.engine.run import ALL_ROWS
 from foldwise.engine.sample import Blocks
 from foldwise.engine.scoring import labels_at
 from foldwise.engine.steps import Step
+from foldwise.engine.tally import ALL_ROWS
 from foldwise.studies.curve import curve_of
 from foldwise.studies.grid import Flexibility, expand
 from foldwise.studies.nested import Nested, check_rule

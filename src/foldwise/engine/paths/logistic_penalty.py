@@ -1,5 +1,7 @@
 """Reads a logistic regression's penalty, which is `C`, or from scikit-learn 1.10 also `alpha`."""
 
+from typing import Any
+
 import numpy as np
 
 from foldwise.engine.steps import Step
@@ -8,9 +10,9 @@ from foldwise.errors import is_number
 
 def strength_of(model: Step) -> float:
     """Return 1 / C: zero for no penalty, and NaN for a setting that the estimator would refuse."""
-    C = model.get("C") if hasattr(model.estimator, "C") else "deprecated"
+    C: Any = model.get("C") if hasattr(model.estimator, "C") else "deprecated"
     alpha = model.get("alpha") if hasattr(model.estimator, "alpha") else None
-    if isinstance(C, str) and C == "deprecated":
+    if C == "deprecated":
         return (
             float(alpha)
             if alpha is not None and is_number(alpha) and 0 <= alpha < np.inf

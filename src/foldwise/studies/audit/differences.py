@@ -11,7 +11,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from foldwise import notes
 from foldwise.designs.folds import AtMostFolds
-from foldwise.inference.fixed import fixed_interval, tested_on
+from foldwise.inference.choose import interval_of
+from foldwise.inference.tested import tested_on
 from foldwise.metrics.metric import ratio
 from foldwise.studies.audit.columns import Columns
 from foldwise.studies.audit.records import Record, Scenario
@@ -117,7 +118,7 @@ def _giveaway(
             study.metrics[0], held_out.truth, held_out.predictions, held_out.rows, held_out.splits
         )
         target = "the balanced accuracy of naming a new row's site from its predictors"
-        interval = fixed_interval(tested, options.level, target) if options.interval else None
+        interval = interval_of(tested, options.level, target=target) if options.interval else None
     return Scenario(tested.score, interval, 1 / len(large))
 
 

@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 
 from foldwise import notes
 from foldwise.inference.choose import interval_of
-from foldwise.inference.fixed import tested_on
 from foldwise.inference.interval import Interval
 from foldwise.inference.new_site import new_site_range
-from foldwise.inference.tested import scale_of, score_of, value_of
+from foldwise.inference.tested import scale_of, score_of, tested_on, value_of
 from foldwise.metrics import BUILT_IN, Metric, Predictions, Truth
 from foldwise.metrics.losses import RootMeanLoss
 from foldwise.metrics.metric import BuiltIn

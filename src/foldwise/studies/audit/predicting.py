@@ -11,10 +11,11 @@ from foldwise.designs import Round
 from foldwise.engine.execution import Execution
 from foldwise.engine.path import CandidateFailed, Fit, Path, Want
 from foldwise.engine.paths.baseline import Baseline
-from foldwise.engine.run import EACH_ROW, run
+from foldwise.engine.run import run
 from foldwise.engine.sample import Sample, tile_rows
 from foldwise.engine.scores import NOT_A_NUMBER
 from foldwise.engine.scoring import labels_at
+from foldwise.engine.tally import EACH_ROW
 from foldwise.errors import FoldwiseError
 from foldwise.metrics import Predictions
 from foldwise.metrics.metric import rows_by_label

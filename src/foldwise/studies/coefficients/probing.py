@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from foldwise.engine.path import CandidateFailed, Fit, Want
-from foldwise.engine.run import ALL_ROWS
 from foldwise.engine.sample import Blocks, Sample, tile_rows
+from foldwise.engine.tally import ALL_ROWS
 from foldwise.errors import FoldwiseError
 from foldwise.studies.coefficients.terms import Terms
 

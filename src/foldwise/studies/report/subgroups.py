@@ -10,7 +10,7 @@ import pandas as pd
 from foldwise import notes
 from foldwise.display import number
 from foldwise.errors import FoldwiseError
-from foldwise.inference.fixed import fixed_interval
+from foldwise.inference.choose import interval_of
 from foldwise.inference.tested import Tested
 from foldwise.studies.audit.records import Estimate
 from foldwise.studies.evidence import evidence_of
@@ -74,7 +74,7 @@ def subgroups_of(problem: Problem, headline: Headline, columns: Sequence[str]) -
             for whole in wholes:
                 tested = Tested(whole.metric, *held_out, whole.inflation, in_order=whole.in_order)
                 with notes.collecting():  # a missing interval shows in the table
-                    interval = fixed_interval(tested, study.options.level)
+                    interval = interval_of(tested, study.options.level)
                     scores[whole.metric.name] = Estimate(tested.score, interval)
             events = None if data.event is None else int((data.y[is_inside] == data.event).sum())
             found.append(Subgroup(name, label, int(is_inside.sum()), events, scores))
