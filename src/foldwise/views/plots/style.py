@@ -74,5 +74,6 @@ def plain_log_ticks(axis: Axis) -> None:
 
 def legend_below(ax: Any, columns: int = 2, drop: float = 34) -> None:
     """Put the legend `drop` points under the axes, where it covers nothing."""
+    drop += 12 * ax.get_xlabel().count("\n")
     under = offset_copy(ax.transAxes, ax.get_figure(root=True), y=-drop, units="points")
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under, ncols=columns)
