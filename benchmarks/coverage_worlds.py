@@ -68,6 +68,7 @@ WORLDS = [
     World("logistic, 100 × 30", Classes(100, 30, 1.5), LOGISTIC, {"log_loss": 91}),
     World("logistic, 100 × 50", Classes(100, 50, 1.5), LOGISTIC, {"log_loss": 91}),
     World("logistic, 100 × 200", Classes(100, 200, 1.5), LOGISTIC, {"log_loss": 92}),
+    World("logistic, 60 × 80", Classes(60, 80, 1.5), LOGISTIC, {"log_loss": 92}),
     World(
         "logistic, 500 × 450", Classes(500, 450, 1.5), LogisticRegression(C=0.1), {"log_loss": 92}
     ),

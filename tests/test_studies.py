@@ -10,6 +10,7 @@ from problems import labelled, linear
 from refitting import assert_equals_plain_loop
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import VotingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
@@ -227,3 +228,15 @@ def test_sites_keep_their_own_models_when_only_some_are_refitted():
     )
     np.testing.assert_allclose(fast.transfer, slow.transfer, rtol=1e-6)
     assert fast.scenarios["in_sample"].score == pytest.approx(slow.scenarios["in_sample"].score)
+
+
+def test_log_loss_interval_is_wider_once_a_linear_model_can_interpolate():
+    X, y = labelled(40, 60)
+    linear_model, disguised = (
+        LogisticRegression(),
+        VotingClassifier([("a", LogisticRegression())], voting="soft"),
+    )
+    wide, usual = (fw.assess(model, X, y, n_jobs=1).interval for model in (linear_model, disguised))
+    assert np.log(wide.high / wide.low) / np.log(usual.high / usual.low) == pytest.approx(
+        1.5**0.5, rel=0.01
+    )

@@ -1,13 +1,14 @@
 """Picks the interval rule that suits a score, and applies it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from foldwise.designs import Bootstrap
 from foldwise.errors import FoldwiseError
 from foldwise.inference import leave_one_out, rules
-from foldwise.inference.evidence import MANY_COLUMNS, Evidence
+from foldwise.inference.evidence import MANY_COLUMNS, MOST_INFLATION, Evidence
 from foldwise.inference.interval import Interval
 from foldwise.inference.rules import RULES, Setting
 from foldwise.inference.tested import NoInterval, Tested, score_of, value_of
@@ -17,6 +18,7 @@ from foldwise.notes import note
 
 FEW_EVENTS = 15
 FOR_MANY_COLUMNS = ("leave-one-out", "bates")
+WIDE_INFLATION = 3.0  # what the usual formula gives for a training loss of zero, before its cap
 VERY_WIDE = 2  # columns for each row, from which a missing fold changes little again
 
 
@@ -47,6 +49,8 @@ def interval_of(
         name = _automatic(tested) if rule == "auto" else rules.named(rule)
         if objection := rules.objection(name, Setting.of(tested)):
             raise NoInterval(objection)
+        if name == "log-t" and _can_interpolate_classes(tested):
+            tested = replace(tested, inflation=WIDE_INFLATION)
         name, values = _applied(name, tested, level, fall_back=rule == "auto")
         if np.isnan(values).any():
             raise NoInterval("these rows don't show how much it varies")
@@ -93,6 +97,16 @@ def _for_many_columns(evidence: Evidence) -> str | None:
         return "bates" if model.columns < n else None
     is_suited = model.columns < VERY_WIDE * n and leave_one_out.applies(evidence)
     return "leave-one-out" if is_suited else None
+
+
+def _can_interpolate_classes(tested: Tested) -> bool:
+    """Say whether this is the log loss of an overfitted linear model with a column for each row."""
+    if not (isinstance(tested, Evidence) and tested.metric.function is surprise):
+        return False
+    if tested.is_tuned or tested.inflation != MOST_INFLATION:
+        return False
+    model = tested.linear_model()
+    return model is not None and model.columns >= tested.fitted_rows
 
 
 def _applied(name: str, tested: Tested, level: float, fall_back: bool) -> tuple[str, np.ndarray]:
