@@ -29,7 +29,7 @@ def number(value: Any, digits: int = 6) -> str:
     """Format a number to some significant digits, and anything else as it prints."""
     if not isinstance(value, float | np.floating):
         return " ".join(str(value).split())
-    if 10**digits <= abs(value) < 1e9:  # easier to read than an exponent
+    if 10**digits <= abs(float(value)) < 1e9:  # easier to read than an exponent
         return f"{value:.0f}"
     return "n/a" if math.isnan(value) else f"{value:.{digits}g}"
 
