@@ -1,13 +1,7 @@
 """`foldwise assess`."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
 from foldwise.cli.emit import check_output, emit, fitting
-from foldwise.cli.options import MODEL_NAMES, Columns, File, Knob, Method, Output
-
-_MODEL = Parameter(help=f"One of {MODEL_NAMES}. By default linear, or logistic for classes.")
+from foldwise.cli.options import Columns, File, Knob, Method, Model, Output
 
 
 def assess(
@@ -15,7 +9,7 @@ def assess(
     /,
     *,
     columns: Columns,
-    model: Annotated[str | None, _MODEL] = None,
+    model: Model = None,
     knob: Knob | None = None,
     method: Method | None = None,
     output: Output | None = None,

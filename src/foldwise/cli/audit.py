@@ -5,10 +5,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from foldwise.cli.emit import check_output, emit, fitting
-from foldwise.cli.options import MODEL_NAMES, Columns, File, Knob, Method, Output
+from foldwise.cli.options import Columns, File, Knob, Method, Model, Output
 
 _SITE = Parameter(help="The column that names each row's site, trial, hospital or batch.")
-_MODEL = Parameter(help=f"One of {MODEL_NAMES}. By default linear, or logistic for classes.")
 _MATERIAL = Parameter(
     help="The share of the within-site gain over the baseline from which a loss matters. "
     "By default 0.25."
@@ -21,7 +20,7 @@ def audit(
     *,
     columns: Columns,
     site: Annotated[str, _SITE],
-    model: Annotated[str | None, _MODEL] = None,
+    model: Model = None,
     material: Annotated[float | None, _MATERIAL] = None,
     knob: Knob | None = None,
     method: Method | None = None,

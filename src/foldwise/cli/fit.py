@@ -7,11 +7,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from foldwise.cli.emit import check_output, emit, fitting, say
-from foldwise.cli.options import MODEL_NAMES, Columns, File, Knob, Method, Output
+from foldwise.cli.options import Columns, File, Knob, Method, Model, Output
 from foldwise.errors import FoldwiseError
 from foldwise.output import check_writable
 
-_MODEL = Parameter(help=f"One of {MODEL_NAMES}. By default linear, or logistic for classes.")
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta")
 _KEEPS_ROWS = "This model file holds training rows, or may; share it only as you would the data."
 
@@ -22,7 +21,7 @@ def fit(
     *,
     columns: Columns,
     output: Annotated[Path, Parameter(help="The model file to write, such as model.foldwise.")],
-    model: Annotated[str | None, _MODEL] = None,
+    model: Model = None,
     knob: Knob | None = None,
     method: Method | None = None,
     shown: Output | None = None,

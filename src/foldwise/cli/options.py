@@ -20,6 +20,9 @@ MODEL_NAMES = (
     "linear, polynomial, spline, ridge, lasso, elastic-net, pcr, subset, forward, backward, "
     "logistic, lda, qda, knn, forest, boosting, or module:name for your own"
 )
+Model = Annotated[
+    str | None, Parameter(help=f"One of {MODEL_NAMES}. By default linear, or logistic for classes.")
+]
 _IN_FORMAT = Parameter(group=Group("Reading the file", sort_key=4))
 
 

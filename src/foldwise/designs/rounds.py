@@ -98,6 +98,11 @@ class Scheme:
     design: "Design"
     rounds: Sequence[Round]
 
+    @property
+    def description(self) -> str:
+        """The design's name for a sentence."""
+        return self.design.describe(self)
+
     @cached_property
     def n_splits(self) -> int:
         """The number of splits."""

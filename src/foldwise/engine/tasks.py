@@ -60,6 +60,11 @@ def _digest_of(made: Round) -> str:
     return _digests[made]
 
 
+def all_rows_of(data: Data, execution: Execution) -> Sample:
+    """Return the sample of all rows, seeded as a run seeds its own fit to them."""
+    return Blocks(data).everything(execution.seed_for(ALL_ROWS))
+
+
 def leaves_one_out(rounds: Sequence[Round]) -> bool:
     """Say whether the rounds are those of leave-one-out."""
     return len(rounds) == 1 and rounds[0].leaves_one_out

@@ -9,9 +9,9 @@ import pandas as pd
 from foldwise import notes
 from foldwise.engine.execution import Execution
 from foldwise.engine.paths.refit import fit_model
-from foldwise.engine.sample import Blocks
 from foldwise.engine.steps import Step
-from foldwise.engine.tally import ALL_ROWS
+from foldwise.engine.tasks import all_rows_of
+from foldwise.metrics import resolve_metrics
 from foldwise.result import jsonable
 from foldwise.saved.model import SavedModel
 from foldwise.studies.assess import assessment_of
@@ -30,9 +30,8 @@ def made_model(
         study = _with_usual_metrics(study)
     assessment = assessment_of(study)
     chosen = assessment.tuning.params if assessment.tuning else {}
-    # The seed that the assessment's own fit to all rows had.
-    seed = (Execution() if chosen else study.options.execution).seed_for(ALL_ROWS)
-    everything = Blocks(study.data).everything(seed)
+    # The same seed as in the assessment, where a tuned model brings its own.
+    everything = all_rows_of(study.data, Execution() if chosen else study.options.execution)
     with notes.collecting() as log:
         fitted = fit_model(Step("", recipe.estimator, chosen), everything)
         saved = SavedModel.of(fitted, problem, isinstance(X, pd.DataFrame), study.data.threshold)
@@ -52,9 +51,6 @@ def _with_usual_metrics(study: Study) -> Study:
     if study.data.classes is None:
         names += ["rmse", "mae", "r2"]
     elif names == ["log_loss"]:
-        names += (
-            ["brier", "error"]
-            if study.scheme.split_sizes[1].max() == 1
-            else ["auc", "brier", "error"]
-        )
-    return Study.on(study.estimator, study.data, replace(study.options, metric=names))
+        has_pairs = study.scheme.split_sizes[1].max() > 1
+        names += ["auc", "brier", "error"] if has_pairs else ["brier", "error"]
+    return replace(study, metrics=resolve_metrics(names, study.data, study.estimator))

@@ -17,6 +17,7 @@ from foldwise.saved import archive
 from foldwise.saved.foreign import Foreign
 from foldwise.saved.freezing import frozen, outputs_of, through
 from foldwise.saved.stages import STAGES, Neighbours, Stage
+from foldwise.tables.outcome import class_array
 from foldwise.tables.problem import Problem
 from foldwise.tables.schema import NewRows, Schema
 from foldwise.tables.spelling import key
@@ -73,9 +74,7 @@ class SavedModel:
     def classes(self) -> np.ndarray | None:
         """The classes in the order of the outputs; None for numbers."""
         classes = self.schema.outcome.classes
-        if classes is None:
-            return None
-        return np.array(classes, dtype=object if isinstance(classes[0], str) else None)
+        return None if classes is None else class_array(classes)
 
     @property
     def event(self) -> int | None:

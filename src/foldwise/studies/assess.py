@@ -83,7 +83,7 @@ def assessed(
         return Assessment(
             metric=metric.name,
             n=study.data.n,
-            design=scheme.design.describe(scheme),
+            design=scheme.description,
             score=score,
             interval=interval,
             fold_scores=_fold_scores(scores, metric),

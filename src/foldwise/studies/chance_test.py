@@ -118,7 +118,7 @@ def chance_test(
         return ChanceTest(
             metric=metric.name,
             n=study.data.n,
-            design=study.scheme.design.describe(study.scheme),
+            design=study.scheme.description,
             score=score,
             null_scores=null,
             p_value=p_value,

@@ -160,7 +160,7 @@ def _for_metric(
     return Comparison(
         metric=metric.name,
         n=shared.data.n,
-        design=shared.scheme.design.describe(shared.scheme),
+        design=shared.scheme.description,
         assessments=assessments,
         baseline=names[-1],
         ranking=ranking,

@@ -145,7 +145,7 @@ def curve_of(study: Study, grid: list[dict[str, Any]], simpler: Mapping[str, str
         return Curve(
             metric=metric.name,
             n=study.data.n,
-            design=study.scheme.design.describe(study.scheme),
+            design=study.scheme.description,
             params=grid,
             scores=pooled,
             train_scores=scores.training(metric),

@@ -111,7 +111,7 @@ def importance_of(study: Study, names: Sequence[str]) -> Importance:
     order = np.argsort(-worsens, kind="stable")
     return Importance(
         metric=tally.metric.name,
-        design=scheme.design.describe(scheme),
+        design=scheme.description,
         columns=[names[each] for each in order],
         worsens=worsens[order],
         standard_errors=errors[order],

@@ -12,9 +12,9 @@ from foldwise.designs import LeaveOneOut, resolve_design
 from foldwise.designs.design import units_of
 from foldwise.engine.path import Failed, Fit, Path, Want
 from foldwise.engine.planner import Outer, plan
-from foldwise.engine.sample import Blocks, Sample
+from foldwise.engine.sample import Sample
 from foldwise.engine.scoring import labels_at
-from foldwise.engine.tally import ALL_ROWS
+from foldwise.engine.tasks import all_rows_of
 from foldwise.errors import FoldwiseError, listing, unknown
 from foldwise.metrics import Predictions, resolve_metrics
 from foldwise.notes import count_refits, note
@@ -105,8 +105,7 @@ class Nested(Path):
             return
         if index not in self._finals:
             self._finals[index] = plan(self.estimator, [choice.params], data, self.outer)[0]
-        everything = Blocks(data).everything(self.options.execution.seed_for(ALL_ROWS))
-        for fit in self._finals[index].fit(everything):
+        for fit in self._finals[index].fit(all_rows_of(data, self.options.execution)):
             yield _ChosenFit(
                 self.candidates, fit, choice, data.event, self.overrides.get("threshold")
             )

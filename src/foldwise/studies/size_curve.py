@@ -114,7 +114,7 @@ def size_curve(
         return SizeCurve(
             metric=metric.name,
             n=data.n,
-            design=study.scheme.design.describe(study.scheme),
+            design=study.scheme.description,
             sizes=reached[shown],
             scores=scores.pooled(metric)[shown],
             train_scores=None if trained is None else trained[shown],

@@ -16,10 +16,9 @@ from foldwise.data import Data
 from foldwise.engine.path import Path
 from foldwise.engine.paths.refit import fit_model
 from foldwise.engine.planner import Outer, SelfPlanning
-from foldwise.engine.sample import Blocks
 from foldwise.engine.scoring import labels_at
 from foldwise.engine.steps import Step
-from foldwise.engine.tally import ALL_ROWS
+from foldwise.engine.tasks import all_rows_of
 from foldwise.studies.curve import curve_of
 from foldwise.studies.grid import Flexibility, expand
 from foldwise.studies.nested import Nested, check_rule
@@ -109,7 +108,7 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         check_rule(self.rule, Flexibility.of(self.estimator, grid, self.simpler))
         curve = curve_of(study, grid, self.simpler)
         chosen = curve.one_se if self.rule == "one_se" and curve.one_se is not None else curve.best
-        everything = Blocks(study.data).everything(study.options.execution.seed_for(ALL_ROWS))
+        everything = all_rows_of(study.data, study.options.execution)
         self.best_estimator_ = fit_model(Step("", self.estimator, chosen), everything)
         self.best_params_, self.curve_, self._event = chosen, curve, study.data.event
         return self

@@ -91,8 +91,7 @@ class Outcome:
             if self.labels:  # a misspelt label must not count as the other class
                 self._positions(column, self.labels)
             return _holds(column, self.rule).to_numpy(int)
-        kind = object if isinstance(self.classes[0], str) else None
-        return np.array(self.classes, dtype=kind)[self._positions(column, self.classes)]
+        return class_array(self.classes)[self._positions(column, self.classes)]
 
     def _positions(self, column: pd.Series, known: tuple[Any, ...]) -> np.ndarray:
         positions = positions_among(column, known)
@@ -103,6 +102,11 @@ class Outcome:
                 f"classes that the model knows, {named(known)}; correct it, or remove the row."
             )
         return positions
+
+
+def class_array(classes: tuple[Any, ...]) -> np.ndarray:
+    """Return classes as the array that `y` is drawn from."""
+    return np.array(classes, dtype=object if isinstance(classes[0], str) else None)
 
 
 def _classes(column: pd.Series) -> tuple[Any, ...]:
