@@ -37,13 +37,15 @@ class Format:
     "dmy or mdy: the order of day and month, where 01/02/2024 could mean either."
     encoding: Annotated[str | None, _IN_FORMAT] = None
     "The text's encoding, such as cp1252, if accents come out wrong."
+    verbatim: Annotated[tuple[str, ...], _IN_FORMAT] = ()
+    "Columns to take as written, as a,b: no labels are merged, and only a blank is missing."
 
     @property
     def reading(self) -> "Reading":
         """These options as the reader takes them."""
         from foldwise.tables.cells import Reading
 
-        return Reading(self.sheet, self.decimal, self.dates, self.encoding)
+        return Reading(self.sheet, self.decimal, self.dates, self.encoding, self.verbatim)
 
 
 @Parameter(name="*", group=Group("Columns", sort_key=1))
@@ -62,7 +64,8 @@ class Columns(Format):
     na: tuple[str, ...] = ()
     "A value that means missing, as COLUMN=VALUE. May be repeated."
     group: str | None = None
-    "The column whose rows belong together, such as a patient's."
+    """The column whose rows belong together, such as a patient's. By default, an identifier that
+    repeats groups the folds; none turns that off."""
     weight: str | None = None
     "The column of sampling weights."
     time: str | None = None

@@ -20,8 +20,11 @@ class Reading:
     decimal: str | None = None  # "." or ","
     dates: str | None = None  # "dmy" or "mdy"
     encoding: str | None = None
+    verbatim: tuple[str, ...] = ()  # columns whose cells are taken as written
 
     def __post_init__(self) -> None:
+        names = [self.verbatim] if isinstance(self.verbatim, str) else self.verbatim
+        object.__setattr__(self, "verbatim", tuple(names))
         for name, kind, valid in ("decimal", "decimal mark", _MARKS), ("dates", "order", _ORDERS):
             if (typed := getattr(self, name)) is not None:
                 if str(typed).casefold() not in valid:

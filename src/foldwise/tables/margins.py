@@ -27,14 +27,16 @@ _NAME_TOO = re.compile("sd|min|max|total")
 _SUBTOTAL = re.compile(rf"(.* )?{_TOTAL}( .*)?:?")
 
 
-def trimmed(cells: Cells, keep: Collection[str]) -> tuple[pd.DataFrame, list[Finding]]:
+def trimmed(
+    cells: Cells, keep: Collection[str], every_row: bool
+) -> tuple[pd.DataFrame, list[Finding]]:
     """Return the cells that are data, and say what else there was. Columns in `keep` stay."""
     frame, findings = cells.frame, list[Finding]()
     if not cells.is_typed:
         frame = _without(frame, _rows_where(frame, _is_blank))
         for check, what, rows in (
             ("header", "the column names again", _rows_where(frame, _is_name)),
-            ("totals", "a summary or a footnote", _footer(frame)),
+            ("totals", "a summary or a footnote", [] if every_row else _footer(frame)),
         ):
             if len(rows):
                 sentence = f"Left out {rows_named(rows)}: {what}, not data."

@@ -40,13 +40,15 @@ class Table:
         usual: Reading | None = None,
         keep: Collection[str] = (),
         only: bool = False,
+        every_row: bool = False,
     ) -> "Table":
         """Interpret cells. `usual` settles what neither the file nor its reading options do.
 
         Columns in `keep` are never taken for an index. With `only`, the others stay as they are.
+        With `every_row`, no row is taken for a total or a footnote.
         """
         na, kinds = na or {}, kinds or {}
-        frame, findings = trimmed(cells, cells.frame.columns if only else keep)
+        frame, findings = trimmed(cells, cells.frame.columns if only else keep, every_row)
         if frame.empty:
             raise FoldwiseError(f"{name_of(cells)} has no rows under its header; add the data.")
         names = [
@@ -63,7 +65,7 @@ class Table:
         interpreted = dict(zip(names, _done(work, len(frame) > LONG), strict=True))
         values = {n: interpreted[n].values if n in interpreted else frame[n] for n in frame}
         frame = pd.DataFrame(values, copy=False) if interpreted else frame
-        if totals := summary_rows(frame):
+        if not every_row and (totals := summary_rows(frame)):
             sentence = f"Left out {rows_named(totals)}: the sums or means of other rows, not data."
             frame, findings = frame.drop(index=totals), [*findings, Finding("totals", sentence)]
         return cls(frame, interpreted, (*cells.findings, *findings), cells)
