@@ -1,15 +1,17 @@
 """The commands' registry, and what becomes of their errors."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from foldwise import __version__
 from foldwise.cli.assess import assess
 from foldwise.cli.audit import audit
-from foldwise.cli.cluster import connection
+from foldwise.cli.cluster import connection, lost_worker_errors
 from foldwise.cli.compare import compare
 from foldwise.cli.curve import curve
 from foldwise.cli.demo import demo
@@ -62,8 +64,27 @@ def run(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         sys.exit(1)
+    except Exception as error:
+        if (cause := _shortage(error)) is None:
+            raise
+        _refuse(
+            f"{cause}; add --jobs 1, since each worker holds its own copy of the rows, "
+            "or use fewer rows, columns or labels.",
+            status=1,
+        )
 
 
-def _refuse(sentence: str) -> None:
+def _shortage(error: BaseException | None) -> str | None:
+    """Word an error that comes of too little memory, whatever it was wrapped in."""
+    if error is None:
+        return None
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        return "There is not enough memory for this"
+    if isinstance(error, (BrokenExecutor, *lost_worker_errors())):
+        return "A worker was killed, most likely for lack of memory"
+    return _shortage(error.__cause__)
+
+
+def _refuse(sentence: str, status: int = 2) -> None:
     print(f"Error: {printable(' '.join(sentence.split()))}", file=sys.stderr)
-    sys.exit(2)
+    sys.exit(status)

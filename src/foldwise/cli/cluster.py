@@ -1,8 +1,10 @@
 """Connects the command to a Dask cluster."""
 
+import sys
 from contextlib import ExitStack
 
 from foldwise.errors import FoldwiseError
+from foldwise.installing import install_command
 
 PATIENCE = 10  # seconds to wait for the scheduler, and then for its first worker
 
@@ -16,7 +18,9 @@ def connect(address: str) -> None:
     try:
         from distributed import Client
     except ImportError as error:
-        raise FoldwiseError("--scheduler needs Dask; install foldwise's extra, cluster.") from error
+        raise FoldwiseError(
+            f"--scheduler needs Dask; run {install_command('distributed')}"
+        ) from error
     try:
         client = connection.enter_context(Client(address, timeout=PATIENCE))
         client.wait_for_workers(1, timeout=PATIENCE)
@@ -25,3 +29,8 @@ def connect(address: str) -> None:
             f"No Dask scheduler with workers answers at {address}; start them or check it."
         ) from error
     connection.enter_context(parallel_config(backend="dask"))
+
+
+def lost_worker_errors() -> list[type[Exception]]:
+    """List what a cluster raises when its workers die, without importing Dask to find out."""
+    return [sys.modules["distributed"].KilledWorker] if "distributed" in sys.modules else []

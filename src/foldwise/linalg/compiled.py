@@ -2,20 +2,37 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from foldwise.display import is_watched
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Compile on first call, keep the result on disk, and run without the interpreter lock."""
+    """Compile on first call, keep the result on disk if possible, and run without the GIL."""
     if function is None:
         return partial(kernel, **options)
-    return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # numba found no folder that it can write to
+        compiled._cache = _OptionalCache(function)
+    return compiled
+
+
+class _OptionalCache(FunctionCache):
+    """As `cache=True`, but a full disk or another user's files cost only the time to compile."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(OSError):
+            return super().load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
 
 
 class _Announcer(event.Listener):

@@ -1,6 +1,7 @@
 """Draws results. Each module here has `draw(result, ax)`, and may set the figure's `SIZE`."""
 
 from importlib import import_module
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from foldwise.errors import unknown
+from foldwise.errors import FoldwiseError, unknown
+from foldwise.notes import first_sentence
 from foldwise.output import whole_file
 from foldwise.result import Result
 from foldwise.views.plots.style import SIZE, styled
+
+USUAL_ENDINGS = (".png", ".svg", ".pdf")
 
 
 def _module(result: Result) -> Any:
@@ -41,10 +45,22 @@ def figure_of(result: Result) -> Figure:
 
 
 def check_format(path: str | Path) -> None:
-    """Refuse a file name whose ending is not a kind of image."""
-    endings = [f".{name}" for name in FigureCanvasBase.get_supported_filetypes()]
-    if Path(path).suffix.lower() not in endings:
-        raise unknown("kind of image", Path(path).suffix, [".png", ".svg", ".pdf"])
+    """Refuse a file name whose ending is not a kind of image that can be drawn here."""
+    ending = Path(path).suffix.lower()
+    if ending in USUAL_ENDINGS:
+        return
+    if ending[1:] not in FigureCanvasBase.get_supported_filetypes():
+        raise unknown("kind of image", Path(path).suffix, USUAL_ENDINGS)
+    try:  # some need another program or library, as .pgf needs LaTeX
+        with styled():
+            trial = Figure((1, 1))
+            trial.text(0, 0, "a")
+            trial.savefig(BytesIO(), format=ending[1:])
+    except Exception as error:
+        raise FoldwiseError(
+            f"A {ending} file can't be drawn here ({first_sentence(error)}); "
+            "use .png, .svg or .pdf."
+        ) from error
 
 
 def save(figure: Figure, path: str | Path) -> None:
