@@ -5,6 +5,7 @@ The files in `saved_models` are never made again: a later release must read them
 
 import json
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pytest
 from skops import io
 
 import foldwise as fw
+from foldwise.saved import archive
 
 KEPT = Path(__file__).parent / "saved_models"
 FILES = sorted(KEPT.glob("version_*/*.foldwise"))
@@ -24,13 +26,29 @@ def test_kept_files_predict_as_they_did(path):
     pd.testing.assert_frame_equal(found.reset_index(drop=True), pd.DataFrame(expected), rtol=1e-9)
 
 
+def test_the_current_version_has_kept_files():
+    records = [json.loads(ZipFile(each).read("model.json")) for each in FILES]
+    assert {each["version"] for each in records} == set(range(1, archive.VERSION + 1))
+
+
+def test_a_version_1_model_refuses_nothing_new_and_can_be_saved_again(tmp_path):
+    old, again = (KEPT / f"version_{n}" / "gaps_linear.foldwise" for n in (1, 2))
+    strange = pd.read_csv(old.with_name("new.csv")).assign(dose="3 g", ward="annex")
+    fw.load_model(old).save(tmp_path / "m")
+    pd.testing.assert_frame_equal(
+        fw.load_model(tmp_path / "m").predict(strange), fw.load_model(old).predict(strange)
+    )
+    with pytest.raises(fw.FoldwiseError, match="'dose' is in g, but was in mg"):
+        fw.load_model(again).predict(strange)
+
+
 def test_kept_files_name_every_class_of_ours_that_version_1_could_hold():
     members = [each for each in FILES if each.match("version_1/skops_*")]
     names = set()
     for path in members:
-        with np.load(path) as archive:
-            record = json.loads(archive["model.json"])
-            content = archive[record["foreign"]["content"]["$array"]].tobytes()
+        with np.load(path) as parts:
+            record = json.loads(parts["model.json"])
+            content = parts[record["foreign"]["content"]["$array"]].tobytes()
         names.update(io.get_untrusted_types(data=content))
     assert {name.removeprefix("foldwise.") for name in names if name.startswith("foldwise.")} == {
         "linalg.arnoldi.PolynomialBasis",

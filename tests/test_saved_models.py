@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import sys
@@ -143,7 +144,7 @@ def test_damaged_and_newer_files_are_refused(fit, new_file, command):
         model.write_bytes(content)
         status, _, err = command("predict", model, new)
         assert status == 2 and "damaged" in err
-    for change, words in (({"stages": []}, "damaged"), ({"version": 2}, "upgrade foldwise")):
+    for change, words in (({"stages": []}, "damaged"), ({"version": 3}, "upgrade foldwise")):
         archive.write(model, record | change)
         assert words in command("predict", model, new)[2]
 
@@ -205,10 +206,10 @@ def test_a_last_patient_whose_label_sounds_like_a_summary_is_kept(label, fit, ne
     )
 
 
-def test_predict_writes_numbers_one_way_and_points_out_wild_ones(fit, command, tmp_path):
+def test_predict_writes_numbers_as_they_came_and_points_out_wild_ones(fit, command, tmp_path):
     (tmp_path / "new.csv").write_text("age;dose;ward\n60,5;1.200;east\n61,25;;west\n59,5;3;west\n")
     _, out, err = command("predict", fit("score"), tmp_path / "new.csv", "--decimal", "comma")
-    assert [line.split(",")[1] for line in out.splitlines()[1:]] == ["1200", "", "3"]
+    assert [row[1] for row in csv.reader(io.StringIO(out))] == ["dose", "1.200", "", "3"]
     assert "'dose' is far outside" in err
 
 

@@ -14,6 +14,9 @@ from foldwise.display import printable
 from foldwise.errors import unknown
 from foldwise.output import check_writable, whole_file
 
+Extrapolate = Annotated[
+    bool, Parameter(help="Go on although a column seems to mean something else than in training.")
+]
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}
 
 
@@ -26,6 +29,7 @@ def predict(
         Path | None, Parameter(help="The .csv or .tsv file to write. By default, standard output.")
     ] = None,
     json: Annotated[bool, Parameter(help="Print the predictions as JSON, by column.")] = False,
+    extrapolate: Extrapolate = False,
     using: Using | None = None,
 ) -> None:
     """Add a saved model's predictions to a new table.
@@ -43,7 +47,7 @@ def predict(
             raise unknown("kind of table to write", output.suffix, [".csv", ".tsv"])
         check_writable(output, [model, file])
     saved = using.open(model)
-    rows = saved.schema.apply(file, using.reading, na=using.na)
+    rows = saved.schema.apply(file, using.reading, na=using.na, extrapolate=extrapolate)
     with fitting():
         predictions = saved.predict(rows)
     if json:

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from foldwise.cli.emit import check_output, emit, fitting, say
 from foldwise.cli.options import File, Output
+from foldwise.cli.predict import Extrapolate
 from foldwise.cli.saved_options import ModelFile, Using
 from foldwise.errors import FoldwiseError
 from foldwise.output import check_writable
@@ -39,6 +40,7 @@ def validate(
     /,
     *,
     testing: Testing | None = None,
+    extrapolate: Extrapolate = False,
     using: Using | None = None,
     shown: Output | None = None,
 ) -> None:
@@ -60,7 +62,9 @@ def validate(
     check_output(shown, [model, file], beside=testing.output)
     saved = using.open(model)
     roles = {role: getattr(testing, role) for role in ("target", "group", "weight", "time")}
-    rows = saved.schema.apply(file, using.reading, labelled=True, na=using.na, roles=roles)
+    rows = saved.schema.apply(
+        file, using.reading, labelled=True, na=using.na, roles=roles, extrapolate=extrapolate
+    )
     with fitting():
         result = validation_of(saved, rows, names_in(testing.metric), level=testing.level)
         if testing.recalibrate:

@@ -15,7 +15,7 @@ from foldwise.notes import first_sentence
 from foldwise.output import whole_file
 
 FORMAT = "foldwise model"
-VERSION = 1
+VERSION = 2
 RECORD = "model.json"
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, MemoryError)
 DAMAGE = (KeyError, IndexError, TypeError, ValueError, AttributeError, *_UNREADABLE)
@@ -36,7 +36,7 @@ def write(path: str | Path, record: Mapping[str, Any]) -> None:
 
 
 def read(path: str | Path) -> dict[str, Any]:
-    """Read a record with its arrays. The zip's checksums reveal damage."""
+    """Read a record with its arrays, in the current version. The zip's checksums reveal damage."""
     if not Path(path).is_file():
         raise FoldwiseError(f"There is no model file {path}; check the name.")
     try:
@@ -54,7 +54,7 @@ def read(path: str | Path) -> dict[str, Any]:
                 with archive.open(part["$array"]) as member:
                     return np.lib.format.read_array(member, allow_pickle=False)
 
-            return dict(json.loads(text, object_hook=restore))
+            return _migrated(json.loads(text, object_hook=restore))
     except FoldwiseError:
         raise
     except DAMAGE as error:
@@ -67,6 +67,13 @@ def damaged(path: str | Path, error: BaseException) -> FoldwiseError:
         f"{path} is damaged, or is not a foldwise model ({first_sentence(error)}); "
         "copy it again, or make one with foldwise fit."
     )
+
+
+def _migrated(record: dict[str, Any]) -> dict[str, Any]:
+    if record["version"] == 1:
+        record["schema"]["measures"] = None
+        record["schema"]["reading"]["verbatim"] = []
+    return record | {"version": VERSION}
 
 
 def _check_version(record: Mapping[str, Any], path: str | Path) -> None:

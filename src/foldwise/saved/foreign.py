@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldwise.data.levels import GAP
 from foldwise.errors import FoldwiseError, listing
 from foldwise.notes import first_sentence
 from foldwise.saved.freezing import agree, outputs_of
@@ -37,7 +38,11 @@ class Foreign:
         try:
             content = io.dumps(model)
             kept = cls(np.frombuffer(content, np.uint8), probes, expected, np.array(takes_frame))
-            kept._checked(io.loads(content, trusted=io.get_untrusted_types(data=content)), schema)
+            names = io.get_untrusted_types(data=content)
+            # Whichever of our classes a file names, every later release must go on reading.
+            if inner := [n for n in names if _top(n) == "foldwise" and not _is_ordinary(n)]:
+                raise ValueError(f"it holds {inner[0]}")
+            kept._checked(io.loads(content, trusted=names), schema)
         except Exception as error:
             raise FoldwiseError(
                 f"This model can't be saved without its code ({first_sentence(error)}); "
@@ -78,7 +83,9 @@ def _frame_of(X: np.ndarray, schema: Schema) -> pd.DataFrame:
     columns = zip(schema.predictors, X.T, strict=True)
     return pd.DataFrame(
         {
-            each.name: values if each.levels is None else [each.levels[int(v)] for v in values]
+            each.name: values
+            if each.levels is None
+            else [np.nan if v == GAP else each.levels[int(v)] for v in values]
             for each, values in columns
         }
     )

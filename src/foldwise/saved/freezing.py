@@ -65,6 +65,12 @@ def _encoder(model: Any) -> list[Stage]:
     return [stages.Encode(np.array(columns), np.array(levels))]
 
 
+def _sparse_encoder(model: Any) -> list[Stage]:
+    medians = np.delete(model.fill_, list(model.categorical))
+    centre = np.r_[medians, np.zeros(sum(map(len, model.levels_)))]
+    return [*_encoder(model), stages.Scale(centre, np.ones(1))]
+
+
 def _scaler(model: Any) -> list[Stage]:
     centre, scale = model.mean_ if model.with_mean else 0.0, model.scale_ if model.with_std else 1.0
     return [stages.Scale(np.asarray(centre), np.asarray(scale))]
@@ -149,6 +155,7 @@ def _for_both_tasks(*families: str) -> list[str]:
 _LINEAR = "LinearRegression Ridge Lasso ElasticNet BestSubset Stepwise LogisticRegression"
 _RULES: dict[str, Callable[[Any], list[Stage]]] = {
     "TableEncoder": _encoder,
+    "SparseTableEncoder": _sparse_encoder,
     "StandardScaler": _scaler,
     "OrthogonalPolynomial": _powers,
     "ColumnTransformer": _leading_powers,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
 from foldwise import notes
 from foldwise.engine.execution import Execution
@@ -18,6 +19,7 @@ from foldwise.studies.assess import assessment_of
 from foldwise.studies.assessment import Assessment
 from foldwise.studies.catalogue import Recipe
 from foldwise.studies.study import Study
+from foldwise.studies.tuned import Tuned
 from foldwise.tables.problem import Problem
 
 
@@ -28,12 +30,15 @@ def made_model(
     study = Study.of(recipe.tuned(), X, problem.y, {**keywords, "predictions": False})
     if keywords.get("metric") is None:
         study = _with_usual_metrics(study)
+    elif recipe.knob and recipe.metric:
+        study = _with_metric(study, recipe.metric)
     assessment = assessment_of(study)
-    chosen = assessment.tuning.params if assessment.tuning else {}
+    tunings = [each.tuning for each in assessment.each_metric() if each.tuning]
+    chosen = tunings[0].params if recipe.knob else {}
     # The same seed as in the assessment, where a tuned model brings its own.
     everything = all_rows_of(study.data, Execution() if chosen else study.options.execution)
     with notes.collecting() as log:
-        fitted = fit_model(Step("", recipe.estimator, chosen), everything)
+        fitted = _as_tuned(fit_model(Step("", recipe.estimator, chosen), everything))
         saved = SavedModel.of(fitted, problem, isinstance(X, pd.DataFrame), study.data.threshold)
     assessment = replace(assessment, notes=notes.distinct([*assessment.notes, *log.notes]))
     about = {
@@ -43,6 +48,25 @@ def made_model(
         "assessed_threshold": saved.threshold,
     }
     return replace(saved, about=about, assessment=assessment.to_dict()), assessment
+
+
+def _as_tuned(fitted: Any) -> Any:
+    """Put what a `Tuned` chose in its place, since its curve has no part in a model file."""
+    if isinstance(fitted, Tuned) and fitted.threshold is None:
+        return fitted.best_estimator_
+    if isinstance(fitted, Pipeline):
+        name, last = fitted.steps[-1]
+        fitted.steps[-1] = name, _as_tuned(last)
+    return fitted
+
+
+def _with_metric(study: Study, name: str) -> Study:
+    """Add the metric that tuning goes by, under which the assessment gives its choice."""
+    if any(each.name == name for each in study.metrics):
+        return study
+    return replace(
+        study, metrics=(*study.metrics, *resolve_metrics(name, study.data, study.estimator))
+    )
 
 
 def _with_usual_metrics(study: Study) -> Study:

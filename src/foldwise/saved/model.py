@@ -23,6 +23,7 @@ from foldwise.tables.schema import NewRows, Schema
 from foldwise.tables.spelling import key
 
 CHECKED_ROWS = 2_000
+ROWS_AT_ONCE = 20_000
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "skops")
 
 
@@ -118,8 +119,9 @@ class SavedModel:
 
     def outputs(self, rows: NewRows) -> np.ndarray:
         """Return each row's class probabilities, or its prediction as one column."""
-        if self.foreign is None:
-            return through(self.stages, rows.X)
+        if self.foreign is None:  # in parts, since many labels make the rows much wider
+            starts = range(0, len(rows.X), ROWS_AT_ONCE)
+            return np.vstack([through(self.stages, rows.X[i : i + ROWS_AT_ONCE]) for i in starts])
         X = rows.frame if self.foreign.takes_frame else rows.X
         return through(self.stages, outputs_of(self.estimator, X))
 
@@ -131,9 +133,18 @@ class SavedModel:
             return self.classes[outputs.argmax(axis=1)]
         return self.classes[labels_at(outputs, self.event, self.threshold)]
 
-    def predict(self, table: Any) -> pd.DataFrame:
-        """Return `prediction` and any class probabilities, for a file's or a data frame's rows."""
-        rows = table if isinstance(table, NewRows) else self.schema.apply(table)
+    def predict(self, table: Any, *, extrapolate: bool = False) -> pd.DataFrame:
+        """Return `prediction` and any class probabilities, for every row of a table.
+
+        Parameters
+        ----------
+        table : path or data frame
+            The new rows. The result has a pandas frame's index, and otherwise counts from zero.
+        extrapolate : bool
+            Go on although a column seems to mean something else than in training.
+        """
+        is_read = isinstance(table, NewRows)
+        rows = table if is_read else self.schema.apply(table, extrapolate=extrapolate)
         outputs = self.outputs(rows)
         frame = pd.DataFrame({"prediction": self.decide(outputs)}, rows.frame.index)
         if self.classes is not None and self.has_probabilities:

@@ -5,22 +5,17 @@ from typing import Any
 
 import pandas as pd
 
+from foldwise.tables.numbers import number_in
 from foldwise.tables.schema import NewRows
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_SIGNS = r"=+\-@＝＋－＠"
+_FORMULA = re.compile(rf"[\t\r]|\s*[{_SIGNS}]")
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 
 def sheet_of(rows: NewRows, predictions: pd.DataFrame) -> pd.DataFrame:
-    """Return the table's own cells, then the predictions. A name that both have is kept apart."""
-    cells = rows.table.cells.frame.loc[predictions.index, rows.table.frame.columns]
-    for name in cells:
-        if (read := rows.table.frame[name]).dtype.kind in "fiu":  # one decimal mark throughout
-            numbers = read.loc[cells.index].convert_dtypes()
-            is_code = numbers.isna() & cells[name].notna()
-            cells[name] = (
-                numbers.astype(object).mask(is_code, cells[name]) if is_code.any() else numbers
-            )
+    """Return the cells as written, then the predictions. A name that both have is kept apart."""
+    cells = rows.written().loc[rows.numbers, rows.table.frame.columns].set_axis(predictions.index)
     for name in predictions.columns.intersection(cells.columns):
         free = f"{name} (input)"
         while free in cells:
@@ -28,13 +23,15 @@ def sheet_of(rows: NewRows, predictions: pd.DataFrame) -> pd.DataFrame:
         cells = cells.rename(columns={name: free})
     sheet = pd.concat([cells, predictions], axis=1)
     for name in sheet.select_dtypes(exclude=["number", "datetime", "bool"]):
-        column = sheet[name].astype(object)
-        sheet[name] = column.replace(
-            {v: safe for v in column.unique() if (safe := _as_text(v)) is not v}
-        )
+        column = sheet[name]
+        if column.dtype == "str":  # most columns need no visit to each cell
+            is_suspect = column.str.contains(rf"[\t\r{_SIGNS}]", na=False).to_numpy()
+            sheet.loc[is_suspect, name] = column[is_suspect].map(_as_text)
+        else:
+            sheet[name] = pd.Series([_as_text(each) for each in column], column.index, object)
     return sheet.rename(columns=_as_text)
 
 
 def _as_text(cell: Any) -> Any:
     is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if is_formula and not number_in(cell) else cell

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from foldwise import notes
@@ -84,7 +85,7 @@ class _Replay:
     """Stands for a saved model in `validate`, where X is then the model's outputs."""
 
     def __init__(self, model: SavedModel) -> None:
-        self.predict = model.decide
+        self.predict = lambda outputs: model.decide(np.asarray(outputs))
         if model.classes is not None:
             self.classes_ = model.classes
         if model.has_probabilities:
@@ -103,7 +104,7 @@ def validation_of(
     usual = [*promised, *["calibration_intercept", "calibration_slope"] * has_risks]
     found = validate(
         _Replay(model),
-        model.outputs(rows),
+        pd.DataFrame(model.outputs(rows), rows.frame.index),
         rows.y,
         metric=list(metrics or usual),
         **rows.keywords,

@@ -15,7 +15,7 @@ from foldwise.errors import FoldwiseError, unknown
 from foldwise.limits import check_limit
 from foldwise.linalg.arnoldi import count_terms
 from foldwise.linalg.selection import MOST_COLUMNS
-from foldwise.models.encoder import TableEncoder
+from foldwise.models.encoder import SparseTableEncoder, TableEncoder
 from foldwise.models.polynomial import OrthogonalPolynomial
 from foldwise.models.spline import SmoothingSpline
 from foldwise.models.subsets import BestSubset, Stepwise
@@ -24,6 +24,9 @@ from foldwise.tables.problem import Problem
 
 Steps = list[tuple[str, Any]]
 
+MOST_DENSE_CELLS = 2 * 10**7  # rows × encoded columns, of which each worker holds several copies
+FEWEST_SPARSE_COLUMNS = 5  # encoded columns for each of the table's
+
 
 class Recipe(NamedTuple):
     """A model, and if it has one, its flexibility knob with the values to try."""
@@ -31,15 +34,18 @@ class Recipe(NamedTuple):
     estimator: Any
     knob: str | None = None
     values: Sequence[Any] = ()
+    metric: str | None = None  # what sets the knob, whichever metric a study shows
 
     @property
     def grid(self) -> dict[str, Sequence[Any]]:
         """The values as a `param_grid`."""
         return {} if self.knob is None else {self.knob: self.values}
 
-    def tuned(self, **keywords: Any) -> Any:
+    def tuned(self, metric: Any = None, **keywords: Any) -> Any:
         """Return the estimator that sets its own knob."""
-        return self.estimator if self.knob is None else Tuned(self.estimator, self.grid, **keywords)
+        if self.knob is None:
+            return self.estimator
+        return Tuned(self.estimator, self.grid, metric=self.metric or metric, **keywords)
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,20 @@ class _Facts:
         return TableEncoder(self.problem.categorical).fit_transform(self.problem.X)
 
     @cached_property
+    def width(self) -> int:
+        """The number of encoded columns."""
+        X, categorical = self.problem.X, self.problem.categorical
+        levels = TableEncoder(range(len(categorical))).fit(X[:, categorical]).levels_
+        return X.shape[1] + sum(len(each) - 1 for each in levels)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether the encoded table is large, and nearly all zeros."""
+        rows, columns = self.problem.X.shape
+        is_large = rows * self.width > MOST_DENSE_CELLS
+        return is_large and self.width >= FEWEST_SPARSE_COLUMNS * columns
+
+    @cached_property
     def rows(self) -> int:
         """Rows that even the small training sets of nested or rolling splits will have."""
         return max(2, len(self.problem.y) // (40 if "time" in self.problem.descriptors else 4))
@@ -67,6 +87,14 @@ class _Facts:
     def scaled(self, model: Any, knob: str | None = None, values: Sequence[Any] = ()) -> Recipe:
         steps = [("scale", StandardScaler()), ("model", model)]
         return self.recipe(steps, knob and f"model__{knob}", values)
+
+    def linear(self, model: Any, knob: str | None = None, values: Sequence[Any] = ()) -> Recipe:
+        """Scale for a model whose free intercept makes centring needless."""
+        recipe = self.scaled(model, knob, values)
+        if self.is_sparse:
+            encoder = SparseTableEncoder(self.problem.categorical)
+            recipe.estimator.set_params(encode=encoder, scale__with_mean=False)
+        return recipe
 
     def sizes(self) -> list[int]:
         """The numbers of columns or components to try; one-hot columns are fewer than they look."""
@@ -106,7 +134,7 @@ def _logistic(**settings: Any) -> LogisticRegression:
 
 
 def _linear(facts: _Facts) -> Recipe:
-    return facts.scaled(_least_squares())
+    return facts.linear(_least_squares())
 
 
 def _polynomial(facts: _Facts) -> Recipe:
@@ -125,13 +153,14 @@ def _polynomial(facts: _Facts) -> Recipe:
 
 def _ridge(facts: _Facts) -> Recipe:
     if facts.classify:
-        return facts.scaled(_logistic(), "C", _rounded(np.geomspace(1e-4, 100, 13)))
-    top = round(np.log10(len(facts.problem.y) * facts.encoded.shape[1])) + 1
-    return facts.scaled(Ridge(), "alpha", _rounded(np.logspace(top - 7, top, 29)))
+        return facts.linear(_logistic(), "C", _rounded(np.geomspace(1e-4, 100, 13)))
+    top = round(np.log10(len(facts.problem.y) * facts.width)) + 1
+    model = Ridge(tol=1e-10) if facts.is_sparse else Ridge()  # the sparse solver iterates
+    return facts.linear(model, "alpha", _rounded(np.logspace(top - 7, top, 29)))
 
 
 def _sparse(facts: _Facts, share: float) -> Recipe:
-    n, p = facts.encoded.shape
+    n, p = len(facts.problem.y), facts.width
     largest = facts.emptying_penalty() / share
     if facts.classify:
         values = _rounded(1 / (n * largest * np.geomspace(1, 1e-3 if n > 10 * p else 1e-2, 20)))
@@ -159,7 +188,7 @@ def _spline(facts: _Facts) -> Recipe:
 def _selection(facts: _Facts, kind: Any, **settings: Any) -> Recipe:
     if kind is BestSubset:
         remedy = "use the forward model, or fewer columns"
-        check_limit(facts.encoded.shape[1], MOST_COLUMNS, "columns to search exactly", remedy)
+        check_limit(facts.width, MOST_COLUMNS, "columns to search exactly", remedy)
     return facts.recipe([("model", kind(**settings))], "model__size", facts.sizes())
 
 
@@ -169,7 +198,7 @@ def _lda(facts: _Facts) -> Recipe:
 
 
 def _qda(facts: _Facts) -> Recipe:
-    if np.unique_counts(facts.problem.y).counts.min() <= facts.encoded.shape[1]:
+    if np.unique_counts(facts.problem.y).counts.min() <= facts.width:
         raise FoldwiseError("qda needs more rows in each class than columns; use lda or logistic.")
     model = import_module("sklearn.discriminant_analysis").QuadraticDiscriminantAnalysis()
     return facts.scaled(model, "reg_param", [0.001, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0])
@@ -242,9 +271,18 @@ def recipe_for(name: str | None, problem: Problem) -> Recipe:
     """Make the named model for a problem; by default, linear or logistic regression."""
     entry = entry_for(name or ("logistic" if problem.classify else "linear"))
     if entry.classify not in (None, problem.classify):
-        holds, instead = ("classes", "logistic") if problem.classify else ("numbers", "linear")
-        raise FoldwiseError(
-            f"{problem.roles.target!r} holds {holds}, which the {name} model can't predict; "
-            f"use a model such as {instead}."
-        )
-    return entry.make(_Facts(problem))
+        raise unsuited(f"the {name} model", problem)
+    # AUC or accuracy would as soon pick a penalty that flattens every probability.
+    return entry.make(_Facts(problem))._replace(metric="log_loss" if problem.classify else None)
+
+
+def unsuited(model: str, problem: Problem) -> FoldwiseError:
+    """Build the refusal of a model for numbers where there are classes, or the reverse."""
+    target = problem.roles.target
+    holds, instead = ("classes", "logistic or lasso") if problem.classify else ("numbers", "linear")
+    is_settled = problem.event is not None or target in problem.roles.categorical
+    if problem.classify and not is_settled and problem.table.kind(target) == "number":
+        instead += ", or ask for --metric mse to predict them as amounts"
+    return FoldwiseError(
+        f"{target!r} holds {holds}, which {model} can't predict; use a model such as {instead}."
+    )

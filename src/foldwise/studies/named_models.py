@@ -9,16 +9,29 @@ from sklearn.pipeline import Pipeline
 from foldwise.errors import FoldwiseError
 from foldwise.metrics import BUILT_IN
 from foldwise.metrics.resolve import canonical_name
-from foldwise.studies.catalogue import MODELS, Recipe, encoding, entry_for, recipe_for
+from foldwise.studies.catalogue import (
+    MODELS,
+    Entry,
+    Recipe,
+    encoding,
+    entry_for,
+    recipe_for,
+    unsuited,
+)
 from foldwise.tables.problem import Problem
 
 
 def task_for(models: Iterable[Any], metrics: Iterable[Any]) -> bool | None:
-    """Say whether models and metrics ask for classes, for numbers, or leave it open."""
-    for model in models:
-        classify = entry_for(model).classify if isinstance(model, str) else is_classifier(model)
-        if classify is not None:
-            return classify
+    """Say whether models and metrics ask for classes, for numbers, or leave it to the target.
+
+    Only a metric for numbers, or the linear model alone, makes amounts of a 0/1 target.
+    """
+    entries = [entry_for(each) if isinstance(each, str) else each for each in models]
+    tasks = [each.classify if isinstance(each, Entry) else is_classifier(each) for each in entries]
+    if next((task for task in tasks if task is not None), False):
+        return True
+    if len(entries) == 1 and entries[0] is MODELS["linear"]:
+        return False
     for name in (canonical_name(each) for each in metrics if isinstance(each, str)):
         if name in BUILT_IN:
             return BUILT_IN[name].needs != "value"
@@ -32,6 +45,8 @@ def recipe_and_predictors(model: Any, problem: Problem) -> tuple[Recipe, Any]:
     """
     if model is None or isinstance(model, str):
         return recipe_for(model, problem), problem.X
+    if is_classifier(model) != problem.classify:
+        raise unsuited(type(model).__name__, problem)
     from sklearn.compose import ColumnTransformer
 
     if any(isinstance(part, ColumnTransformer) for part in model.get_params().values()):

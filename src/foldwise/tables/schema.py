@@ -1,45 +1,40 @@
 """What a saved model knows of its table, and how that is applied to a new one."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from foldwise.data.levels import GAP
 from foldwise.errors import FoldwiseError
-from foldwise.tables.cells import Reading
-from foldwise.tables.column import Kind
-from foldwise.tables.findings import Finding, counted, named, option, quoted
+from foldwise.tables.cells import Cells, Reading
+from foldwise.tables.findings import Finding, counted, named, quoted
+from foldwise.tables.measure import Measure, Predictor
 from foldwise.tables.missing import missing_codes
+from foldwise.tables.novelty import far_out, refused_unless, strange_labels, unseen
 from foldwise.tables.outcome import Outcome
 from foldwise.tables.predictors import check_finite
 from foldwise.tables.prepare import described_rows, kinds_for
 from foldwise.tables.problem import Problem, as_predictor, keywords_for, matrix_of
 from foldwise.tables.read import load
 from foldwise.tables.roles import Roles
-from foldwise.tables.spelling import Names, tidy
+from foldwise.tables.spelling import Names
 from foldwise.tables.table import Table, name_of
-
-FAR = 3  # times the reach of the training values
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """One column of `X`."""
-
-    name: str
-    kind: Kind  # number, date or category
-    fill: float  # what stands in `X` for a missing value: the median, or the commonest level
-    levels: tuple[Any, ...] | None = None
-    reach: float | None = None  # how far from `fill` the training values went
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """A new table in the form that the model was fitted on."""
+    """A new table in the form that the model was fitted on.
+
+    `frame` has the index of the data frame that came in; a file's rows count from zero.
+    """
 
     table: Table
+    numbers: pd.Index  # of the rows, as in `table.cells`
     frame: pd.DataFrame  # the predictors under their saved names and labels, with gaps
     X: np.ndarray  # as `Problem.X`, with gaps filled
     y: np.ndarray | None
@@ -52,6 +47,13 @@ class NewRows:
         """Every finding as a sentence."""
         return tuple(each.sentence for each in self.findings)
 
+    def written(self) -> pd.DataFrame:
+        """Return the table's cells as they were written: 080 and 1.50, not 80 and 1.5."""
+        cells = self.table.cells
+        if cells.source is None or cells.is_typed or isinstance(cells.source.given, bytes):
+            return cells.frame
+        return load(cells.source.given, list(self.frame), cells.reading, numeric=()).frame
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -62,11 +64,12 @@ class Schema:
     descriptors: dict[str, str]  # columns by role: group, weight, site
     na: dict[str, list[str]]
     reading: Reading
+    measures: dict[str, Measure] | None  # of numbers and dates; None if the file has no record
 
     @classmethod
     def of(cls, problem: Problem) -> "Schema":
         """Describe a problem."""
-        predictors = []
+        predictors, measures, cells = [], {}, problem.table.cells
         for name, values in zip(problem.frame, problem.X.T, strict=True):
             seen, levels = values[~np.isnan(values)], problem.levels.get(name)
             if levels is None:
@@ -74,17 +77,24 @@ class Schema:
                 predictors.append(
                     Predictor(name, kind, fill, reach=float(np.abs(seen - fill).max()))
                 )
+                measures[name] = Measure.of(seen, cells.frame[name])
             else:
                 kind = "date" if problem.table.kind(name) == "date" else "category"
-                fill = float(np.bincount(seen.astype(int)).argmax())
+                has_gaps = len(seen) < len(values)
+                fill = GAP if has_gaps else float(np.bincount(seen.astype(int)).argmax())
                 predictors.append(Predictor(name, kind, fill, tuple(levels)))
-        roles = problem.roles.descriptors
+        roles, target = problem.roles.descriptors, problem.roles.target
+        if _holds_amounts(problem.outcome):
+            amounts = problem.column(target).to_numpy(float)
+            measures[target] = Measure.of(amounts, cells.frame[target])
+        verbatim = Names(cells.frame.columns).split(cells.reading.verbatim)
         return cls(
             tuple(predictors),
             problem.outcome,
             {role: roles[role] for role in ("group", "weight", "site") if role in roles},
-            missing_codes(problem.roles.na, problem.table.cells),
-            problem.table.cells.reading,
+            missing_codes(problem.roles.na, cells),
+            replace(cells.reading, verbatim=verbatim),
+            measures,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -98,12 +108,14 @@ class Schema:
         def with_tuples(record: Mapping[str, Any]) -> dict[str, Any]:
             return {k: tuple(v) if isinstance(v, list) else v for k, v in dict(record).items()}
 
+        measures = saved["measures"]
         return cls(
             tuple(Predictor(**with_tuples(each)) for each in saved["predictors"]),
             Outcome(**with_tuples(saved["outcome"])),
             dict(saved["descriptors"]),
             {name: list(codes) for name, codes in dict(saved["na"]).items()},
             Reading(**saved["reading"]),
+            measures and {name: Measure(**with_tuples(each)) for name, each in measures.items()},
         )
 
     def apply(
@@ -114,14 +126,18 @@ class Schema:
         labelled: bool = False,
         na: Sequence[str] = (),
         roles: Mapping[str, str | None] | None = None,
+        extrapolate: bool = False,
     ) -> NewRows:
         """Read a file or a frame for the saved model.
 
         With `labelled`, the target is needed and rows without it are left out. `roles` names the
         target, group, weight or site column where the new table calls it something else.
+        Without `extrapolate`, a column that plainly means something else is refused.
         """
         wanted = [each.name for each in self.predictors]
-        numeric = [each.name for each in self.predictors if each.kind == "number"]
+        # Numbers are read much faster as numbers, but a pipe can't be read again for its cells.
+        is_file = isinstance(data, str | os.PathLike) and Path(data).expanduser().is_file()
+        numeric = [each.name for each in self.predictors if each.kind == "number" and is_file]
         cells = load(data, wanted, reading, None if labelled else numeric)
         names = Names(cells.frame.columns)
         if absent := [name for name in wanted if names.find(name) is None]:
@@ -133,10 +149,10 @@ class Schema:
         kinds = kinds_for(Roles(**{"target": "", **described}))  # type: ignore[arg-type]
         kinds |= {names[each.name]: each.kind for each in self.predictors}
         if labelled:
-            is_amount = self.outcome.classes is None or (
-                self.outcome.rule and not self.outcome.labels
-            )
-            kinds[described["target"]] = "number" if is_amount else "category"
+            kinds[described["target"]] = "number" if _holds_amounts(self.outcome) else "category"
+        renamed = {name: names[name] for name in wanted}
+        renamed |= {self.outcome.name: described["target"]} if labelled else {}
+        cells = self._with_verbatim(cells, renamed, described)
         table = Table.of(
             cells,
             self._na(names, missing_codes(na, cells), described),
@@ -144,19 +160,30 @@ class Schema:
             self.reading,
             keep=kinds,
             only=True,
+            every_row=not labelled,
         )
         findings = [*table.findings, *table.require(kinds)]
-        rows = described_rows(table, described, findings)
+        rows = described_rows(table, described, findings) if labelled else _with_blank_rows(table)
         frame = pd.DataFrame(
             {each.name: _values(rows[names[each.name]], each) for each in self.predictors}
         )
-        X = self._matrix(frame, findings)
+        X = self._matrix(frame)
+        columns = dict(zip(wanted, X.T, strict=True))
+        if labelled and _holds_amounts(self.outcome):
+            columns[self.outcome.name] = rows[described["target"]].to_numpy(float)
+        written = {old: cells.frame[new] for old, new in renamed.items()}
+        if misfits := self._misfits(columns, frame, written):
+            findings += refused_unless(extrapolate, misfits)
+        findings += self._oddities(X, frame, misfits)
+        findings += self._fill(X)
         y = self.outcome.values(rows[described["target"]]) if labelled else None
         others = {
             role: rows[name].to_numpy() for role, name in described.items() if role != "target"
         }
         keywords = keywords_for(others, self.outcome.event)
-        return NewRows(table, frame, X, y, others, keywords, tuple(findings))
+        is_frame = isinstance(data, pd.DataFrame)
+        frame.index = data.index[rows.index - 1] if is_frame else pd.RangeIndex(len(frame))
+        return NewRows(table, rows.index, frame, X, y, others, keywords, tuple(findings))
 
     def _described(self, names: Names, roles: Mapping[str, str | None]) -> dict[str, str]:
         found = {role: names.find(name) for role, name in self.descriptors.items()}
@@ -174,23 +201,69 @@ class Schema:
                 codes.setdefault(name, []).extend(values)
         return codes
 
-    def _matrix(self, frame: pd.DataFrame, findings: list[Finding]) -> np.ndarray:
-        """Return `X`, and respell the labels of `frame` as the model knows them."""
+    def _with_verbatim(
+        self, cells: Cells, renamed: dict[str, str], described: dict[str, str]
+    ) -> Cells:
+        """Take as written the columns that were in training, under the new table's names."""
+        known = renamed | {old: described.get(role, "") for role, old in self.descriptors.items()}
+        saved = filter(None, map(known.get, self.reading.verbatim))
+        verbatim = (*cells.reading.verbatim, *saved)
+        return replace(cells, reading=replace(cells.reading, verbatim=verbatim))
+
+    def _matrix(self, frame: pd.DataFrame) -> np.ndarray:
+        """Return `X` with its gaps, and respell the labels of `frame` as the model knows them."""
         levels = {each.name: each.levels for each in self.predictors if each.levels is not None}
-        X, gaps = matrix_of(frame, levels), {}
+        X = matrix_of(frame, levels)
+        for name, values in zip(frame, X.T, strict=True):
+            if name in levels:
+                labels, known = frame[name], levels[name]
+                if name in self.reading.verbatim and isinstance(known[0], str):
+                    values[labels.notna() & ~labels.astype("str").isin(known)] = len(known)
+                is_new = values == len(known)
+                respelled = pd.Series(values, frame.index).map(dict(enumerate(known)))
+                frame[name] = respelled.mask(is_new, labels) if is_new.any() else respelled
+        return X
+
+    def _misfits(
+        self, columns: dict[str, np.ndarray], frame: pd.DataFrame, cells: dict[str, pd.Series]
+    ) -> dict[str, str]:
+        """Say how each column that plainly means something else than in training shows it."""
+        if self.measures is None:
+            return {}
+        found, predictors = {}, {each.name: each for each in self.predictors}
+        for name, values in columns.items():
+            predictor, seen = predictors.get(name), values[~np.isnan(values)]
+            if predictor and predictor.kind == "date":
+                continue
+            if predictor and predictor.levels is not None:
+                found[name] = strange_labels(frame[name].dropna(), seen, predictor.levels)
+            else:
+                found[name] = self.measures[name].misfit(seen, cells[name])
+        return {name: words for name, words in found.items() if words}
+
+    def _oddities(
+        self, X: np.ndarray, frame: pd.DataFrame, told: Collection[str]
+    ) -> Iterator[Finding]:
+        """Point to labels and values that the model has not met."""
         for each, values in zip(self.predictors, X.T, strict=True):
-            is_missing = np.isnan(values)
             if each.levels is not None:
                 if (is_new := values == len(each.levels)).any():
-                    findings.append(_unseen(frame[each.name][is_new]))
-                respelled = pd.Series(values, frame.index).map(dict(enumerate(each.levels)))
-                frame[each.name] = (
-                    respelled.mask(is_new, frame[each.name]) if is_new.any() else respelled
-                )
-            elif each.reach and (is_far := np.abs(values - each.fill) > FAR * each.reach).any():
-                findings.append(_far_out(each, values[is_far]))
-            if is_missing.any():
-                gaps[each.name], values[is_missing] = is_missing, each.fill
+                    yield unseen(frame[each.name][is_new])
+            elif each.name not in told:
+                measure = (self.measures or {}).get(each.name)
+                yield from far_out(each, measure, values[~np.isnan(values)])
+
+    def _fill(self, X: np.ndarray) -> list[Finding]:
+        """Fill the gaps of `X` in place, and say where that was a guess."""
+        gaps, empty = {}, []
+        for each, values in zip(self.predictors, X.T, strict=True):
+            is_missing = np.isnan(values)
+            values[is_missing] = each.fill
+            if is_missing.any() and (each.levels is None or each.fill != GAP):
+                gaps[each.name] = is_missing
+            elif is_missing.all():
+                empty.append(each.name)
+        findings = []
         if gaps:
             count = int(np.any(list(gaps.values()), axis=0).sum())
             sentence = (
@@ -199,7 +272,25 @@ class Schema:
             )
             is_open = any(each.all() for each in gaps.values())
             findings.append(Finding("missing", sentence, tuple(gaps), None, is_open))
-        return X
+        if empty:
+            sentence = f"No row has a value of {named(empty)}, so all count as gaps."
+            findings.append(Finding("missing", sentence, tuple(empty), None, True))
+        return findings
+
+
+def _holds_amounts(outcome: Outcome) -> bool:
+    return outcome.classes is None or bool(outcome.rule and not outcome.labels)
+
+
+def _with_blank_rows(table: Table) -> pd.DataFrame:
+    """Put back the empty rows among the data, unless they only space out the others."""
+    kept, cells = table.frame.index, table.cells.frame
+    if kept[-1] - kept[0] + 1 == len(kept):
+        return table.frame
+    between = cells.loc[kept[0] : kept[-1]]
+    blank = between.index[between.isna().all(axis=1)]
+    is_spacing = len(blank) >= max(len(kept) - 1, 2)
+    return table.frame if is_spacing else table.frame.reindex(kept.union(blank))
 
 
 def _values(column: pd.Series, predictor: Predictor) -> pd.Series:
@@ -212,23 +303,3 @@ def _values(column: pd.Series, predictor: Predictor) -> pd.Series:
                 "here; write it as it was written then."
             )
     return as_predictor(column, predictor.levels is not None)
-
-
-def _far_out(predictor: Predictor, values: np.ndarray) -> Finding:
-    sentence = (
-        f"{quoted(predictor.name)} is far outside what the model was fitted on in "
-        f"{counted(len(values), 'row')} ({values[0]:g}, where {predictor.fill:g} was typical); "
-        "check its units, and its codes for missing values."
-    )
-    return Finding("far out", sentence, (predictor.name,), is_open=True)
-
-
-def _unseen(cells: pd.Series) -> Finding:
-    name, labels = str(cells.name), [tidy(each) for each in cells.unique()]
-    remedy = option("na", f"{name}={labels[0]}")
-    sentence = (
-        f"The model has not met {named(labels, 4)} in {quoted(name)} "
-        f"({counted(len(cells), 'row')}), and treats it as none of the labels it knows; "
-        f"correct a misspelling, or add {remedy} if it means missing."
-    )
-    return Finding("unseen labels", sentence, (name,), remedy, is_open=True)
