@@ -30,6 +30,8 @@ def account_text(problem: Problem) -> str:
             subsequent_indent=" " * 14,
             break_on_hyphens=False,
         )
+    if problem.copies:
+        lines.append(f"  {'copies':<12}{counted(problem.copies, 'row')}, kept with the originals")
     return "\n".join(lines)
 
 
@@ -50,5 +52,6 @@ def _worded(column: ColumnAccount) -> str:
             0, f"{column.levels} classes" if is_target else counted(column.levels, "label")
         )
     if column.missing and column.role != "left out":
-        facts.append(f"{column.missing:,} missing")
+        is_level = column.role == "predictor" and column.levels is not None
+        facts.append(f"{column.missing:,} missing" + ", as a label of its own" * is_level)
     return f"{column.name} ({'; '.join(facts)})" if facts else column.name

@@ -35,10 +35,12 @@ def audit(
     """
     from foldwise.cli.job import Job
     from foldwise.studies.audit import audit_of_table
+    from foldwise.tables.grouping import check_sites_apart
 
     output = output or Output()
     check_output(output, [file])
     job = Job.read(file, columns, method or Method(), [model], site=site)
+    check_sites_apart(job.problem)
     recipe, X = job.recipe(model, knob)
     keywords = job.keywords | ({} if material is None else {"material": material})
     with fitting():

@@ -10,8 +10,14 @@ from foldwise.errors import FoldwiseError
 from foldwise.tables.column import SAMPLE, is_numeric
 from foldwise.tables.findings import Finding, named, option, quoted
 from foldwise.tables.roles import Roles
+from foldwise.tables.spelling import key
 from foldwise.tables.table import Table
-from foldwise.tables.words import names_a_time, names_an_identifier
+from foldwise.tables.words import (
+    names_a_counter,
+    names_a_measure,
+    names_a_postcode,
+    names_an_identifier,
+)
 
 MANY_LEVELS = 20  # text with more levels than this, and than half the rows, names the rows
 MOST_LEVELS = 500
@@ -24,6 +30,11 @@ _REASONS = {  # in words, and the option that uses such a column all the same
     "constant": ("it has the same value in every row", None),
     "ticks": ("it has one value and otherwise blanks; if a blank means no, fill them in", None),
     "empty": ("it has no values", None),
+    "unused rows": (
+        "it is filled only in rows that are left out, such as those with no target; "
+        "to use it, put its values in the rows that have one",
+        None,
+    ),
 }
 
 
@@ -48,13 +59,14 @@ def choose_predictors(table: Table, frame: pd.DataFrame, roles: Roles) -> Choice
     for name, reason in reasons.items():
         if name in excluded or name not in wanted:
             left_out[name] = "excluded" if name in excluded else "not in --features"
-        elif reason and (name not in insisted or reason == "empty"):
+        elif reason and (name not in insisted or reason in ("empty", "unused rows")):
             left_out[name] = reason
             unfit.setdefault(reason, []).append(name)
     findings = [_left_out(reason, names) for reason, names in unfit.items()]
     predictors = [name for name in roles.features or others if name not in left_out]
     if not predictors:
-        cause = f" ({findings[0].sentence.partition('; to use')[0].rstrip('.')})" if unfit else ""
+        causes = ". ".join(each.sentence.partition("; to use")[0].rstrip(".") for each in findings)
+        cause = f" ({causes})" if causes else ""
         raise FoldwiseError(
             f"No column is left to predict from{cause}; give the table some, or name them in "
             "--features."
@@ -74,12 +86,14 @@ def _left_out(reason: str, names: list[str]) -> Finding:
         sentence,
         tuple(names),
         flag and option(flag, *names),
-        reason in ("unnamed", "ticks"),
+        reason in ("unnamed", "ticks", "unused rows"),
     )
 
 
 def _reason(table: Table, column: pd.Series, among: int) -> str | None:
     name, kind = str(column.name), table.kind(str(column.name))
+    if not column.count():
+        return "unused rows" if table.frame[name].count() else "empty"
     if is_numeric(column):
         return _reason_for_numbers(table, name, column.to_numpy(), among)
     if kind == "date":
@@ -89,12 +103,13 @@ def _reason(table: Table, column: pd.Series, among: int) -> str | None:
         return _unvarying(filled, len(column))
     if name in table.cells.unnamed:
         return "unnamed"
-    if names_an_identifier(name) and len(levels) >= min(FEWEST_IDENTIFIERS, filled):
+    labels = [str(level) for level in levels[:SAMPLE]]
+    is_named = names_an_identifier(name) or (names_a_counter(name) and key(name) != "index")
+    if is_named and len(levels) >= min(FEWEST_IDENTIFIERS, filled):
         return "identifier"
     if kind == "number":  # one that could not be read, which the user must hear of
         return None
-    labels = [str(level) for level in levels[:SAMPLE]]
-    if len(levels) > MANY_LEVELS and _are_serial(labels):
+    if len(levels) > MANY_LEVELS and _are_serial(labels) and not names_a_postcode(name):
         return "identifier"
     is_long = np.mean([len(label) for label in labels]) > 50
     is_many = len(levels) > MANY_LEVELS and (is_long or 2 * len(levels) > filled)
@@ -102,7 +117,7 @@ def _reason(table: Table, column: pd.Series, among: int) -> str | None:
 
 
 def _unvarying(filled: int, rows: int) -> str:
-    return "empty" if not filled else "constant" if filled == rows else "ticks"
+    return "constant" if filled == rows else "ticks"
 
 
 def _are_serial(labels: list[str]) -> bool:
@@ -117,16 +132,23 @@ def _reason_for_numbers(table: Table, name: str, values: np.ndarray, among: int)
         return _unvarying(int((values == low).sum()), len(values))
     if name in table.cells.unnamed:
         return "unnamed"
-    if names_an_identifier(name):
-        distinct = pd.unique(values[~np.isnan(values)])
-        is_many = len(distinct) >= min(FEWEST_IDENTIFIERS, len(values))
-        return "identifier" if is_many and (distinct == distinct.round()).all() else None
     is_first = name == table.frame.columns[0] and among > 1 and len(values) >= 30
-    if is_first and name != "x" and not names_a_time(name):
-        every = table.frame[name].to_numpy()
-        if np.array_equal(np.sort(every), np.arange(len(every)) + every.min()):
-            return "identifier"
-    return None
+    if not (is_first or names_an_identifier(name) or names_a_counter(name)):
+        return None
+    every = table.frame[name].dropna().to_numpy()
+    distinct, counts = np.unique_counts(every)
+    if len(distinct) < min(FEWEST_IDENTIFIERS, len(values)) or (distinct != distinct.round()).any():
+        return None
+    span = float(every.max()) - float(every.min()) + 1
+    if names_a_counter(name):
+        # Measurements come in no order, and some of their values are commoner than others.
+        is_in_runs = counts.max() > 1 and np.count_nonzero(np.diff(every)) < len(distinct)
+        is_even = counts.min() == counts.max() and len(every) ** 2 > 10 * span
+        is_identifier = is_in_runs or is_even or (every[1:] > every[:-1]).all()
+    else:
+        counts_rows = len(distinct) == len(every) == span and not names_a_measure(name)
+        is_identifier = names_an_identifier(name) or counts_rows
+    return "identifier" if is_identifier else None
 
 
 def check_finite(column: pd.Series) -> None:

@@ -1,5 +1,6 @@
 """From a file or a frame, and what the user says of its columns, to a checked problem."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -7,9 +8,10 @@ import pandas as pd
 from foldwise.errors import FoldwiseError
 from foldwise.tables.cells import Reading
 from foldwise.tables.checks import check
-from foldwise.tables.checks.rows import duplicated, without_row_names
 from foldwise.tables.column import Kind, is_numeric
+from foldwise.tables.copies import duplicated, without_row_names
 from foldwise.tables.findings import Finding, counted, named, quoted, rows_named
+from foldwise.tables.grouping import grouped
 from foldwise.tables.missing import missing_codes, unused_codes
 from foldwise.tables.outcome import Outcome
 from foldwise.tables.predictors import check_finite, choose_predictors
@@ -24,12 +26,20 @@ _UNKNOWN = {"unknown", "unk", "not known", "missing", "pending", "not recorded",
 
 
 def problem_of(
-    data: Any, roles: Roles, classify: bool | None = None, reading: Reading | None = None
+    data: Any,
+    roles: Roles,
+    classify: bool | None = None,
+    reading: Reading | None = None,
+    has_own_splits: bool = False,
 ) -> Problem:
-    """Read and check a file or a frame. `classify` settles the task for a numeric target."""
+    """Read and check a file or a frame. `classify` settles the task for a numeric target.
+
+    Rows that belong together get groups, unless the roles or the caller's own splits settle that.
+    """
     cells = load(data, [roles.target], reading)
     names = Names(cells.frame.columns)
-    roles = roles.spelled_as(names)
+    is_ungrouped = roles.declines_groups(names)
+    roles = (replace(roles, group=None) if is_ungrouped else roles).spelled_as(names)
     table = Table.of(cells, missing_codes(roles.na, cells), kinds_for(roles), keep=roles.named)
     roles.spelled_as(Names(table.frame.columns))  # an empty column with no name is gone by now
     findings = [*table.findings, *unused_codes(roles.na, cells)]
@@ -64,6 +74,7 @@ def problem_of(
         tuple(choice.identifiers),
         tuple(findings),
     )
+    problem = problem if is_ungrouped else grouped(problem, has_own_splits)
     return problem.with_findings(check(problem, is_task_given=classify is not None))
 
 

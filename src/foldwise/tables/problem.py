@@ -30,6 +30,7 @@ class Problem:
     left_out: dict[str, str]  # for each column that is not used, why
     identifiers: tuple[str, ...]
     findings: tuple[Finding, ...]
+    copies: int = 0  # rows that the groups keep with an earlier row, as its copies
 
     @property
     def classify(self) -> bool:
@@ -71,9 +72,9 @@ class Problem:
         """What a study needs to know of the rows."""
         return keywords_for(self.descriptors, self.event)
 
-    def with_findings(self, more: Sequence[Finding]) -> "Problem":
-        """Return the same problem with more to say."""
-        problem = replace(self, findings=(*self.findings, *more))
+    def with_findings(self, more: Sequence[Finding], **changes: Any) -> "Problem":
+        """Return the problem with more to say, and with any changes that leave `X` as it is."""
+        problem = replace(self, findings=(*self.findings, *more), **changes)
         vars(problem)["X"] = self.X  # not built a second time
         return problem
 

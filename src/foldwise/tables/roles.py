@@ -6,7 +6,7 @@ from typing import Any
 
 from foldwise.errors import FoldwiseError
 from foldwise.tables.findings import quoted
-from foldwise.tables.spelling import Names
+from foldwise.tables.spelling import Names, key
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,18 @@ class Roles:
     def named(self) -> set[str]:
         """The columns that the user asks for."""
         return {*self.descriptors.values(), *self.features, *self.categorical}
+
+    def declines_groups(self, names: Names) -> bool:
+        """Say whether the group is the word none, and not a column of that name."""
+        if self.group is None or key(self.group) != "none":
+            return False
+        column = names.find(self.group)
+        otherwise_used = (
+            names[self.target],
+            *names.split(self.features),
+            *names.split(self.exclude),
+        )
+        return column is None or column in otherwise_used
 
     def spelled_as(self, names: Names) -> "Roles":
         """Return the roles with every column named as the table names it."""

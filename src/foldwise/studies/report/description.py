@@ -55,11 +55,13 @@ class Description:
     classes: int
     events: int | None
     groups: int | None
+    copies: int  # rows that were kept in one fold with an earlier row, as its copies
     site_count: int | None
     sites: dict[str, int]  # those described one by one, with their rows
     predictors: int
     categories: int
     incomplete_rows: int
+    gaps: tuple[str, ...]  # the kinds of predictor that have any: number, category
     characteristics: list[Characteristic]  # the target first
     left_out: dict[str, str]
     open_points: tuple[str, ...]
@@ -85,6 +87,8 @@ def description_of(problem: Problem) -> Description:
         details, kind = read.details if read else (), accounts[name].kind
         described.append(_characteristic(name, column, kind, details, parts, people))
 
+    is_missing = np.isnan(problem.X)
+
     def distinct(role: str) -> int | None:
         return len(pd.unique(problem.descriptors[role])) if role in problem.descriptors else None
 
@@ -100,11 +104,18 @@ def description_of(problem: Problem) -> Description:
         classes=len(outcome.classes or ()),
         events=None if outcome.event is None else int((problem.y == outcome.event).sum()),
         groups=distinct("group"),
+        copies=problem.copies,
         site_count=distinct("site"),
         sites={name: int(rows.sum()) for name, rows in sites.items()},
         predictors=problem.frame.shape[1],
         categories=len(problem.levels),
-        incomplete_rows=int(np.isnan(problem.X).any(axis=1).sum()),
+        incomplete_rows=int(is_missing.any(axis=1).sum()),
+        gaps=tuple(
+            dict.fromkeys(
+                "category" if name in problem.levels else "number"
+                for name in problem.frame.columns[is_missing.any(axis=0)]
+            )
+        ),
         characteristics=described,
         left_out=problem.left_out,
         open_points=tuple(map(shareable, problem.open_points)),

@@ -22,7 +22,7 @@ class People:
 
     def __init__(self, problem: Problem) -> None:
         self.codes, roles = None, problem.roles
-        if roles.group not in (None, roles.site):
+        if "group" in problem.descriptors and (roles.site is None or roles.group != roles.site):
             codes, labels = pd.factorize(problem.descriptors["group"])
             self.codes = codes if len(labels) >= FEWEST_SUMMARISED else None
 

@@ -30,6 +30,7 @@ from foldwise.studies.report.splitting import Splitting
 from foldwise.studies.report.subgroups import subgroup_columns, subgroups_of
 from foldwise.studies.size_curve import SizeCurve, size_curve
 from foldwise.studies.study import Study, data_for
+from foldwise.tables.grouping import check_sites_apart
 from foldwise.tables.problem import Problem
 
 Part = TypeVar("Part")
@@ -186,6 +187,7 @@ class _Work:
                 "An audit trains on whole sites, so it can't keep training before testing; "
                 "for one, run the report again without --time."
             )
+        check_sites_apart(self.problem)
         recipe = (
             Recipe(self.chosen) if self.splitting.is_large else self.entrants.recipes[self.name]
         )

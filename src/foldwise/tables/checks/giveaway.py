@@ -36,19 +36,18 @@ class _Rule(NamedTuple):
             y = np.unique(self.groups * (y.max() + 1) + y) % (y.max() + 1)
         counts = np.bincount(y)
         wrong = round(self.wrong * len(y) / len(self.y))
-        slips = _log_orders([wrong, len(y) - wrong]) + wrong * log(max(len(counts) - 1, 1))
-        return self.log_choices + slips - _log_orders(counts.tolist())
+        slips = log_orders([wrong, len(y) - wrong]) + wrong * log(max(len(counts) - 1, 1))
+        return self.log_choices + slips - log_orders(counts.tolist())
 
 
-def _log_orders(counts: list[int]) -> float:
+def log_orders(counts: list[int]) -> float:
+    """Return the logarithm of the number of ways to order things with these ties."""
     return lgamma(sum(counts) + 1) - sum(lgamma(count + 1) for count in counts)
 
 
 def giveaways(problem: Problem) -> Iterator[Finding]:
     """Stop for a predictor that decides the class; point to one that nearly does."""
-    insisted = set(problem.roles.features)
-    if not problem.classify:
-        yield from _copies(problem, [name for name in problem.frame if name not in insisted])
+    if not problem.classify or problem.roles.features:
         return
     y, groups = pd.factorize(problem.y)[0], problem.descriptors.get("group")
     groups = None if groups is None else pd.factorize(groups)[0]
@@ -57,19 +56,19 @@ def giveaways(problem: Problem) -> Iterator[Finding]:
     shares: dict[str, float] = {}
     for name, column in zip(problem.frame, problem.X.T, strict=True):
         is_labels = name in problem.levels
-        if name in insisted or (is_trial and _is_cleared(column[trial], is_labels, y[trial])):
+        if is_trial and _is_cleared(column[trial], is_labels, y[trial]):
             continue
         for rule in _rules(column, is_labels, y, groups):
             if rule.share <= WARNS_UP_TO and rule.log_chance() < allowed:
                 shares[name] = min(rule.share, shares.get(name, 1))
     if certain := [name for name, share in shares.items() if share <= STOPS_UP_TO]:
-        raise FoldwiseError(
+        cause = (
             f"{_alone(certain)} the class of {quoted(problem.roles.target)} away, as a value "
-            f"recorded after the outcome would; leave it out with {_exclusion(problem, certain)}, "
-            "or list it in --features if it is really known beforehand."
+            "recorded after the outcome would"
         )
+        raise refusal(problem, certain, cause)
     if shares:
-        yield _suspicion(problem, list(shares))
+        yield suspicion(problem, list(shares))
 
 
 def _is_cleared(column: np.ndarray, is_labels: bool, y: np.ndarray) -> bool:
@@ -113,20 +112,13 @@ def _wrong_by_cuts(ranks: np.ndarray, y: np.ndarray) -> int:
     return len(y) - int(right[-1])
 
 
-def _copies(problem: Problem, names: list[str]) -> Iterator[Finding]:
-    """Find a numeric target that is among the predictors again, perhaps in other units."""
-    if problem.frame.shape[1] < 2 or len(problem.y) < 2 * FEW:
-        return
-    rows = slice(None, None, len(problem.y) // SAMPLE + 1)
-    y, copies = problem.y[rows], []
-    for name in (name for name in names if name not in problem.levels):
-        x = problem.frame[name].to_numpy(float)[rows]
-        known = ~np.isnan(x)
-        with np.errstate(all="ignore"):
-            if known.sum() >= 2 * FEW and abs(np.corrcoef(x[known], y[known])[0, 1]) > 0.9999:
-                copies.append(name)
-    if copies:
-        yield _suspicion(problem, copies)
+def refusal(problem: Problem, names: list[str], cause: str) -> FoldwiseError:
+    """Word the stop for predictors that give the target away."""
+    it, it_is = ("it", "it is") if len(names) == 1 else ("them", "they are")
+    return FoldwiseError(
+        f"{cause}; leave {it} out with {_exclusion(problem, names)}, or list {it} in --features "
+        f"if {it_is} really known beforehand."
+    )
 
 
 def _alone(names: list[str], nearly: str = "") -> str:
@@ -134,13 +126,12 @@ def _alone(names: list[str], nearly: str = "") -> str:
 
 
 def _exclusion(problem: Problem, names: list[str]) -> str:
-    return option("exclude", *problem.roles.exclude, *names[: 2 * FEW])
+    return option("exclude", *problem.roles.exclude, *names[: 10 * FEW])
 
 
-def _suspicion(problem: Problem, names: list[str]) -> Finding:
+def suspicion(problem: Problem, names: list[str], cause: str | None = None) -> Finding:
+    """Word the open point for predictors that may give the target away."""
     remedy = _exclusion(problem, names)
-    sentence = (
-        f"{_alone(names, 'nearly ')} {quoted(problem.roles.target)} away; if it is not known "
-        f"before the outcome, leave it out with {remedy}."
-    )
+    cause = cause or f"{_alone(names, 'nearly ')} {quoted(problem.roles.target)} away"
+    sentence = f"{cause}; if it is not known before the outcome, leave it out with {remedy}."
     return Finding("giveaway", sentence, tuple(names), remedy, is_open=True)

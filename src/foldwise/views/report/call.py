@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from numbers import Number
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from foldwise.designs import Design, Given
 from foldwise.errors import FoldwiseError, unknown
@@ -42,9 +45,10 @@ def report(
 
     `models` are names or estimators, in a list or in a dict that names them. These keywords are
     the command's options: `site`, `features`, `exclude`, `categorical`, `na`, `event`, `group`,
-    `weight`, `time`, `fold_column`, `drop_duplicates`, `sheet`, `decimal`, `dates` and
-    `encoding`. These are `assess`'s: `cv`, `metric`, `threshold`, `level`, `random_state`,
-    `n_jobs`, `progress` and `checkpoint`.
+    `weight`, `time`, `fold_column`, `drop_duplicates`, `verbatim`, `sheet`, `decimal`, `dates`
+    and `encoding`. These are `assess`'s: `cv`, `metric`, `threshold`, `level`, `random_state`,
+    `n_jobs`, `progress` and `checkpoint`. A repeated identifier groups the folds, and copies of a
+    row stay together, unless `group="none"`.
     """
     valid = [*_OF_COLUMNS, *_OF_READING, *_OF_METHOD, *_OF_RUNNING]
     for name in sorted(keywords.keys() - valid):
@@ -66,7 +70,9 @@ def report(
     )
     if roles.fold_column is not None and "cv" in method:
         raise FoldwiseError("fold_column fixes the folds; drop cv.")
-    problem = problem_of(table, roles, classify, Reading(**among(_OF_READING)))
+    problem = problem_of(
+        table, roles, classify, Reading(**among(_OF_READING)), _is_fixed(method.get("cv"))
+    )
     if roles.fold_column is not None:
         method["cv"] = Given(problem.descriptors["fold_column"])
     contents = contents_of(problem, named, problem.keywords | method, subgroups)
@@ -76,6 +82,13 @@ def report(
     arguments = [repr(Path(table).name) if contents.data.is_file else "table"]
     arguments += [f"{name}={_spelled(value)}" for name, value in given.items() if value is not None]
     return written(contents, f"fw.report({', '.join(arguments)})", output)
+
+
+def _is_fixed(cv: Any) -> bool:
+    """Say whether `cv` brings splits of its own, which groups can't change."""
+    if cv is None or isinstance(cv, str | Number):
+        return False
+    return isinstance(cv, Given) or not get_routing_for_object(cv).consumes("split", ["groups"])
 
 
 def _listed(given: Any) -> Any:

@@ -26,6 +26,8 @@ _REASONS = {
     "unnamed": "Has no name",
     "constant": "The same in every row",
     "empty": "Has no values",
+    "unused rows": "Filled only in rows that were left out",
+    "ticks": "One value, and otherwise blanks",
     "excluded": "Excluded on request",
     "not in --features": "Not among the named predictors",
 }

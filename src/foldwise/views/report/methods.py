@@ -37,10 +37,11 @@ def _data(contents: Contents) -> Iterator[str]:
         yield f"Of {data.rows_read:,} rows read, we left out {data.rows_read - data.n:,}."
     steps = []
     if data.incomplete_rows:
-        steps.append(
-            f"missing values (in {counted(data.incomplete_rows, 'row')}) were replaced by the "
-            "median or the commonest label"
-        )
+        yield f"Predictor values were missing in {counted(data.incomplete_rows, 'row')}."
+    if "category" in data.gaps:
+        yield "A missing label was treated as a level of its own."
+    if "number" in data.gaps:
+        steps.append("missing numbers were replaced by the median")
     if data.categories:
         steps.append(f"categorical predictors ({data.categories:,}) were one-hot encoded")
     named = [name for name in procedure.models if name not in procedure.own_models]
@@ -85,6 +86,8 @@ def _validation(contents: Contents) -> Iterator[str]:
     yield f"We estimated performance by {headline.design} (training on {trained} rows){nested}."
     if "group" in roles:
         yield f"Rows with the same {quoted(roles['group'])} were never split."
+    if copies := contents.data.copies:
+        yield f"Duplicate rows ({copies:,}) were never split from the rows that they repeat."
     if procedure.runs_forward:
         order = quoted(roles["time"]) if "time" in roles else "the order of the rows"
         yield f"Training always preceded testing, by {order}."
