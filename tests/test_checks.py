@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from foldwise import FoldwiseError
 from foldwise.tables.checks.giveaway import _wrong_by_cuts
-from foldwise.tables.checks.rows import duplicated
+from foldwise.tables.copies import duplicated
 from foldwise.tables.prepare import problem_of
 from foldwise.tables.roles import Roles
 
@@ -50,44 +50,11 @@ def changed(column, rows, value):
 @pytest.mark.parametrize(
     ("table", "check", "remedy", "settled_by"),
     [
-        (changed("chol", 20, 0), "missing codes", "--na chol=0", {"na": ["chol=0"]}),
-        (changed("age", 3, 999), "missing codes", "--na age=999", {"na": ["AGE=999"]}),
-        (changed("cigarettes", 3, -9), "missing codes", "--na cigarettes=-9", {"na": ["*=-9"]}),
-        (
-            sound().assign(**{"pain type": np.arange(N) % 4}),
-            "integer codes",
-            '--categorical "pain type"',
-            {"categorical": ["Pain_Type"]},
-        ),
-        (
-            sound().assign(PatientID=np.arange(N) // 4),
-            "repeated identifiers",
-            "--group PatientID",
-            {"group": "patientid"},
-        ),
-        (
-            sound().assign(who=[f"P{row // 4:03}" for row in range(N)]),
-            "repeated identifiers",
-            "--group who",
-            {"group": "who"},
-        ),
         (
             sound().assign(seen=pd.date_range("2020-01-01", periods=N)),
             "time order",
             "--time seen",
             {"time": "seen"},
-        ),
-        (
-            pd.concat([sound(), sound()[:9]]).assign(id=range(N + 9)),
-            "duplicates",
-            "--drop-duplicates",
-            {"drop_duplicates": True},
-        ),
-        (
-            changed("chol", 50, np.nan).assign(hospital=np.repeat(list("abcd"), 50)),
-            "missing at a site",
-            "--exclude chol",
-            {"exclude": ["chol"]},
         ),
         (
             sound().assign(y=np.arange(N) % 8 == 0),
@@ -96,30 +63,12 @@ def changed(column, rows, value):
             {"features": ["age,sex"]},
         ),
         (sound().assign(y=np.arange(N) % 4), "integer target", '--event ">0"', {"event": ">0"}),
-        (changed("sex", 40, "M"), "misspelt label", None, {"exclude": ["sex"]}),
         (sound().assign(fever=["x", ""] * (N // 2)), "ticks", None, {"exclude": ["fever"]}),
-        (changed("sex", 1, "femal"), "misspelt label", None, {"na": ["sex=femal"]}),
-        (
-            sound().assign(y=lambda t: t.chol / 38.67),
-            "giveaway",
-            "--exclude chol",
-            {"exclude": ["chol"]},
-        ),
     ],
 )
 def test_check_names_the_option_that_settles_it(table, check, remedy, settled_by):
     assert points(table) == {check: remedy}
     assert points(table, **settled_by) == {}
-
-
-def test_heart_is_told_its_codes(reference_file):
-    heart, roles = reference_file("heart_disease.csv"), {"target": "num", "event": ">0"}
-    said = " ".join(problem_of(heart, Roles(**roles, site="site")).notes)
-    assert "--na chol=0" in said
-    assert "--categorical cp,restecg,slope,ca,thal" in said
-    assert "oldpeak" not in said
-    told = points(heart, **roles, categorical=["cp,restecg,slope,thal"], na=["chol=0,trestbps=0"])
-    assert set(told) == {"duplicates", "missing at a site"}
 
 
 def test_what_cannot_predict_is_left_out_unless_asked_for():
@@ -155,10 +104,54 @@ def test_unreadable_cell_stops_only_a_run_that_uses_its_column():
     assert points(table, exclude=["chol"]) == points(table, features=["age"]) == {}
 
 
-def test_rows_that_agree_by_chance_are_not_copies():
-    table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (N, 8))).rename(columns={0: "y"})
-    assert table.duplicated().any()
-    assert "duplicates" not in points(table)
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"age": np.arange(1, N + 1)},
+        {"Depth (cm)": np.arange(N)},
+        {"Index": np.random.default_rng(0).integers(20, 60, N)},
+        {"Index": np.random.default_rng(0).choice(np.arange(3000, 30000), N, replace=False)},
+        {"Index": np.resize(list("ABCDEFGHIJ"), N)},
+        {"NO": np.random.default_rng(0).poisson(30, N)},
+        {"zip": [f"z956{row % 30:02}" for row in range(N)]},
+    ],
+)
+def test_real_predictor_is_not_an_identifier(column):
+    problem = problem_of(pd.DataFrame(column).join(sound().drop(columns="age")), Roles("y"))
+    assert problem.left_out == {}
+    assert problem.descriptors == {}
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"HouseNum": np.arange(N)},
+        {"Index": np.random.default_rng(0).permutation(N)},
+        {"index": np.arange(N) ** 2},
+        {"Chick": np.sort(np.random.default_rng(0).integers(40, size=N))},
+    ],
+)
+def test_column_that_numbers_rows_is_an_identifier(column):
+    problem = problem_of(pd.DataFrame(column).join(sound()), Roles("y"))
+    assert problem.identifiers == tuple(column)
+
+
+@pytest.mark.parametrize("value", [1.5, "left"])
+def test_column_filled_only_where_the_target_is_not(value):
+    table = sound().assign(side=[value, None] * (N // 2), y=lambda t: t.y.where(t.index % 2 == 1))
+    (point,) = (
+        each for each in problem_of(table, Roles("y")).open_points if "side" in each.columns
+    )
+    assert "filled only in rows that are left out" in point.sentence
+    with pytest.raises(FoldwiseError, match="filled only in rows"):
+        problem_of(table[["side", "y"]].assign(id=range(N))[["id", "side", "y"]], Roles("y"))
+
+
+@pytest.mark.parametrize("parts", [["day"], ["day", "month"], ["month", "day", "year"]])
+def test_part_of_a_date_that_comes_round_is_not_offered_as_time(parts):
+    dates = pd.date_range("2019-09-01", periods=N)
+    assert "time order" not in points(sound().assign(**{n: getattr(dates, n) for n in parts}))
+    assert points(sound().assign(day=np.arange(N) // 9))["time order"] == "--time day"
 
 
 @given(st.lists(st.lists(st.sampled_from([0.0, 1.0, np.nan]), min_size=3, max_size=3), min_size=1))

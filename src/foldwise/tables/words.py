@@ -40,7 +40,7 @@ _NO_EVENT = "cens(or(ed|ing)?)?|alive|surv(ival|ived)?"
 _STATUS = re.compile(rf"(.* )?({_ENDPOINT}|{_NO_EVENT}|\w*stat(us)?|delta|outcome)( ?\d| .*)?")
 _SPAN = "times?|t|duration|dur|length|days?|weeks?|wks|months?|mos?|mths|years|yrs"
 _WATCHED = rf"{_ENDPOINT}|{_NO_EVENT}|fu|fup|follow(ed)?|observed|observation|obs|risk|tte"
-_FILLER = r"to|until|till|of|in|at|up|last|first|overall|free|total|or|\d+"
+_FILLER = r"to|until|till|of|in|at|up|last|first|overall|free|total|or|\d"
 
 
 def _words(name: str) -> str:
@@ -120,4 +120,4 @@ def names_a_follow_up(name: str, status: str) -> bool:
 
 def _own_words(status: str) -> str:
     """Return a pattern for the words of a status's name."""
-    return "|".join(word for word in _words(status).split() if len(word) > 1) or "status"
+    return "|".join(word for word in _words(status).split() if word[1:].isalpha()) or "status"

@@ -9,7 +9,6 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from foldwise.display import number
 from foldwise.errors import FoldwiseError
-from foldwise.models.encoder import TableEncoder
 from foldwise.studies.coefficients import Coefficients, coefficients
 from foldwise.studies.report.entrants import count_of_terms
 from foldwise.studies.report.privacy import FEWEST_NAMED, People
@@ -48,17 +47,20 @@ def coefficients_of(problem: Problem, level: float) -> Coefficients:
 
 
 def _terms(problem: Problem) -> pd.DataFrame:
-    encoder = TableEncoder(problem.categorical).fit(problem.X)
-    filled, columns, names = np.where(np.isnan(problem.X), encoder.fill_, problem.X), [], []
-    for name, values, usual in zip(problem.frame, filled.T, encoder.fill_, strict=True):
+    columns, names = [], []
+    for name, values in zip(problem.frame, problem.X.T, strict=True):
+        is_gap = np.isnan(values)
         if name not in problem.levels:
-            columns.append(values)
+            columns.append(np.where(is_gap, np.nanmedian(values), values))
             names.append(name)
-        labels = problem.levels.get(name, ())
+            continue
+        labels = [*map(number, problem.levels[name]), *["(missing)"] * bool(is_gap.any())]
+        codes = np.where(is_gap, len(labels) - 1, values)
+        usual = np.bincount(values[~is_gap].astype(int)).argmax()
         for code, label in enumerate(labels):
             if code != usual:
-                columns.append((values == code).astype(float))
-                names.append(f"{name}: {number(label)} vs {number(labels[int(usual)])}")
+                columns.append((codes == code).astype(float))
+                names.append(f"{name}: {label} vs {labels[usual]}")
     return pd.DataFrame(np.column_stack(columns), columns=names)
 
 

@@ -48,7 +48,7 @@ def follow_up_times(problem: Problem) -> Iterator[Finding]:
             continue
         is_named |= is_status and key(name) == "time"
         z, gain = _sooner(times[known], y[known], is_signed)
-        differs = z > CLEARLY and (is_status or gain > MUCH)
+        differs = z > CLEARLY and (is_status or (is_named and is_signed) or gain > MUCH)
         if is_status + is_named + differs >= 2 or (differs and is_signed and gain > 2 * MUCH):
             certain.append(name)
         elif is_status or (differs and is_signed):

@@ -16,30 +16,37 @@ PRECISION = 1e-6  # of a number whose rounding can't be seen, relative to its si
 def parts_of(X: np.ndarray, y: np.ndarray) -> list[int]:
     """Return the columns that give `y`, if any do. A product is a sum of logarithms."""
     with np.errstate(all="ignore"):
-        logs, log_y = np.log(np.abs(X)), np.log(np.abs(y))
-        for terms, total in product((X, logs), (y, log_y)):
-            rows = np.flatnonzero(np.isfinite(total))
-            for _ in range(2):  # the second time, without the rows that fitted worst
-                parts = _selected(terms[rows], total[rows])
-                known = np.isfinite(terms[:, parts]).all(axis=1) & np.isfinite(total)
-                rows = rows[known[rows]]
-                if not parts or len(rows) < max(len(parts) + SPARE_ROWS, len(y) / 3):
-                    break
-                slopes, misses = _fitted(terms[:, parts], total, rows)
-                blur = [_rounding(X[:, j], terms is logs)[known] for j in parts]
-                own = _rounding(y, total is log_y)[known]
-                if _is_exact(slopes, misses[known], total[known], np.array(blur), own):
-                    return sorted(parts)
-                rows = np.flatnonzero(known)
-                rows = rows[np.argsort(np.abs(misses[rows]))[: int(AGREEING * len(rows))]]
+        tries = (_parts_on_scale(X, y, *logs) for logs in product((False, True), repeat=2))
+        return sorted(next(filter(None, tries), []))
+
+
+def _parts_on_scale(X: np.ndarray, y: np.ndarray, log_X: bool, log_y: bool) -> list[int]:
+    """Fit a sum, and again without the rows that fit worst, since slips must not hide it."""
+    terms, total = np.log(np.abs(X)) if log_X else X, np.log(np.abs(y)) if log_y else y
+    rows = np.flatnonzero(np.isfinite(total))
+    for is_trimmed in False, True, True:
+        if len(rows) <= SPARE_ROWS or not np.ptp(total[rows]):
+            break
+        parts = _selected(terms[rows], total[rows])
+        known = np.isfinite(terms[:, parts]).all(axis=1) & np.isfinite(total)
+        rows = rows[known[rows]]
+        if len(rows) < max(len(parts) + SPARE_ROWS, len(y) / 3):
+            break
+        slopes, misses = _fitted(terms[:, parts], total, rows)
+        if misses[rows].var() < total[rows].var() / 2:
+            blur = np.array([_rounding(X[known, j], log_X) for j in parts])
+            if _is_exact(slopes, misses[known], total[known], blur, _rounding(y[known], log_y)):
+                return parts
+        elif is_trimmed:
+            break
+        rows = np.flatnonzero(known)
+        rows = rows[np.argsort(np.abs(misses[rows]))[: int(AGREEING * len(rows))]]
     return []
 
 
 def _selected(X: np.ndarray, y: np.ndarray) -> list[int]:
     """Choose columns by forward selection, then drop those that the others make needless."""
     n, known = len(y), np.isfinite(X)
-    if n <= SPARE_ROWS or not np.ptp(y):
-        return []
     Z = np.where(known, X, 0)
     Z = (Z - Z.sum(axis=0) / known.sum(axis=0).clip(1)) * known
     Z /= np.linalg.norm(Z, axis=0).clip(1e-300)
@@ -59,8 +66,6 @@ def _selected(X: np.ndarray, y: np.ndarray) -> list[int]:
         basis, left = np.column_stack([basis, new]), left - new * (new @ left)
         sizes = sizes - (new @ Z) ** 2
         parts.append(best)
-    if left @ left > 0.5:
-        return []
     noise = max(left @ left / (n - len(parts) - 1), 1e-16)
     inverse = np.linalg.pinv(basis.T @ Z[:, parts])
     slopes, inverse = inverse @ (y @ basis), inverse @ inverse.T
@@ -84,9 +89,9 @@ def _fitted(X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray,
 def _rounding(values: np.ndarray, as_log: bool) -> np.ndarray:
     """Return the step to which each value was rounded, or what that makes of its logarithm."""
     sizes = np.abs(values)
-    known, step = sizes[np.isfinite(sizes)], 0.0
+    step = 0.0
     for unit in 10.0 ** np.arange(6, -7, -1):
-        is_multiple = np.abs(known - (known / unit).round() * unit) <= 1e-7 * known
+        is_multiple = np.abs(sizes - (sizes / unit).round() * unit) <= 1e-7 * sizes
         if is_multiple.mean() >= 0.99:
             step = unit
             break

@@ -26,7 +26,7 @@ def restatements(problem: Problem) -> Iterator[Finding]:
         return
     rows = np.random.default_rng(0).choice(n, min(n, ROWS_TRIED), replace=False)
     rows = rows[np.argsort(problem.y[rows])]
-    X, y, names = problem.X[np.ix_(rows, numeric)], problem.y[rows], problem.frame.columns[numeric]
+    X, y, names = problem.X[rows][:, numeric], problem.y[rows], problem.frame.columns[numeric]
     close = _correlations(X, y)
     in_step = [j for j in np.flatnonzero(close > 0.1) if _is_in_step(X[:, j], y, len(names))]
     is_series = bool(in_step) and _follows_time(problem, rows)
