@@ -70,7 +70,7 @@ def test_encoder_agrees_with_scikit_learn():
     encode = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     theirs = make_column_transformer(
         (SimpleImputer(strategy="median"), [1]),
-        (make_pipeline(SimpleImputer(strategy="most_frequent"), encode), [0, 2]),
+        (make_pipeline(SimpleImputer(strategy="constant", fill_value=-1), encode), [0, 2]),
     )
     ours = TableEncoder([0, 2]).fit(X[:30])
     np.testing.assert_array_equal(ours.transform(X), theirs.fit(X[:30]).transform(X))

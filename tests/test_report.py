@@ -282,3 +282,26 @@ def test_forgotten_options_stand_beside_the_headline(reference_file):
     assert "--na chol=0" in answer
     assert re.search("--categorical cp,restecg,slope,", answer)
     assert "'site' is not a predictor and the sites are pooled" in answer
+
+
+def test_showing_auc_does_not_change_the_choice():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(120, 6))).add_prefix("x")
+    table["y"] = 1 * (table.x0 + rng.normal(size=120) > 0)
+    usual, by_auc = (
+        fw.report(table, "y", models="logistic", cv=3, metric=m) for m in (None, "auc")
+    )
+    assert by_auc.choice == usual.choice
+    assert "chosen by log loss" in by_auc.html
+
+
+def test_a_missing_label_is_a_level_in_the_methods_and_the_coefficients():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"kind": ["a", "a", "b", None] * 30})
+    table["y"] = 9 * table.kind.isna() + rng.normal(size=120)
+    report = fw.report(table, "y", models="linear", cv=3)
+    found = dict(zip(report.coefficients.terms, report.coefficients.estimates, strict=True))
+    expected = table.y[table.kind.isna()].mean() - table.y[table.kind == "a"].mean()
+    assert found["kind: (missing) vs a"] == pytest.approx(expected)
+    assert "a level of its own" in report.html
+    assert "replaced by the median" not in report.html

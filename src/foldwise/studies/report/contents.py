@@ -25,6 +25,7 @@ class Procedure:
     own_models: list[str]  # those that the user supplied
     are_defaults: bool
     inner_design: str | None  # None where there was nothing to choose
+    choosing_metric: str  # by which the model and its setting were chosen
     leading_metric: str  # the one that the answer opens with
     threshold: float | None
     level: float

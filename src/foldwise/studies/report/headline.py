@@ -55,8 +55,9 @@ class Headline:
         scores, baseline = scores_of(study, keep=True), baseline_of(study, keep=True)
         assessment = _in_plain_names(assessed(study, scores, baseline), entrants)
         choice = {"model": next(iter(entrants.recipes))}
-        if assessment.tuning is not None and assessment.chosen:
-            choice = assessment.tuning.params
+        for each in assessment.each_metric():
+            if each.tuning is not None and assessment.chosen:
+                choice = each.tuning.params
         difference = _against_baseline(study, scores, baseline, assessment)
         verdict = "untested" if difference.interval is None else "unclear"
         if difference.p_value < 1 - study.options.level:

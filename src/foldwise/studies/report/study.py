@@ -10,6 +10,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from foldwise import notes
 from foldwise.display import short_name
 from foldwise.errors import FoldwiseError
+from foldwise.metrics import resolve_metrics
 from foldwise.studies.audit import Audit, audit_of_table
 from foldwise.studies.catalogue import Recipe
 from foldwise.studies.coefficients import Coefficients
@@ -98,6 +99,8 @@ class _Work:
         scheme, inner = self.splitting.scheme, self.splitting.inner
         tuning = {"cv": inner, "random_state": self.seed}
         metrics = metrics_for(self.wanted_metric, data, scheme, self.entrants.chooser())
+        if (risk := self._risk_metric()) and risk not in [each.name for each in metrics]:
+            metrics = [*metrics, *resolve_metrics(risk, data, self.entrants.chooser())]
         self.keywords: dict[str, Any] = dict(keywords) | {
             "cv": scheme.design,
             "metric": metrics[0],
@@ -110,13 +113,20 @@ class _Work:
         self.comparison = self._compared(
             tuning, [m for m in metrics[1:] if m.name in ("auc", "rmse")]
         )
-        chooser = self.entrants.chooser(**tuning)
+        chooser = self.entrants.chooser(**tuning, metric=self._risk_metric())
         study = Study.of(chooser, self.entrants.X, problem.y, self.keywords | {"metric": metrics})
         if problem.roles.weight and not self.keywords["weight_fit"]:
             study = replace(study, notes=(_UNWEIGHTED_FITS, *study.notes))
         self.headline = Headline.of(study, self.entrants)
         self.name = self.headline.choice["model"]
         self.chosen = self.entrants.as_chosen(self.headline.choice)
+
+    def _risk_metric(self) -> str | None:
+        """Name the metric that named classifiers are tuned by, if every model can be."""
+        recipes = self.entrants.recipes.values()
+        if not all(hasattr(each.estimator, "predict_proba") for each in recipes):
+            return None
+        return next((each.metric for each in recipes if each.metric), None)
 
     def _compared(self, tuning: Mapping[str, Any], also: Sequence[Any]) -> Comparison | None:
         recipes, X = self.entrants.recipes, self.entrants.X
@@ -156,6 +166,7 @@ class _Work:
         if name is None:
             raise FoldwiseError("No model that was tried has a setting for its flexibility.")
         recipe, keywords = self.entrants.recipes[name], self.keywords | {"cv": self.splitting.inner}
+        keywords["metric"] = self._risk_metric() or keywords["metric"]
         found = curve(recipe.estimator, self.entrants.X, self.problem.y, recipe.grid, **keywords)
         return replace(found, fold_scores=None)
 
@@ -212,6 +223,7 @@ class _Work:
             own_models=[name for name, each in self.models.items() if not isinstance(each, str)],
             are_defaults=not self.models,
             inner_design=inner.describe(inner.apply(study.data, self.seed)) if has_chosen else None,
+            choosing_metric=self._risk_metric() or names[0],
             leading_metric=[*familiar, *names][0],
             threshold=study.data.threshold,
             level=study.options.level,

@@ -72,7 +72,7 @@ def _models(contents: Contents) -> Iterator[str]:
     if procedure.inner_design is not None:
         what = "model and its setting were" if len(procedure.models) > 1 else "setting was"
         yield (
-            f"The {what} chosen by {metric_name(contents.headline.metric)} in "
+            f"The {what} chosen by {metric_name(procedure.choosing_metric)} in "
             f"{procedure.inner_design}; on all rows this gave {chosen_model(contents)}."
         )
 
