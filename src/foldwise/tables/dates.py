@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 
 FIRST_SHORT_YEAR = 1940  # so 39 is 2039
+SERIAL_1970 = 25_569  # as spreadsheets count days
+_SERIALS = 10_000, 73_051  # 1927 to 2099; a smaller number is more likely a year or a slip
+_DATE_NAME = re.compile(r"(^|[\W_])(?i:date|datetime|datum|fecha|dob)($|[\W_])|[a-z]Date$")
 _CLOCK = r"(?:(?:T|,? )(?P<clock>\d\d?:\d\d.{0,24}))?"
 _YEAR_FIRST = re.compile(
     rf"(?P<year>[12]\d{{3}})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)[.日]?{_CLOCK}"
@@ -107,6 +110,17 @@ def orders_in(cells: Iterable[Any]) -> list[str]:
     orders = ["dmy" if a > 12 else "mdy" for a, b in pairs if (a > 12) != (b > 12)]
     # No country writes the month first with points.
     return orders or ["dmy" for each in found if each["by"] == "."]
+
+
+def names_a_date(name: str) -> bool:
+    """Recognise names such as visit_date, but not amounts such as sales_to_date."""
+    return bool(_DATE_NAME.search(name)) and not re.search(r"(?i:to.?date|days)", name)
+
+
+def from_serials(days: np.ndarray) -> np.ndarray:
+    """Convert a spreadsheet's day numbers, to the second. Other numbers give no date."""
+    days = np.where((days >= _SERIALS[0]) & (days < _SERIALS[1]), days, np.nan)
+    return ((days - SERIAL_1970) * 86_400).round().astype("datetime64[s]").astype("datetime64[us]")
 
 
 def as_times(spelled: Sequence[str | None] | pd.Series, form: str = "mixed") -> np.ndarray:

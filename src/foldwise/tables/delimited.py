@@ -5,13 +5,14 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection
-from itertools import islice
+from itertools import islice, pairwise, zip_longest
 from typing import Any
 
 import pandas as pd
 
 from foldwise.errors import FoldwiseError
 from foldwise.tables.cells import Cells, Reading
+from foldwise.tables.column import FEW
 from foldwise.tables.findings import Finding, quoted, rows_named
 from foldwise.tables.header import (
     SEARCHED,
@@ -23,9 +24,11 @@ from foldwise.tables.header import (
     find_header,
     searched,
 )
-from foldwise.tables.numbers import marks_in
+from foldwise.tables.labels import PADDED, run_together
+from foldwise.tables.numbers import is_plain_number, marks_in
 from foldwise.tables.source import Source, check_shape, damaged
-from foldwise.tables.spelling import NO_VALUE
+from foldwise.tables.spelling import NO_VALUE, loose_key
+from foldwise.tables.words import names_an_identifier
 
 HEAD_BYTES = 1 << 22
 HEAD_CELLS = 50_000  # checked one by one, as a file typed by hand needs
@@ -35,6 +38,9 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
     *("cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030"),
 )
+_CONVERTED = re.compile(r"(?im)^([-+.,]*\d[-+.,\de]*|true|false|-?inf) *$")
+_UNLIKE_AN_AMOUNT = re.compile(r"(?m)^(0\d+|\d{16,}) *$")
+_DECIMAL = re.compile(r"-?\d+(\.\d+)?")
 
 
 def read_delimited(
@@ -64,20 +70,36 @@ def read_delimited(
     marks = marks_in(cell for row in body[: 500 // width + 3] for cell in row)
     marks = marks or marks_in(cell for row in body for cell in row)
     names, unnamed, renamed = column_names(header.names, width, expected)
-    frame = _body(
-        source,
-        as_written(names, numeric),
-        sep=separator,
-        encoding=encoding,
+    layout = {
+        "sep": separator,
+        "encoding": encoding,
         # Other values of these two slow pandas down, and padding is trimmed later in any case.
-        encoding_errors="strict" if encoding == "utf-8" else "backslashreplace",
-        skipinitialspace=separator == " " or f'{separator} "' in text,
-        skiprows=header.start,
-        names=range(width),
-        decimal=reading.decimal or _safe_mark(marks, separator),
-    )
-    frame.index = pd.RangeIndex(header.start + 1, header.start + 1 + len(frame))
-    frame.columns = names
+        "encoding_errors": "strict" if encoding == "utf-8" else "backslashreplace",
+        "skipinitialspace": separator == " " or f'{separator} "' in text,
+        "skiprows": header.start,
+        "names": range(width),
+        "decimal": reading.decimal or _safe_mark(marks, separator),
+    }
+
+    def read(as_text: list[int], **more: Any) -> pd.DataFrame:
+        frame = _parsed(source, as_text, **layout, **more)
+        return frame.set_axis(pd.RangeIndex(header.start + 1, header.start + 1 + len(frame)))
+
+    def as_text(wanted: list[str]) -> pd.DataFrame:
+        places = [place for place, name in enumerate(names) if name in wanted]
+        # pandas can't pick from more names than the rows have cells.
+        is_full = all(len(row) == width for row in body[:1])
+        frame = read(places, usecols=places if is_full else None)[places]
+        return frame.set_axis([names[place] for place in places], axis=1)
+
+    labels = {*as_written(names, numeric), *_label_columns(names, body, expected)}
+    frame = read(sorted(labels)).set_axis(names, axis=1)
+    if mixed := _mixed_columns(frame):
+        frame[mixed] = as_text(mixed)
+    if len(frame) > len(body) and (repeated := _repeated_identifiers(frame)):
+        for name, written in as_text(repeated).items():
+            if written.str.match(PADDED.pattern).any() or frame[name].max() >= 2**53:
+                frame[name] = written
     words = f"text with {SEPARATORS[separator]}"
     if not encoding.casefold().startswith("utf-8"):
         words += f", {encoding}"
@@ -87,7 +109,51 @@ def read_delimited(
             f"There is no column {quoted(lost[0])} in {source.name} when it is read as {encoding}; "
             "check the name, add an --encoding such as cp1252, or save the file as CSV UTF-8."
         )
-    return Cells(frame, words, findings + renamed, marks, unnamed=unnamed)
+    if reading.encoding is None and (sign := _lost_currency(head, text, encoding)):
+        raise FoldwiseError(
+            f"{source.name} seems to be in {encoding}, but in cp1252 it has amounts in {sign}; "
+            f"add --encoding cp1252 or --encoding {encoding}, or save the file as CSV UTF-8."
+        )
+    is_spaced = width > 1 and any(len(a) < 2 <= len(b) for a, b in pairwise(body))
+    return Cells(
+        frame, words, findings + renamed, marks, False, unnamed, is_spaced, as_text=as_text
+    )
+
+
+def _lost_currency(head: bytes, text: str, encoding: str) -> str | None:
+    """Find a sign before a number that a guessed code page has turned into a letter."""
+    found = None if "utf" in encoding.casefold() else re.search(rb"[\0-/;|][\xa3\x80] ?\d", head)
+    sign = found and found[0][1:2].decode("cp1252")
+    return sign if sign and sign not in text else None
+
+
+def _label_columns(names: list[str], body: list[list[str]], expected: Collection[str]) -> list[int]:
+    """Find the columns whose first rows show that pandas would lose something by converting."""
+    places, wanted = [], set(map(loose_key, expected))
+    columns = zip_longest(*body, fillvalue="")
+    for place, (name, column) in enumerate(zip(names, columns, strict=False)):
+        cells = set(column).difference(NO_VALUE)
+        lines = "\n".join(cells)
+        if not _CONVERTED.search(lines):
+            places += [place] * bool(cells or "NA" in column)  # where NA may be a label
+        elif _UNLIKE_AN_AMOUNT.search(lines):
+            is_even = len(set(map(len, cells))) == 1 and len(next(iter(cells))) < 16
+            places += [place] * (names_an_identifier(name) or not is_even)
+        elif wanted and len(cells) <= 2 * FEW and loose_key(name) in wanted:  # perhaps classes
+            places += [place] * (all(map(_DECIMAL.fullmatch, cells)) and run_together(cells))
+    return places
+
+
+def _mixed_columns(frame: pd.DataFrame) -> list[str]:
+    """pandas types a long column piece by piece, and would spell 007 in two ways."""
+    objects = frame.columns[frame.dtypes == "object"]
+    return [name for name in objects if pd.api.types.infer_dtype(frame[name]) != "boolean"]
+
+
+def _repeated_identifiers(frame: pd.DataFrame) -> list[str]:
+    """Find identifiers that repeat as numbers, perhaps only because they were read as such."""
+    numbers = frame.columns[[dtype.kind in "fiu" for dtype in frame.dtypes]]
+    return [name for name in numbers if names_an_identifier(name) and not frame[name].is_unique]
 
 
 def _encoding_of(head: bytes) -> str:
@@ -153,16 +219,22 @@ def _uneven_rows(rows: list[list[str]], header: Header, separator: str, name: st
             if any("\n" in cell and cell.count(separator) >= last_named for cell in row):
                 raise _unclosed_quote(name, number)
             short += [number] * (count_filled(row) > max(1, width // 2))
-        elif "\n" in (whole := "".join(row)) and whole.count(separator) >= max(2, last_named):
-            lines = (line for cell in row for line in cell.splitlines()[1:-1])
-            is_two_rows = width > 3 and whole.count(separator) == width - 1
-            if is_two_rows or any(line.count(separator) == width - 1 for line in lines):
-                raise _unclosed_quote(name, number)
+        elif "\n" in (whole := separator.join(row)) and _are_rows(whole, separator, width):
+            raise _unclosed_quote(name, number)
     sentence = (
         f"There are fewer cells than column names in {rows_named(short)}, so the last columns "
         "count as missing there; if an earlier cell was dropped, correct the file."
     )
     return [Finding("short rows", sentence, is_open=True)] if short else []
+
+
+def _are_rows(text: str, separator: str, width: int) -> bool:
+    """Tell rows that two stray quotes have joined from a cell of several lines."""
+    lines = [line.split(separator) for line in text.splitlines() if line.strip()]
+    if width < 3 or len(lines) < 2 or any(len(line) != width for line in lines):
+        return False
+    agree = [is_plain_number(a) == is_plain_number(b) for a, b in zip(*lines[:2], strict=True)]
+    return sum(agree) > 0.7 * width
 
 
 def _too_many_cells(name: str, row: Any, cells: Any, width: Any) -> FoldwiseError:
@@ -184,28 +256,20 @@ def _safe_mark(marks: frozenset[str], separator: str) -> str:
     return "." if separator == "," and not marks else "\x01"
 
 
-def _body(source: Source, verbatim: list[int], **layout: Any) -> pd.DataFrame:
-    gaps = dict.fromkeys(layout["names"], NO_VALUE) | dict.fromkeys(verbatim, ("",))
-
-    def read(as_text: list[int]) -> pd.DataFrame:
-        return pd.read_csv(
-            source.content,
-            header=None,
-            compression=None,
-            skip_blank_lines=False,  # so that rows keep their numbers
-            keep_default_na=False,
-            na_values=gaps if verbatim else NO_VALUE,
-            dtype=dict.fromkeys(as_text, str) or None,
-            **layout,
-        )
-
+def _parsed(source: Source, as_text: list[int], **layout: Any) -> pd.DataFrame:
+    gaps = dict.fromkeys(layout["names"], NO_VALUE) | dict.fromkeys(as_text, ("",))
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = read(verbatim)
-        # pandas types a long column piece by piece, and would spell 007 in two ways.
-        objects = frame.columns[frame.dtypes == "object"]
-        if mixed := [n for n in objects if pd.api.types.infer_dtype(frame[n]) != "boolean"]:
-            frame[mixed] = read(mixed + verbatim)[mixed]
+            return pd.read_csv(
+                source.content,
+                header=None,
+                compression=None,
+                skip_blank_lines=False,  # so that rows keep their numbers
+                keep_default_na=False,
+                na_values=gaps if as_text else NO_VALUE,
+                dtype=dict.fromkeys(as_text, str) or None,
+                **layout,
+            )
     except UnicodeError as error:
         raise FoldwiseError(
             f"{source.name} is not all in {layout['encoding']}; add an --encoding such as cp1252, "
@@ -217,4 +281,3 @@ def _body(source: Source, verbatim: list[int], **layout: Any) -> pd.DataFrame:
         if found := re.search(r"EOF inside string starting at row (\d+)", str(error)):
             raise _unclosed_quote(source.name, int(found[1]) + 1) from error
         raise damaged(source.name, error) from error
-    return frame

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from foldwise.errors import FoldwiseError
 from foldwise.tables.dates import is_date
 from foldwise.tables.findings import Finding, named, quoted, rows_named
-from foldwise.tables.numbers import is_plain_number
+from foldwise.tables.numbers import is_plain_number, number_in
 from foldwise.tables.spelling import loose_key, means_no_number, tidy
 
 Rows = Sequence[Sequence[Any]]
@@ -55,15 +56,18 @@ def find_header(rows: Rows, expected: Collection[str], name: str) -> Header:
         raise FoldwiseError(f"{name} is empty; give a table with a header row.")
     wide = [index for index, count in enumerate(filled) if 2 * count > max(filled)]
     matches = {index: count_named(rows[index], expected) for index in wide}
-    if any(matches.values()):
-        best = [index for index in wide if matches[index] == max(matches.values())]
+    # A target called 6 or yes is also met among the values.
+    best = [i for i in wide if matches[i] and not _is_data(rows[i], rows[wide[0] :], expected)]
+    if best:
+        best = [index for index in best if matches[index] == max(map(matches.__getitem__, best))]
     else:
         best = [index for index in wide if not str(rows[index][0]).startswith("# ")] or wide
         best = wide if all(map(_is_value, filter(tidy, rows[best[0]]))) else best
     row = _most_like_names(rows, best)
-    if not matches[row] and all(map(_is_value, filter(tidy, rows[row]))):
+    if _is_data(rows[row], rows[row + 1 :], expected):
         raise FoldwiseError(
-            f"{name} starts with numbers, in row {row + 1}; add a header row of column names."
+            f"Row {row + 1} of {name} holds values, not names "
+            f"({named(filter(tidy, rows[row]), 4)}); add a header row of column names."
         )
     start = row + 1
     while start < min(len(rows), row + 4) and _describes_columns(rows[start], rows[start + 1 :]):
@@ -82,6 +86,44 @@ def find_header(rows: Rows, expected: Collection[str], name: str) -> Header:
 
 def _is_value(cell: Any) -> bool:
     return is_plain_number(cell) or is_date(cell)
+
+
+def _is_data(row: Sequence[Any], others: Rows, expected: Collection[str]) -> bool:
+    """Say whether a row's cells are like those of other rows, and so are no names."""
+    filled = [index for index, cell in enumerate(row) if tidy(cell)]
+    wanted = set(map(loose_key, expected))
+    asked = [index for index in filled if loose_key(row[index]) in wanted] if wanted else []
+    others = [other for other in others[:30] if list(other) != list(row)]
+    values, alike, seen = 0, 0, dict.fromkeys([*asked[:20], *filled[:20]])
+    for index in seen:
+        column = [each[index] for each in others if index < len(each) and tidy(each[index])]
+        if _is_value(cell := row[index]):
+            values += 1
+            alike += _is_among(cell, column)
+        elif tidy(cell) in map(tidy, column) or means_no_number(tidy(cell)):
+            alike += 1
+        elif index in asked or 2 * sum(map(_is_value, column)) > len(column):
+            return False
+    # Columns may be called 0, 1, 2, or by their years or wavelengths.
+    sizes = [_size(row[index]) for index in filled[:20] if is_plain_number(row[index])]
+    is_even = len(sizes) > 2 and len({b - a for a, b in pairwise(sizes)}) == 1
+    is_ordered = len(sizes) > 1 and sorted({*sizes}) in (sizes, sizes[::-1])
+    if values < len(seen):
+        return 2 * alike > len(seen) and not (is_ordered and (is_even or len(sizes) > 7))
+    are_names = not alike or (is_ordered and (is_even or alike < len(seen) or len(sizes) > 7))
+    return not (asked and are_names)
+
+
+def _size(cell: Any) -> float:
+    return number.value if (number := number_in(cell)) else 0.0
+
+
+def _is_among(cell: Any, column: list[Any]) -> bool:
+    sizes = [_size(each) for each in column if _is_value(each) and is_date(each) == is_date(cell)]
+    if not sizes:
+        return False
+    margin = (max(sizes) - min(sizes)) / 2
+    return min(sizes) - margin <= _size(cell) <= max(sizes) + margin
 
 
 def _most_like_names(rows: Rows, candidates: list[int]) -> int:

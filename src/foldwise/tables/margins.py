@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from foldwise.tables.cells import Cells
-from foldwise.tables.column import SAMPLE, is_numeric, whole_if_possible
+from foldwise.tables.column import FEW, SAMPLE, is_numeric, whole_if_possible
 from foldwise.tables.dates import is_date
 from foldwise.tables.findings import Finding, quoted, rows_named
 from foldwise.tables.numbers import number_in
-from foldwise.tables.spelling import key, tidy
+from foldwise.tables.spelling import key, means_no_number, tidy
 
 LAST_ROWS = 12  # in which footnotes and totals are looked for
 _TOTAL = (
@@ -23,7 +24,6 @@ _STATISTIC = (
     r"standard deviation|mittelwert|moyenne|media|média|promedio"
 )
 _SUMMARY = re.compile(rf"({_TOTAL}|{_STATISTIC})( ?\(.*\))?:?")
-_NAME_TOO = re.compile("sd|min|max|total")
 _SUBTOTAL = re.compile(rf"(.* )?{_TOTAL}( .*)?:?")
 
 
@@ -33,7 +33,10 @@ def trimmed(
     """Return the cells that are data, and say what else there was. Columns in `keep` stay."""
     frame, findings = cells.frame, list[Finding]()
     if not cells.is_typed:
-        frame = _without(frame, _rows_where(frame, _is_blank))
+        blank = _rows_where(frame, _is_blank)
+        if every_row and len(blank) and not cells.is_spaced:  # cases, unless they come last
+            blank = blank[blank > frame.index.difference(blank).to_numpy().max(initial=0)]
+        frame = _without(frame, blank)
         for check, what, rows in (
             ("header", "the column names again", _rows_where(frame, _is_name)),
             ("totals", "a summary or a footnote", [] if every_row else _footer(frame)),
@@ -74,7 +77,7 @@ def _is_blank(column: pd.Series) -> np.ndarray:
 def _is_name(column: pd.Series) -> np.ndarray:
     if column.dtype.kind != "O":
         return np.zeros(len(column), bool)
-    return column.isin([column.name, f"\ufeff{column.name}"]).to_numpy()
+    return (column.astype("str").str.strip(" \t\xa0\ufeff") == column.name).to_numpy(bool)
 
 
 def _rows_where(frame: pd.DataFrame, holds: Any) -> pd.Index:
@@ -95,45 +98,71 @@ def _is_index(column: pd.Series) -> bool:
 
 
 def _footer(frame: pd.DataFrame) -> list[int]:
-    """Find the last rows that are labelled as totals, or that hold only a remark."""
-    rows: list[int] = []
-    last = frame.iloc[-min(LAST_ROWS, len(frame) - 1) :] if len(frame) > 1 else frame.iloc[:0]
-    for number, row in zip(last.index[::-1], last.to_numpy(object)[::-1], strict=True):
-        filled = [(i, cell) for i, cell in enumerate(row) if not _is_nothing(cell)]
-        words = [
-            (i, cell)
-            for i, cell in filled
-            if isinstance(cell, str) and not number_in(cell) and not is_date(tidy(cell))
-        ]
-        labels = [(i, cell) for i, cell in words if _SUMMARY.fullmatch(key(cell))]
-        is_prose = words[:1] == filled[:1] and any(re.search("[ :`]", c) for _, c in words[:1])
-        is_apart = number - 1 not in frame.index
-        signs = is_prose + is_apart + (len(words) == len(filled))
+    """Find the last rows that hold only a remark, or are labelled as totals and prove to be."""
+    suspects: list[tuple[int, Any]] = []  # from the top: a position, and its label's column
+    for position in range(len(frame) - 1, max(0, len(frame) - 1 - LAST_ROWS), -1):
+        row = frame.iloc[position].to_numpy(object)
+        filled = [i for i, cell in enumerate(row) if not _is_nothing(cell)]
+        words = [i for i in filled if _is_word(row[i])]
+        labels = [i for i in words if _SUMMARY.fullmatch(key(row[i]))]
+        is_prose = bool(words) and words[0] == filled[0] and bool(re.search("[ :`]", row[words[0]]))
+        signs = is_prose + _is_apart(frame, position) + (len(words) == len(filled))
         is_remark = signs >= 2 and len(filled) <= min(3, len(row) / 2)
         marked = labels or (words if is_remark else [])
-        if not marked or not all(_is_alone(frame.iloc[:, i], cell) for i, cell in marked):
+        if not marked or not all(_is_alone(frame.iloc[:, i], row[i]) for i in marked):
             break
-        if labels and len(words) > len(labels) and labels[0] != filled[0]:
-            break  # a row of data with a label such as "average"
-        rows.append(number)
-    return [] if len(rows) == 1 and _is_a_case(frame, rows[0]) else rows[::-1]
+        suspects.insert(0, (position, labels[0] if labels else None))
+    for position, label in suspects:
+        if label is None or _is_summary(frame, position, label, len(suspects) > 1):
+            return frame.index[position:].tolist()
+    return []
 
 
-def _is_a_case(frame: pd.DataFrame, number: int) -> bool:
-    """Recognise a last row of data whose label, such as Max, SD or Total, only sounds like none."""
-    row, others = frame.loc[number], frame.iloc[:-1].tail(SAMPLE)
-    labels = [
-        n for n, cell in row.items() if isinstance(cell, str) and _NAME_TOO.fullmatch(key(cell))
-    ]
-    if number - 1 not in frame.index or not labels:
-        return False
-    if any(not isinstance(cell, str) or number_in(cell) for cell in others[labels[0]].dropna()):
-        return False  # it stands among numbers
-    if key(row[labels[0]]) != "total":
-        return True  # alone, such a statistic summarises nothing
-    sizes = others.select_dtypes("number").abs().sum()
-    is_complete = not any(map(_is_nothing, row))
-    return is_complete and len(sizes) > 0 and bool((row[sizes.index].abs() <= sizes / 2).all())
+def _is_summary(frame: pd.DataFrame, position: int, label: int, has_company: bool) -> bool:
+    """Tell a row of statistics from a person called Max, or a firm called Total."""
+    row, above = frame.iloc[position], frame.iloc[:position]
+    if _is_apart(frame, position) or not any(map(_is_word, above.iloc[-50:, label])):
+        return True
+    places = [i for i, cell in enumerate(row) if not _is_nothing(cell) and number_in(cell)][:7]
+    computed = picked = varied = 0
+    for place in places:
+        values = _amounts(frame.iloc[: position + 1, place])
+        value, rest = values[-1], values[:-1][np.isfinite(values[:-1])]
+        if len(rest) > 1:
+            near = partial(np.isclose, value, rtol=1e-9, atol=min(_rounding(value), 0.05))
+            is_large = _SUBTOTAL.fullmatch(key(row.iloc[label])) and value > 2 * np.abs(rest).max()
+            results = [rest.sum(), rest.mean(), rest.std(), rest.std(ddof=1), len(rest)]
+            computed += bool(is_large or (near(results).any() and value not in rest))
+            picked += bool(near([*results, rest.min(), rest.max(), np.median(rest)]).any())
+            varied += len(np.unique(rest)) > min(FEW, len(rest) / 2)
+    # A case, too, can be the least or the greatest, but it has labels as the others do.
+    is_bare = sum(map(_is_word, row)) == 1
+    is_picked = is_bare and picked == len(places) and varied > (0 if has_company else 1)
+    return 2 * computed > len(places) or is_picked
+
+
+def _amounts(column: pd.Series) -> np.ndarray:
+    if is_numeric(column):
+        return column.to_numpy(float)
+    codes, distinct = pd.factorize(column)
+    numbers = [n and n.value for n in map(number_in, distinct.tolist())]
+    return np.array([*numbers, None], float)[codes]
+
+
+def _rounding(value: float) -> float:
+    return 0.5 * 10.0 ** -len(f"{value:.10g}".partition(".")[2])
+
+
+def _is_apart(frame: pd.DataFrame, position: int) -> bool:
+    """Say whether a row has an empty row above it, as most rows have not."""
+    rows = frame.index
+    is_usual = rows[position - 1] - rows[0] >= 1.5 * position
+    return bool(rows[position] - rows[position - 1] > 1 and not is_usual)
+
+
+def _is_word(cell: Any) -> bool:
+    is_text = isinstance(cell, str) and not means_no_number(tidy(cell))
+    return is_text and not number_in(cell) and not is_date(tidy(cell))
 
 
 def _is_nothing(cell: Any) -> bool:
@@ -150,11 +179,13 @@ def summary_rows(frame: pd.DataFrame) -> list[int]:
     if len(frame) < 6 or not len(names):
         return []
     columns = [frame[name].to_numpy() for name in names[:7]]
-    found, start = [], 0
-    for position in _labelled_as_totals(frame):
+    found, start, labelled = [], 0, _labelled_as_totals(frame)
+    for position in labelled:
         if _agreement(columns, position, slice(start, position)).sums:
             found.append(position)
             start = position + 1
+    if 2 * len(found) < len(labelled):  # among many a total knee, one agrees by chance
+        found = []
     last = len(frame) - 1
     for position, others in ((last, slice(0, last)), (0, slice(1, None))):
         agreement = _agreement(columns, position, others)
@@ -191,9 +222,9 @@ def _agreement(columns: list[np.ndarray], position: int, others: slice) -> _Agre
         known = np.isfinite(rest)
         with np.errstate(over="ignore", invalid="ignore"):
             total, count = float(rest.sum(where=known, dtype=float)), np.count_nonzero(known)
-        rounding = 0.5 * 10.0 ** -len(f"{value:.10g}".partition(".")[2])
+        rounding = _rounding(value)
         if count and abs(value - total) <= 1e-9 * abs(value) + min(rounding, 1e-3 * abs(value)):
-            sums += 1
+            sums += value != 0
             is_foreign |= abs(value) / 2 > np.abs(rest[known]).max()
         elif count and abs(value - total / count) <= min(rounding, 0.05):
             means += 1

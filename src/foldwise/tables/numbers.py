@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
 from typing import Any, NamedTuple
 
 from foldwise.tables.spelling import NARROW, tidy
@@ -13,6 +15,7 @@ _WRITTEN = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?\.?)(?P<power>[eE][-+]?[0-9]{1,3})?"
     rf"(?P<after> ?(?:{_CURRENCY}|%|°[CF]?)| [^\W\d_]|(?: ?[^\W\d_][^\W\d_/]*(?:/\w+)?)(?<=\D\D))?"
 )
+TICKS = re.compile(r"([1-9]|[12][0-9])(,([1-9]|[12][0-9]))+")  # boxes on a form: 1,10
 
 
 def _form(mark: str, between: str) -> re.Pattern[str]:
@@ -37,6 +40,11 @@ class Number(NamedTuple):
         return self.with_point if mark == "." else self.with_comma
 
     @property
+    def value(self) -> float:
+        """The value with a decimal point if that can be meant, and otherwise with a comma."""
+        return (self.with_comma if self.with_point is None else self.with_point) or 0.0
+
+    @property
     def mark(self) -> str | None:
         """The decimal mark, if the cell allows only one."""
         return "." if self.with_comma is None else "," if self.with_point is None else None
@@ -45,7 +53,7 @@ class Number(NamedTuple):
 def number_in(cell: Any) -> Number | None:
     """Read a cell as a number, if it is one."""
     if not isinstance(cell, str):
-        if isinstance(cell, bool) or not hasattr(cell, "as_integer_ratio"):
+        if isinstance(cell, bool) or not isinstance(cell, Real | Decimal):
             return None
         return Number(float(cell), float(cell))
     text = cell if cell.isascii() else tidy(cell).translate(_PLAIN_SIGNS)
@@ -75,7 +83,10 @@ def is_plain_number(cell: Any) -> bool:
     return number is not None and not number.unit[-1:].isalpha()
 
 
-def marks_in(cells: Iterable[Any]) -> frozenset[str]:
-    """Return the decimal marks that some cells can only be read with."""
+def marks_in(cells: Iterable[Any], seen: frozenset[str] = frozenset()) -> frozenset[str]:
+    """Return the decimal marks that some cells can only be read with, and those `seen`."""
     marked = {cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)}
-    return frozenset(number.mark for number in map(number_in, marked) if number and number.mark)
+    marks = {cell: number.mark for cell in marked if (number := number_in(cell)) and number.mark}
+    if seen | {mark for cell, mark in marks.items() if not TICKS.fullmatch(cell)} == {"."}:
+        return frozenset(".")
+    return seen | set(marks.values())

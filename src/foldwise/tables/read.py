@@ -17,7 +17,7 @@ from foldwise.tables.missing import missing_codes
 from foldwise.tables.source import Source
 from foldwise.tables.spelling import Names
 from foldwise.tables.table import Table
-from foldwise.tables.typed import frame_cells, read_typed
+from foldwise.tables.typed import frame_cells, from_polars, read_typed
 
 _TYPED = {b"PAR1": "Parquet", b"$FL2": "SPSS", b"$FL3": "SPSS", b"<sta": "Stata"}
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -34,6 +34,7 @@ def read_table(
     na: Sequence[str] = (),
     categorical: Sequence[str] = (),
     exclude: Sequence[str] = (),
+    verbatim: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Read a table as the command does: CSV, TSV, xlsx, xls, ods, Parquet, SPSS or Stata.
 
@@ -41,7 +42,9 @@ def read_table(
     spelled as `target` is. The keywords are the command's options of the same names. A cell that
     is ambiguous raises `FoldwiseError`, and a row of totals is left out with a warning.
     """
-    cells = load(path, [] if target is None else [target], Reading(sheet, decimal, dates, encoding))
+    literal = (verbatim,) if isinstance(verbatim, str) else tuple(verbatim)
+    reading = Reading(sheet, decimal, dates, encoding, literal)
+    cells = load(path, [] if target is None else [target], reading)
     names = Names(cells.frame.columns)
     spelled = {} if target is None else {names[target]: target}
     kinds: dict[str, Kind] = dict.fromkeys(names.split(categorical), "category")
@@ -69,16 +72,20 @@ def load(
     reading = reading or Reading()
     if isinstance(data, str | os.PathLike):
         source = Source.of(os.fspath(data))
-        return replace(
-            _by_format(source, expected, reading, numeric), source=source, reading=reading
-        )
-    if type(data).__module__.startswith("polars") and hasattr(data, "to_dict"):
-        data = pd.DataFrame(data.to_dict(as_series=False))
+        cells = replace(_by_format(source, expected, reading, numeric), source=source)
+    else:
+        cells = frame_cells(_as_frame(data), expected, "data frame")
+    return replace(cells, expected=tuple(expected), reading=reading)
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
+    if type(data).__module__.startswith("polars") and hasattr(data, "get_columns"):
+        data = from_polars(data)
     if not isinstance(data, pd.DataFrame):
         raise FoldwiseError(f"The table is a {type(data).__name__}; give a path or a data frame.")
     if data.empty:
         raise FoldwiseError("The data frame is empty; give one with rows and columns.")
-    return replace(frame_cells(data, expected, "data frame"), reading=reading)
+    return data
 
 
 def _by_format(

@@ -8,13 +8,13 @@ from typing import Any
 from foldwise.errors import FoldwiseError, unknown
 from foldwise.tables.findings import named
 
-# "None" and "unknown" are not here: among labels they are answers.
+# "None" and "unknown" are not here: among labels they are answers, and none may be zero.
 NO_VALUE = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
 _NO_LABEL = {each.casefold() for each in NO_VALUE} | {
     *("?", ".", "n.a.", "nat", "\\n", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
     *("#nv", "#wert!", "#valeur!", "#¡valor!", "#n/d", "#n/b"),
 }
-_NO_NUMBER = _NO_LABEL | {"none", "missing", "unknown", "..", "...", "-", "--", "---", "–", "—"}
+_NO_NUMBER = _NO_LABEL | {"missing", "unknown", "..", "...", "-", "--", "---", "–", "—"}
 NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # from East Asian full width
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
 

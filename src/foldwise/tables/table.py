@@ -4,8 +4,9 @@ import hashlib
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,12 @@ import pandas as pd
 from foldwise.errors import FoldwiseError
 from foldwise.tables.cells import Cells, Reading
 from foldwise.tables.column import Column, Conventions, Kind, read_column
-from foldwise.tables.dates import orders_in
+from foldwise.tables.dates import names_a_date, orders_in
 from foldwise.tables.findings import Finding, rows_named
+from foldwise.tables.labels import are_plain_codes
 from foldwise.tables.margins import summary_rows, trimmed
 from foldwise.tables.numbers import marks_in
-from foldwise.tables.spelling import tidy
+from foldwise.tables.spelling import Names, tidy
 
 LONG = 200_000  # rows
 
@@ -30,6 +32,7 @@ class Table:
     interpreted: dict[str, Column]  # all but the columns that came as plain numbers
     findings: tuple[Finding, ...]
     cells: Cells
+    verbatim: Collection[str] = ()  # the columns that were taken as written
 
     @classmethod
     def of(
@@ -41,34 +44,50 @@ class Table:
         keep: Collection[str] = (),
         only: bool = False,
         every_row: bool = False,
+        levels: Mapping[str, Sequence[Any]] | None = None,
     ) -> "Table":
         """Interpret cells. `usual` settles what neither the file nor its reading options do.
 
         Columns in `keep` are never taken for an index. With `only`, the others stay as they are.
-        With `every_row`, no row is taken for a total or a footnote.
+        With `every_row`, no row is taken for a total or a footnote. `levels` are a saved model's
+        labels by column: a cell that is one of them stays as it is, even NA.
         """
-        na, kinds = na or {}, kinds or {}
+        na, kinds, levels, usual = na or {}, kinds or {}, levels or {}, usual or Reading()
+        verbatim = _found(cells, usual.verbatim)
+        if cells.reading.verbatim:
+            verbatim |= set(Names(cells.frame.columns).split(cells.reading.verbatim))
+        targets = set() if only else _found(cells, cells.expected)
+        keep = {*keep, *verbatim} if not only else keep
         frame, findings = trimmed(cells, cells.frame.columns if only else keep, every_row)
         if frame.empty:
             raise FoldwiseError(f"{name_of(cells)} has no rows under its header; add the data.")
+        frame = _with_labels_as_written(cells, frame, kinds, verbatim | set(levels))
         names = [
             name
             for name, kind in frame.dtypes.items()
-            if name in na or not (isinstance(kind, np.dtype) and kind.kind in "fiu")
+            if not (isinstance(kind, np.dtype) and kind.kind in "fiu")
+            or (name in na or kinds.get(name) == "date" or names_a_date(name))
         ]
-        conventions = _conventions(cells, frame[names], usual or Reading())
+        shared = _conventions(cells, frame, names, usual)
         names = [name for name in names if name in keep] if only else names
-        work = [
-            partial(read_column, frame[name], conventions, na.get(name, ()), kinds.get(name))
-            for name in names
-        ]
+
+        def read(name: str) -> Column:
+            conventions = replace(
+                shared,
+                is_verbatim=name in verbatim,
+                is_target=name in targets,
+                levels=levels.get(name),
+            )
+            return read_column(frame[name], conventions, na.get(name, ()), kinds.get(name))
+
+        work = [partial(read, name) for name in names]
         interpreted = dict(zip(names, _done(work, len(frame) > LONG), strict=True))
         values = {n: interpreted[n].values if n in interpreted else frame[n] for n in frame}
         frame = pd.DataFrame(values, copy=False) if interpreted else frame
         if not every_row and (totals := summary_rows(frame)):
             sentence = f"Left out {rows_named(totals)}: the sums or means of other rows, not data."
             frame, findings = frame.drop(index=totals), [*findings, Finding("totals", sentence)]
-        return cls(frame, interpreted, (*cells.findings, *findings), cells)
+        return cls(frame, interpreted, (*cells.findings, *findings), cells, verbatim)
 
     @property
     def name(self) -> str:
@@ -114,14 +133,47 @@ def name_of(cells: Cells) -> str:
     return "the data frame" if cells.source is None else cells.source.name
 
 
-def _conventions(cells: Cells, text: pd.DataFrame, usual: Reading) -> Conventions:
+def _found(cells: Cells, typed: Collection[str]) -> set[str]:
+    names = Names(cells.frame.columns if typed else ())
+    parts = (part for each in typed for part in (each, *each.split(",")))
+    return {name for part in parts if (name := names.find(part))}
+
+
+def _with_labels_as_written(
+    cells: Cells, frame: pd.DataFrame, kinds: Mapping[str, Kind], literal: Collection[str]
+) -> pd.DataFrame:
+    """Fetch again the columns of labels that were converted as the file was parsed."""
+    if cells.as_text is None:
+        return frame
+    names = [
+        name
+        for name, dtype in frame.dtypes.items()
+        if (name in literal and dtype != "str")
+        or (dtype.kind in "fiu" and kinds.get(name) == "category")
+        or (name in literal and frame[name].hasnans)
+    ]
+    if not names:
+        return frame
+    frame = frame.copy(deep=False)
+    for name, written in cells.as_text(names).loc[frame.index].items():
+        spellings = written[frame[name].notna()].drop_duplicates()
+        if name in literal or not are_plain_codes(spellings):
+            frame[name] = written
+    return frame
+
+
+def _conventions(cells: Cells, frame: pd.DataFrame, text: list[str], usual: Reading) -> Conventions:
     """Let the columns that show their decimal mark or order of dates settle it for the others."""
-    sample = text.iloc[: 5_000 // (text.shape[1] + 1) + 20].to_numpy(object).ravel()
+    sample = frame.iloc[: 5_000 // (len(text) + 1) + 20][text].to_numpy(object).ravel()
     spellings = {tidy(cell) for cell in sample if isinstance(cell, str) and len(cell) < 40}
-    marks, orders = cells.marks | marks_in(spellings), set(orders_in(spellings))
+    marks, orders = marks_in(spellings, cells.marks), set(orders_in(spellings))
+    decimal = cells.reading.decimal
+    # A sheet's numbers have no mark, but nor would a decimal number be text there.
+    has_points = "." in marks or (not cells.marks and (frame.dtypes == "float64").any())
     return Conventions(
-        cells.reading.decimal or _settled(marks, usual.decimal),
+        decimal or _settled(marks, usual.decimal),
         cells.reading.dates or _settled(orders, usual.dates),
+        decimal == "." if decimal else bool(has_points),
     )
 
 

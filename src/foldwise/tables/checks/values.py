@@ -8,13 +8,15 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from foldwise.errors import FoldwiseError
+from foldwise.tables.checks.codes import codes_in
 from foldwise.tables.column import FEW, SAMPLE
 from foldwise.tables.findings import Finding, counted, named, option, quoted
 from foldwise.tables.problem import Problem
+from foldwise.tables.spelling import tidy
 from foldwise.tables.words import names_a_site, names_an_amount
 
 MOST_NAMED = 12  # columns in one finding
-_NINES = {9, 99, 999, 9999, 99999, 999999, 99.9, 999.9, 9999.9, 888, 8888, 998, 9998, 777, 7777}
 
 
 def _amounts(problem: Problem) -> Iterator[tuple[str, np.ndarray]]:
@@ -58,47 +60,33 @@ def integer_codes(problem: Problem) -> Iterator[Finding]:
 
 
 def missing_codes(problem: Problem) -> Iterator[Finding]:
-    """Find a 0, -1 or 999 that lies far from a column's other values."""
-    columns = list(_amounts(problem))
-    target = problem.column(problem.roles.target)
+    """Find values that stand apart from their columns. A plain one in the target stops the run."""
+    columns, target = list(_amounts(problem)), problem.column(problem.roles.target)
     if target.dtype.kind in "fiu" and (not problem.classify or problem.outcome.rule):
-        columns.append((problem.roles.target, target.to_numpy()))
-    found = [(name, values, code) for name, values in columns for code in _suspects(values)]
-    for name, values, code in found[:MOST_NAMED]:
-        is_code = values == code
-        remedy, rest = option("na", f"{name}={code:g}"), values[~is_code]
+        columns.insert(0, (problem.roles.target, target.to_numpy(float)))
+    found = [
+        (name, values, codes)
+        for name, values in columns
+        if name not in problem.table.verbatim and (codes := codes_in(values))
+    ]
+    for name, values, codes in found[:MOST_NAMED]:
+        is_code, spelled = np.isin(values, list(codes)), list(map(tidy, codes))
+        # A comma between two codes could be a decimal mark.
+        remedy = " ".join(option("na", f"{name}={code}") for code in spelled)
+        rest, which = values[~is_code], " or ".join(spelled)
         sentence = (
-            f"{quoted(name)} is {code:g} in {counted(is_code.sum(), 'row')} and otherwise "
-            f"{np.nanmin(rest):g} to {np.nanmax(rest):g}; if {code:g} means not measured, "
-            f"add {remedy}."
+            f"{quoted(name)} is {which} in {counted(is_code.sum(), 'row')} and otherwise "
+            f"{np.nanmin(rest):g} to {np.nanmax(rest):g}; if {which} means not measured, "
+            f"add {remedy}"
         )
-        yield Finding("missing codes", sentence, (name,), remedy, is_open=True)
+        if name == problem.roles.target and any(codes.values()):
+            raise FoldwiseError(f"{sentence}, and if it is real, {option('verbatim', name)}.")
+        yield Finding("missing codes", f"{sentence}.", (name,), remedy, is_open=True)
     if more := found[MOST_NAMED:]:
-        names, remedy = tuple(each[0] for each in more), option("na", f"*={more[0][2]:g}")
+        names = tuple(each[0] for each in more)
+        remedy = option("na", f"*={tidy(next(iter(more[0][2])))}")
         sentence = f"The same holds for {named(names)}; {remedy} applies to every column."
         yield Finding("missing codes", sentence, names, remedy, is_open=True)
-
-
-def _suspects(values: np.ndarray) -> Iterator[float]:
-    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    for code in [low] * (low in (0, -1) or -low in _NINES) + [high] * (high in _NINES):
-        rest = values[(values > code) if code == low else (values < code)]
-        if len(rest) >= FEW and _is_apart(code, rest):
-            yield code
-
-
-def _is_apart(code: float, rest: np.ndarray) -> bool:
-    least, lower, upper, most = np.quantile(rest, [0, 0.25, 0.75, 1])
-    distinct = _distinct(rest[:: len(rest) // SAMPLE + 1])
-    gap, is_scale = max(least - code, code - most), len(distinct) > FEW
-    if code == 0:  # a true zero has neighbours; a cholesterol of zero has none
-        is_outlier = is_scale and lower > 1.5 * (upper - lower)
-        return bool(is_outlier and gap > max(0.1 * lower, 5 * np.median(np.diff(distinct))))
-    if code < 0 <= least:
-        return bool(is_scale or code < -1)
-    if code in (-1, 9):
-        return bool(code == 9 and not is_scale and gap >= 3)
-    return bool(gap > max(upper - lower, 0.25 * (most - least)))
 
 
 def misspelt_labels(problem: Problem) -> Iterator[Finding]:
