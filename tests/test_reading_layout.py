@@ -88,15 +88,3 @@ def test_an_operation_called_total_is_no_subtotal(saved):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"op": rng.choice(["total knee", "partial"], 80), "y": rng.poisson(1, 80)})
     assert len(fw.read_table(saved(table.to_csv(index=False)))) == 80
-
-
-@pytest.mark.parametrize(
-    ("text", "rows"),
-    [
-        ("a,b\n1,2\n,\n3,4\n,\n\n", [2, 3, 4]),
-        ("a,b\n1,2\n\n3,4\n", [2, 4]),
-        ("a\n1\n\n3\n", [2, 3, 4]),
-    ],
-)
-def test_every_row_has_a_case_with_no_values_but_no_empty_line(text, rows, saved):
-    assert Table.of(load(saved(text)), every_row=True).frame.index.tolist() == rows

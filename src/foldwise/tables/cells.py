@@ -49,7 +49,6 @@ class Cells:
     marks: frozenset[str] = frozenset()  # the decimal marks that the file is seen to use
     is_typed: bool = False  # from a format that holds only data, so no titles or footnotes
     unnamed: tuple[str, ...] = ()  # columns that had no name
-    is_spaced: bool = False  # with empty lines between rows, which are then no cases
     as_text: Callable[[list[str]], pd.DataFrame] | None = None  # reads columns again, as written
     expected: tuple[str, ...] = ()  # the columns that were asked for, as they were typed
     source: Source | None = None

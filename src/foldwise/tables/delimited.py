@@ -5,7 +5,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection
-from itertools import islice, pairwise, zip_longest
+from itertools import islice, zip_longest
 from typing import Any
 
 import pandas as pd
@@ -114,10 +114,7 @@ def read_delimited(
             f"{source.name} seems to be in {encoding}, but in cp1252 it has amounts in {sign}; "
             f"add --encoding cp1252 or --encoding {encoding}, or save the file as CSV UTF-8."
         )
-    is_spaced = width > 1 and any(len(a) < 2 <= len(b) for a, b in pairwise(body))
-    return Cells(
-        frame, words, findings + renamed, marks, False, unnamed, is_spaced, as_text=as_text
-    )
+    return Cells(frame, words, findings + renamed, marks, unnamed=unnamed, as_text=as_text)
 
 
 def _lost_currency(head: bytes, text: str, encoding: str) -> str | None:

@@ -33,10 +33,7 @@ def trimmed(
     """Return the cells that are data, and say what else there was. Columns in `keep` stay."""
     frame, findings = cells.frame, list[Finding]()
     if not cells.is_typed:
-        blank = _rows_where(frame, _is_blank)
-        if every_row and len(blank) and not cells.is_spaced:  # cases, unless they come last
-            blank = blank[blank > frame.index.difference(blank).to_numpy().max(initial=0)]
-        frame = _without(frame, blank)
+        frame = _without(frame, _rows_where(frame, _is_blank))
         for check, what, rows in (
             ("header", "the column names again", _rows_where(frame, _is_name)),
             ("totals", "a summary or a footnote", [] if every_row else _footer(frame)),

@@ -13,9 +13,10 @@ import pandas as pd
 
 from foldwise.errors import FoldwiseError
 from foldwise.tables.cells import Cells, Reading
-from foldwise.tables.column import Column, Conventions, Kind, read_column
+from foldwise.tables.column import Column, Conventions, Kind
 from foldwise.tables.dates import names_a_date, orders_in
 from foldwise.tables.findings import Finding, rows_named
+from foldwise.tables.interpret import read_column
 from foldwise.tables.labels import are_plain_codes
 from foldwise.tables.margins import summary_rows, trimmed
 from foldwise.tables.numbers import marks_in
@@ -53,12 +54,12 @@ class Table:
         labels by column: a cell that is one of them stays as it is, even NA.
         """
         na, kinds, levels, usual = na or {}, kinds or {}, levels or {}, usual or Reading()
-        verbatim = _found(cells, usual.verbatim)
-        if cells.reading.verbatim:
-            verbatim |= set(Names(cells.frame.columns).split(cells.reading.verbatim))
-        targets = set() if only else _found(cells, cells.expected)
-        keep = {*keep, *verbatim} if not only else keep
-        frame, findings = trimmed(cells, cells.frame.columns if only else keep, every_row)
+        known = Names(cells.frame.columns if cells.reading.verbatim or cells.expected else ())
+        verbatim = set(known.split(cells.reading.verbatim))
+        target = None if only or not cells.expected else known.find(cells.expected[0])
+        frame, findings = trimmed(
+            cells, cells.frame.columns if only else {*keep, *verbatim}, every_row
+        )
         if frame.empty:
             raise FoldwiseError(f"{name_of(cells)} has no rows under its header; add the data.")
         frame = _with_labels_as_written(cells, frame, kinds, verbatim | set(levels))
@@ -75,7 +76,7 @@ class Table:
             conventions = replace(
                 shared,
                 is_verbatim=name in verbatim,
-                is_target=name in targets,
+                is_target=name == target,
                 levels=levels.get(name),
             )
             return read_column(frame[name], conventions, na.get(name, ()), kinds.get(name))
@@ -131,12 +132,6 @@ def _done(work: Sequence[Callable[[], Column]], in_threads: bool) -> list[Column
 def name_of(cells: Cells) -> str:
     """Return what to call cells in a sentence."""
     return "the data frame" if cells.source is None else cells.source.name
-
-
-def _found(cells: Cells, typed: Collection[str]) -> set[str]:
-    names = Names(cells.frame.columns if typed else ())
-    parts = (part for each in typed for part in (each, *each.split(",")))
-    return {name for part in parts if (name := names.find(part))}
 
 
 def _with_labels_as_written(

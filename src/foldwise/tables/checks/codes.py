@@ -17,7 +17,9 @@ def codes_in(values: np.ndarray) -> dict[float, bool]:
     if not any(end % 1 == 0 or _is_invented(end) for end in ends if np.isfinite(end)):
         return {}
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-    return _at_the_top(-distinct[::-1], counts[::-1], -1) | _at_the_top(distinct, counts, 1)
+    high = _at_the_top(distinct, counts, 1)
+    distinct, counts = distinct[::-1][len(high) :], counts[::-1][len(high) :]
+    return _at_the_top(-distinct, counts, -1) | high
 
 
 def _is_invented(value: float) -> bool:
