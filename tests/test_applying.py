@@ -202,3 +202,24 @@ def test_a_model_of_your_own_that_tunes_itself_is_saved_as_its_choice(fit, tmp_p
     )
     own, plain = fit("--model", "own_tuned:model"), fit()
     pd.testing.assert_frame_equal(own.predict(people()), plain.predict(people()))
+
+
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        (["EU", "AS", "NA"], ()),
+        (["AA", "Aa", "aa"], ()),
+        (["Low", "low", "n/a"], ("--verbatim", "region")),
+        (["250.0", "250.00", "250.1"], ("--categorical", "region")),
+    ],
+)
+def test_new_rows_are_read_as_the_training_rows_were(fit, tmp_path, labels, options):
+    table = people().assign(region=np.resize(labels, 200))
+    table["cost"] = np.resize([0, 50, 100], 200) + table["glucose"] / 100
+    model = fit("--features", "region,year", *options, table=table)
+    for places in ([0], [1], [2], [2, 1, 1, 0]):
+        lines = ["region,year", *(f"{labels[place]},2019" for place in places)]
+        (tmp_path / "new.csv").write_text("\n".join(lines))
+        found = model.predict("new.csv")
+        np.testing.assert_allclose(found["prediction"], 50 * np.array(places), atol=2)
+        assert found.attrs["notes"] == ()

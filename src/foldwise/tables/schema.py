@@ -87,13 +87,12 @@ class Schema:
         if _holds_amounts(problem.outcome):
             amounts = problem.column(target).to_numpy(float)
             measures[target] = Measure.of(amounts, cells.frame[target])
-        verbatim = Names(cells.frame.columns).split(cells.reading.verbatim)
         return cls(
             tuple(predictors),
             problem.outcome,
             {role: roles[role] for role in ("group", "weight", "site") if role in roles},
             missing_codes(problem.roles.na, cells),
-            replace(cells.reading, verbatim=verbatim),
+            replace(cells.reading, verbatim=tuple(sorted(problem.table.verbatim))),
             measures,
         )
 
@@ -161,6 +160,7 @@ class Schema:
             keep=kinds,
             only=True,
             every_row=not labelled,
+            levels={renamed[name]: each for name, each in self._labels.items() if name in renamed},
         )
         findings = [*table.findings, *table.require(kinds)]
         rows = described_rows(table, described, findings) if labelled else _with_blank_rows(table)
@@ -184,6 +184,14 @@ class Schema:
         is_frame = isinstance(data, pd.DataFrame)
         frame.index = data.index[rows.index - 1] if is_frame else pd.RangeIndex(len(frame))
         return NewRows(table, rows.index, frame, X, y, others, keywords, tuple(findings))
+
+    @property
+    def _labels(self) -> dict[str, tuple[Any, ...]]:
+        """The labels that the model knows, by column, the target's among them."""
+        labels = {each.name: each.levels for each in self.predictors if each.kind == "category"}
+        if not _holds_amounts(self.outcome):
+            labels[self.outcome.name] = self.outcome.labels or self.outcome.classes
+        return {name: each for name, each in labels.items() if each}
 
     def _described(self, names: Names, roles: Mapping[str, str | None]) -> dict[str, str]:
         found = {role: names.find(name) for role, name in self.descriptors.items()}

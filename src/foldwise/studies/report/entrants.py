@@ -32,8 +32,9 @@ MOST_POWERS = 100
 
 
 def count_of_terms(problem: Problem) -> int:
-    """Count the predictors, with one for each label of a category but the first."""
-    return problem.frame.shape[1] + sum(len(each) - 2 for each in problem.levels.values())
+    """Count the predictors, with one for each label or gap of a category but the first."""
+    gaps = int(problem.frame[list(problem.levels)].isna().any().sum())
+    return problem.frame.shape[1] + gaps + sum(len(each) - 2 for each in problem.levels.values())
 
 
 @dataclass(frozen=True, eq=False)
