@@ -157,3 +157,9 @@ def test_report_groups_and_says_so(table, keywords, count, words):
     report = fw.report(table, "y", models="linear", **keywords)
     assert report.data.groups == count
     assert words in report.html
+
+
+def test_few_patterns_with_a_value_of_their_own_are_not_copies():
+    pairs = np.random.default_rng(0).integers(2, size=(200, 2))
+    table = pd.DataFrame(pairs).assign(difference=pairs[:, 0] - pairs[:, 1])
+    np.testing.assert_array_equal(originals(table), np.arange(200))

@@ -73,7 +73,9 @@ def _chances(codes: np.ndarray) -> np.ndarray:
     freedom = np.sqrt((1 - np.tril(likeness, -1).max(axis=1)).clip(1e-12))
     chances = np.ones(count)
     for column, free in zip(codes, freedom, strict=True):
-        others = np.maximum(np.bincount(column) - 1, UNSEEN)[column]
+        sizes = np.bincount(column)[column]
+        # A row counts towards its own value's share as far as values recur in this column.
+        others = sizes - 1 + max(np.mean(sizes > 1), UNSEEN)
         chances *= np.minimum(others / count / free, 1)
     return chances
 

@@ -10,7 +10,6 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from foldwise import notes
 from foldwise.display import short_name
 from foldwise.errors import FoldwiseError
-from foldwise.metrics import resolve_metrics
 from foldwise.studies.audit import Audit, audit_of_table
 from foldwise.studies.catalogue import Recipe
 from foldwise.studies.coefficients import Coefficients
@@ -99,8 +98,6 @@ class _Work:
         scheme, inner = self.splitting.scheme, self.splitting.inner
         tuning = {"cv": inner, "random_state": self.seed}
         metrics = metrics_for(self.wanted_metric, data, scheme, self.entrants.chooser())
-        if (risk := self._risk_metric()) and risk not in [each.name for each in metrics]:
-            metrics = [*metrics, *resolve_metrics(risk, data, self.entrants.chooser())]
         self.keywords: dict[str, Any] = dict(keywords) | {
             "cv": scheme.design,
             "metric": metrics[0],

@@ -20,15 +20,14 @@ from foldwise.tables.words import (
 MOST_STATUSES = 5  # censored, and a few kinds of event
 FEWEST_TIMES = 15  # fewer are terms that were chosen, as of a loan
 CLEARLY = 3.0  # standard errors
-MUCH = 0.15  # the AUC's distance from a half, where only the data say that the target is a status
+MUCH = 0.3  # the AUC's distance from a half, where only the data say that the target is a status
 _TWO_WAYS = ({"0", "1"}, {"no", "yes"}, {"n", "y"}, {"false", "true"})  # the event sorts last
 
 
 def follow_up_times(problem: Problem) -> Iterator[Finding]:
-    """Stop for a length of time with two of three signs; point to one that has a single sign.
+    """Stop where names and data together show a follow-up time; point to a doubtful one.
 
-    The target is named like a status. The time is named like a follow-up. It differs by status.
-    The last is enough where the events come very much sooner.
+    A target that is named like a status needs one more sign. Any other must end clearly sooner.
     """
     target, y = problem.roles.target, problem.y
     if problem.roles.features or len(pd.unique(y[:SAMPLE])) > MOST_STATUSES:
@@ -48,10 +47,12 @@ def follow_up_times(problem: Problem) -> Iterator[Finding]:
             continue
         is_named |= is_status and key(name) == "time"
         z, gain = _sooner(times[known], y[known], is_signed)
-        differs = z > CLEARLY and (is_status or (is_named and is_signed) or gain > MUCH)
-        if is_status + is_named + differs >= 2 or (differs and is_signed and gain > 2 * MUCH):
+        is_sooner = z > CLEARLY
+        if is_status:
+            (certain if is_named or is_sooner else possible).append(name)
+        elif is_sooner and is_named + is_signed + (gain > MUCH) >= 2:
             certain.append(name)
-        elif is_status or (differs and is_signed):
+        elif is_sooner and is_signed and gain > MUCH / 2:
             possible.append(name)
     if certain:
         raise refusal(problem, certain, _cause(certain, target, "looks like"))
