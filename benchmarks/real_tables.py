@@ -23,7 +23,7 @@ from foldwise.cli import app
 
 NO_TARGET = re.compile(r"(.*[._])?(id|year|date|month|day|subject|patient)", re.IGNORECASE)
 SIGNS = {
-    "grouped by an identifier": "the rows of each stay in one fold",
+    "grouped by an identifier": "rows of each stay in one fold",
     "copies kept together": "the copies of a row stay in one fold",
     "identifier left out": "identifies rows or people",
     "other column left out": r"^Left out '(?!.*identifies rows)",

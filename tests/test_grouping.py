@@ -163,3 +163,8 @@ def test_few_patterns_with_a_value_of_their_own_are_not_copies():
     pairs = np.random.default_rng(0).integers(2, size=(200, 2))
     table = pd.DataFrame(pairs).assign(difference=pairs[:, 0] - pairs[:, 1])
     np.testing.assert_array_equal(originals(table), np.arange(200))
+
+
+def test_heart_disease_has_two_copies(reference_file):
+    problem = problem_of(reference_file("heart_disease.csv"), Roles("num", event=">0", site="site"))
+    assert problem.copies == 2

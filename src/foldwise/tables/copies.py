@@ -88,6 +88,8 @@ def _near_twins_explain(codes: np.ndarray, is_rare: np.ndarray, is_copied: np.nd
     for column, key in zip(codes, keys, strict=True):
         is_near = pd.Index(whole - key).duplicated(keep=False)
         same = np.square(np.bincount(column) / len(column)).sum()
-        by_chance = max(by_chance, (is_near & is_rare).sum() / 2 * min(same / (1 - same), 1))
-        has_twin |= is_near
+        pairs = (is_near & is_rare).sum() / 2 - 1  # one pair may itself be a copy with a slip
+        by_chance = max(by_chance, pairs * min(same / (1 - same), 1))
+        if 1.25 * (column.max() + 1) < len(column):  # a fine measurement would not agree by chance
+            has_twin |= is_near
     return bool(has_twin[is_copied].mean() > 0.5 or is_copied.sum() < 3 * by_chance)

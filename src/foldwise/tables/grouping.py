@@ -40,8 +40,8 @@ def grouped(problem: Problem, has_own_splits: bool) -> Problem:
     units = own if name is None else repeated[name]
     if name is not None:
         sentence = (
-            f"{quoted(name)} has {units.max() + 1:,} values in {len(own):,} rows, so the rows of "
-            "each stay in one fold, and the score is for new ones; to split them, add --group none."
+            f"{quoted(name)} puts the {len(own):,} rows in {units.max() + 1:,} groups. The rows of "
+            "each stay in one fold, so the score is for new ones; to split them, add --group none."
         )
         findings.append(Finding("grouped", sentence, (name,), "--group none"))
     copies, copied = 0, _copies(problem)
@@ -200,8 +200,8 @@ def _within_sites(
 def _shared(name: str, units: np.ndarray) -> Finding:
     remedy = option("group", name)
     sentence = (
-        f"{quoted(name)} has {units.max() + 1:,} values in {len(units):,} rows, so the same one "
-        f"can be in training and in testing; to test on new ones, add {remedy}."
+        f"{quoted(name)} puts the {len(units):,} rows in {units.max() + 1:,} groups, and the same "
+        f"one can be in training and in testing; to test on new ones, add {remedy}."
     )
     return Finding("repeated identifiers", sentence, (name,), remedy, is_open=True)
 
