@@ -8,6 +8,7 @@ from collections.abc import Collection
 from itertools import islice, zip_longest
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from foldwise.errors import FoldwiseError
@@ -81,8 +82,8 @@ def read_delimited(
         "decimal": reading.decimal or _safe_mark(marks, separator),
     }
 
-    def read(as_text: list[int], **more: Any) -> pd.DataFrame:
-        frame = _parsed(source, as_text, **layout, **more)
+    def read(as_text: list[int], words: Collection[int] = (), **more: Any) -> pd.DataFrame:
+        frame = _parsed(source, as_text, words, **layout, **more)
         return frame.set_axis(pd.RangeIndex(header.start + 1, header.start + 1 + len(frame)))
 
     def as_text(wanted: list[str]) -> pd.DataFrame:
@@ -92,11 +93,11 @@ def read_delimited(
         frame = read(places, usecols=places if is_full else None)[places]
         return frame.set_axis([names[place] for place in places], axis=1)
 
-    labels = {*as_written(names, numeric), *_label_columns(names, body, expected)}
-    frame = read(sorted(labels)).set_axis(names, axis=1)
+    codes, labels = _label_columns(names, body, expected)
+    frame = read([*as_written(names, numeric), *codes], labels).set_axis(names, axis=1)
     if mixed := _mixed_columns(frame):
         frame[mixed] = as_text(mixed)
-    if len(frame) > len(body) and (repeated := _repeated_identifiers(frame)):
+    if len(frame) > len(body) and (repeated := _repeated_identifiers(frame, source, separator)):
         for name, written in as_text(repeated).items():
             if written.str.match(PADDED.pattern).any() or frame[name].max() >= 2**53:
                 frame[name] = written
@@ -124,21 +125,23 @@ def _lost_currency(head: bytes, text: str, encoding: str) -> str | None:
     return sign if sign and sign not in text else None
 
 
-def _label_columns(names: list[str], body: list[list[str]], expected: Collection[str]) -> list[int]:
-    """Find the columns whose first rows show that pandas would lose something by converting."""
-    places, wanted = [], set(map(loose_key, expected))
+def _label_columns(
+    names: list[str], body: list[list[str]], expected: Collection[str]
+) -> tuple[list[int], list[int]]:
+    """Find the columns of digits that pandas must not convert, and those of words."""
+    places, words, wanted = [], [], set(map(loose_key, expected))
     columns = zip_longest(*body, fillvalue="")
     for place, (name, column) in enumerate(zip(names, columns, strict=False)):
         cells = set(column).difference(NO_VALUE)
         lines = "\n".join(cells)
         if not _CONVERTED.search(lines):
-            places += [place] * bool(cells or "NA" in column)  # where NA may be a label
+            words += [place] * bool(cells or "NA" in column)  # where NA may be a label
         elif _UNLIKE_AN_AMOUNT.search(lines):
             is_even = len(set(map(len, cells))) == 1 and len(next(iter(cells))) < 16
             places += [place] * (names_an_identifier(name) or not is_even)
         elif wanted and len(cells) <= 2 * FEW and loose_key(name) in wanted:  # perhaps classes
             places += [place] * (all(map(_DECIMAL.fullmatch, cells)) and run_together(cells))
-    return places
+    return places, words
 
 
 def _mixed_columns(frame: pd.DataFrame) -> list[str]:
@@ -147,10 +150,24 @@ def _mixed_columns(frame: pd.DataFrame) -> list[str]:
     return [name for name in objects if pd.api.types.infer_dtype(frame[name]) != "boolean"]
 
 
-def _repeated_identifiers(frame: pd.DataFrame) -> list[str]:
+def _repeated_identifiers(frame: pd.DataFrame, source: Source, separator: str) -> list[str]:
     """Find identifiers that repeat as numbers, perhaps only because they were read as such."""
     numbers = frame.columns[[dtype.kind in "fiu" for dtype in frame.dtypes]]
-    return [name for name in numbers if names_an_identifier(name) and not frame[name].is_unique]
+    names = [name for name in numbers if names_an_identifier(name) and not frame[name].is_unique]
+    if names and _has_padding(source, separator):
+        return names
+    return [name for name in names if frame[name].max() >= 2**53]
+
+
+def _has_padding(source: Source, separator: str) -> bool:
+    """Say whether any cell may start as 007 does, in far less time than parsing takes."""
+    with source.open() as stream:
+        while piece := stream.read(1 << 18) + stream.readline(1 << 18):
+            data = np.frombuffer(b"\n" + piece.replace(b"\0", b""), np.uint8)
+            before = data[:-2][(data[1:-1] == ord("0")) & (data[2:] - np.uint8(ord("0")) < 10)]
+            if np.isin(before, list(f'\r\n" {separator}'.encode())).any():
+                return True
+    return False
 
 
 def _encoding_of(head: bytes) -> str:
@@ -253,8 +270,11 @@ def _safe_mark(marks: frozenset[str], separator: str) -> str:
     return "." if separator == "," and not marks else "\x01"
 
 
-def _parsed(source: Source, as_text: list[int], **layout: Any) -> pd.DataFrame:
-    gaps = dict.fromkeys(layout["names"], NO_VALUE) | dict.fromkeys(as_text, ("",))
+def _parsed(
+    source: Source, as_text: list[int], words: Collection[int], **layout: Any
+) -> pd.DataFrame:
+    """Only a blank is missing in these columns. pandas is faster if left to find words itself."""
+    gaps = dict.fromkeys(layout["names"], NO_VALUE) | dict.fromkeys([*as_text, *words], ("",))
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return pd.read_csv(
@@ -263,7 +283,7 @@ def _parsed(source: Source, as_text: list[int], **layout: Any) -> pd.DataFrame:
                 compression=None,
                 skip_blank_lines=False,  # so that rows keep their numbers
                 keep_default_na=False,
-                na_values=gaps if as_text else NO_VALUE,
+                na_values=gaps if as_text or words else NO_VALUE,
                 dtype=dict.fromkeys(as_text, str) or None,
                 **layout,
             )

@@ -35,7 +35,7 @@ def count_filled(row: Sequence[Any]) -> int:
 
 def count_named(row: Sequence[Any], expected: Collection[str]) -> int:
     """Count the `expected` column names that a row has."""
-    return len(set(map(loose_key, expected)) & set(map(loose_key, row))) if expected else 0
+    return len(set(map(loose_key, expected)) & set(map(loose_key, set(row)))) if expected else 0
 
 
 def searched(rows: Rows) -> Rows:

@@ -20,7 +20,7 @@ from foldwise.tables.interpret import read_column
 from foldwise.tables.labels import are_plain_codes
 from foldwise.tables.margins import summary_rows, trimmed
 from foldwise.tables.numbers import marks_in
-from foldwise.tables.spelling import Names, tidy
+from foldwise.tables.spelling import Names, loose_key, tidy
 
 LONG = 200_000  # rows
 
@@ -54,9 +54,9 @@ class Table:
         labels by column: a cell that is one of them stays as it is, even NA.
         """
         na, kinds, levels, usual = na or {}, kinds or {}, levels or {}, usual or Reading()
-        known = Names(cells.frame.columns if cells.reading.verbatim or cells.expected else ())
-        verbatim = set(known.split(cells.reading.verbatim))
-        target = None if only or not cells.expected else known.find(cells.expected[0])
+        typed = cells.reading.verbatim
+        verbatim = set(Names(cells.frame.columns).split(typed) if typed else ())
+        targets = () if only else set(map(loose_key, cells.expected))
         frame, findings = trimmed(
             cells, cells.frame.columns if only else {*keep, *verbatim}, every_row
         )
@@ -76,7 +76,7 @@ class Table:
             conventions = replace(
                 shared,
                 is_verbatim=name in verbatim,
-                is_target=name == target,
+                is_target=loose_key(name) in targets,
                 levels=levels.get(name),
             )
             return read_column(frame[name], conventions, na.get(name, ()), kinds.get(name))

@@ -36,6 +36,9 @@ def _at_the_top(distinct: np.ndarray, counts: np.ndarray, sign: int) -> dict[flo
         )
         if not (is_whole or _is_invented(value)) or counts[:edge].sum() < FEW:
             break
+        is_next = value - distinct[edge - 1] <= distinct[edge - 1] - distinct[edge - 2]
+        if is_next and not (sign < 0 and distinct[edge - 1] <= 0 < value):
+            continue
         if (is_sure := _stands_out(distinct, counts, edge, sign)) is not None:
             is_sure |= any(found.values())
             found = {sign * float(each) + 0.0: is_sure for each in distinct[edge:]}
