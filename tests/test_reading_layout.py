@@ -50,6 +50,7 @@ def test_names_may_be_numbers_or_recur_as_labels(text, target, saved):
 @pytest.mark.parametrize(
     "text",
     [
+        "a,b,y\n$,,-\n1,2,3\n2,5,1\n3,1,8\n",
         "a, b, y\n1,2,3\n2,5,1\na, b, y\n3,1,8\n",
         'a,b,y\n1,ok,3\n2,"Seen.\nfever, cough, rash\nRest",1\n3,ok,8\n',
         'a,b,c,y\n1,ok,5,3\n2,"hot, red\nsore, dry, thin",6,1\n3,ok,7,8\n',

@@ -136,7 +136,7 @@ def _most_like_names(rows: Rows, candidates: list[int]) -> int:
 
 def _describes_columns(row: Sequence[Any], below: Rows) -> bool:
     """Recognise units or questions: words over columns of numbers, and nothing seen again."""
-    cells = {index: text for index, cell in enumerate(row) if (text := tidy(cell))}
+    cells = {index: text for index, cell in enumerate(row) if (text := tidy(cell).strip("-–—"))}
     if any(_is_value(row[index]) or re.match(r"[<>≤≥] ?[\d.]", cells[index]) for index in cells):
         return False
     over_numbers = 0

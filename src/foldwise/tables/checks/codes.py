@@ -60,10 +60,11 @@ def _stands_out(distinct: np.ndarray, counts: np.ndarray, edge: int, sign: int) 
     elif sign < 0 and rest[-1] <= 0 < value:  # negative among amounts that never are
         is_far = gap > span or (is_invented and gap > 3 * step)
         may_be = (is_scale or value > 1) and (is_far or count > 1 or value in (1, 9))
-        is_sure = (is_piled and (is_far or len(rest) > 2 * FEW)) or (is_far and is_invented)
+        is_rare = counts[edge:].min() < 3  # then they may be the tail of a noisy measurement
+        is_sure = (is_far and (is_piled or is_invented)) or (len(rest) > 2 * FEW and not is_rare)
         is_sure |= gap > 10 * span
     elif not is_scale:  # answers numbered from 1 to 5, and then 9
-        is_high = is_invented or 7 <= value <= distinct[-1] <= 9
+        is_high = is_invented or 7 <= value <= distinct[-1] == 9
         is_numbered = is_high and step == rest[-1] - rest[-2] == 1
         may_be = gap >= 3 and (is_numbered or (gap > 10 * span and (count > 1 or is_invented)))
         is_sure = (is_numbered and is_piled) or (is_invented and gap > 10 * span)
