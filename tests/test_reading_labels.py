@@ -94,6 +94,12 @@ def test_categories_are_not_numbers(cells, format, read):
     assert read(cells, format=format, categorical=["x"]) == cells
 
 
+def test_na_among_codes_is_a_site_but_no_class(saved):
+    path = saved(table_of(["US", "NA", "GB"]))
+    assert len(problem_of(path, Roles("y", site="x")).y) == N
+    assert problem_of(path, Roles("x", categorical=["x"])).outcome.classes == ("GB", "US")
+
+
 def test_whole_codes_may_be_written_as_floats(read):
     assert read(["1", "1.0", "2"], categorical=["x"]) == [1, 1, 2]
 

@@ -66,7 +66,9 @@ class Distinct:
         texts = {index: tidy(self.values[index]) for index in self.present}
         if "NA" in self.values and self.conventions.levels is None and not is_verbatim:
             has_blanks = "" in self.values or self.counts.sum() < len(self.cells)
-            if na_is_a_label(self.name, texts.values(), has_blanks):
+            # A site called NA costs nothing if it is really the gaps. A class would.
+            is_harmless = self.kind == "category" and not self.conventions.is_target
+            if na_is_a_label(self.name, texts.values(), has_blanks or is_harmless):
                 texts |= {index: "NA" for index, each in enumerate(self.values) if each == "NA"}
                 self.present = list(texts)
         groups: dict[str, list[int]] = {}

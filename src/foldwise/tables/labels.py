@@ -31,12 +31,12 @@ def case_matters(groups: Collection[Collection[str]]) -> bool:
     return False
 
 
-def na_is_a_label(name: str, others: Collection[str], has_blanks: bool) -> bool:
-    """Recognise North America or Namibia, or a code in a column that leaves its gaps blank."""
+def na_is_a_label(name: str, others: Collection[str], may_be_any_code: bool) -> bool:
+    """Recognise North America or Namibia, or if allowed any code among others of two letters."""
     if not others or not all(re.fullmatch("[A-Z]{2,5}", each) for each in others):
         return False
     is_place = _REGION.search(name.casefold()) or 2 * len(_WORLD_REGIONS & {*others}) > len(others)
-    return bool(is_place) or (has_blanks and all(len(each) == 2 for each in others))
+    return bool(is_place) or (may_be_any_code and all(len(each) == 2 for each in others))
 
 
 def are_plain_codes(spellings: pd.Series) -> bool:
