@@ -11,7 +11,7 @@ _NUMBERED = "no|nr|num|number|code|key"
 _IDENTIFIER = re.compile(
     r"(.* )?(id|uid|uuid|guid|mrn|identifier|eid)|id .*|pid|seqn|row ?names?|"
     rf"(u|study|hadm|stay)?({_UNIT}|{_ENTRY}|study|visit|fam|family|hh|household)id|"
-    rf"{_UNIT}|({_UNIT}|{_ENTRY}|id) ?({_NUMBERED})"
+    rf"({_UNIT})( name)?|({_UNIT}|{_ENTRY}|id) ?({_NUMBERED})"
 )
 _COUNTER = re.compile(
     rf"index|no|nr|{_ENTRY}|child|student|pupil|worker|employee|household|rat|mouse|chick|dog|pig|cow"
@@ -38,9 +38,9 @@ _ENDPOINT = (
 )
 _NO_EVENT = "cens(or(ed|ing)?)?|alive|surv(ival|ived)?"
 _STATUS = re.compile(rf"(.* )?({_ENDPOINT}|{_NO_EVENT}|\w*stat(us)?|delta|outcome)( ?\d| .*)?")
-_SPAN = "times?|t|duration|dur|length|days?|weeks?|wks|months?|mos?|mths|years|yrs"
+_SPAN = "times?|t|duration|dur|days?|weeks?|wks|months?|mos?|mths|years|yrs"
 _WATCHED = rf"{_ENDPOINT}|{_NO_EVENT}|fu|fup|follow(ed)?|observed|observation|obs|risk|tte"
-_FILLER = r"to|until|till|of|in|at|up|last|first|overall|free|total|or|\d"
+_FILLER = r"to|until|till|of|in|at|up|last|first|overall|free|total|length|or|\d"
 
 
 def _words(name: str) -> str:

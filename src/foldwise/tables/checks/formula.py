@@ -4,6 +4,8 @@ from itertools import product
 
 import numpy as np
 
+from foldwise.tables.column import FEW
+
 MOST_PARTS = 100
 SPARE_ROWS = 15  # beyond one for each part
 SIGNIFICANT = 16  # the F statistic from which a column is a part
@@ -106,6 +108,8 @@ def _is_exact(
 
     With any weights allowed, the parts' rounding would excuse every close fit to whole numbers.
     """
+    if len(slopes) == 1 and len(np.unique(y)) <= FEW:  # two coarse ratings may well agree as often
+        return False
     is_sum = np.ptp(np.abs(slopes)) < 0.05 * np.abs(slopes).max()
     has_powers = np.abs(slopes - slopes.round()).max() < 0.05 and np.abs(slopes).max() < 3.5
     is_plain = len(slopes) > 1 and (is_sum or has_powers)
