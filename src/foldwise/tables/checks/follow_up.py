@@ -36,7 +36,7 @@ def follow_up_times(problem: Problem) -> Iterator[Finding]:
     is_status = any(names_a_status(str(each)) for each in (target, *labels))
     statuses = {key(each) for each in pd.unique(y)}
     is_signed = statuses in _TWO_WAYS and not may_count_survivors(target)
-    certain, possible = [], []
+    certain, possible = list[str](), list[str]()
     for name, times in zip(problem.frame, problem.X.T, strict=True):
         is_named = names_a_follow_up(name, target)
         if name in problem.levels or not (is_named or names_a_span(name, target)):
