@@ -104,7 +104,12 @@ def test_follow_up_time_stops_the_run(time, status, labels):
 
 @pytest.mark.parametrize(
     ("time", "status"),
-    [("age_years", "died"), ("years_employed", "loan_status"), ("time", "male"), ("length", "died")],
+    [
+        ("age_years", "died"),
+        ("years_employed", "loan_status"),
+        ("time", "male"),
+        ("length", "died"),
+    ],
 )
 def test_other_lengths_of_time_go_on(time, status):
     assert stop(followed(time, status), status) == ""
