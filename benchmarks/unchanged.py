@@ -1,7 +1,7 @@
 """Records the results of many seeded calls, to show that a change of structure changes no number.
 
-    python -m benchmarks.unchanged before.json             # on the old commit
-    python -m benchmarks.unchanged after.json before.json  # on the new one
+python -m benchmarks.unchanged before.json             # on the old commit
+python -m benchmarks.unchanged after.json before.json  # on the new one
 """
 
 import json
@@ -79,7 +79,10 @@ def regressors():
 
 def classifiers():
     return {
-        "logistic": (scaled(linear_model.LogisticRegression()), {"logisticregression__C": [0.1, 1]}),
+        "logistic": (
+            scaled(linear_model.LogisticRegression()),
+            {"logisticregression__C": [0.1, 1]},
+        ),
         "lda": (discriminant.LinearDiscriminantAnalysis("lsqr"), {"shrinkage": [0.1, 0.5]}),
         "qda": (discriminant.QuadraticDiscriminantAnalysis(), {"reg_param": [0, 0.5]}),
         "knn": (neighbors.KNeighborsClassifier(), {"n_neighbors": [3, 8]}),
@@ -150,7 +153,7 @@ def record():
     for name, function, arguments, keywords in calls():
         try:
             result = function(*arguments, **keywords)
-        except ValueError as refusal:
+        except Exception as refusal:
             found[name] = {"refused": repr(refusal)}
             continue
         found[name] = result.to_dict()

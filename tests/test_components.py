@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import foldwise as fw
-from foldwise.engine.paths.components_problem import solver_of
+from foldwise.families.components.problem import solver_of
 
 NAME = "principal components"
 THREE = KFold(3, shuffle=True, random_state=0)

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import foldwise as fw
-from foldwise.engine.paths import ensembles
+from foldwise.families.ensembles import path as ensembles
 
 TWO = KFold(2, shuffle=True, random_state=0)
 SIZES = [4, 1, 6]

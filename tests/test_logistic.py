@@ -20,9 +20,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 
 import foldwise as fw
-from foldwise.engine.paths.logistic_problem import Problem, Settings
 from foldwise.engine.sample import Blocks
 from foldwise.engine.steps import candidates_of
+from foldwise.families.logistic.problem import Problem, Settings
 from foldwise.linalg.newton import fit_logistic
 from foldwise.studies.study import data_for
 

@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import foldwise as fw
-from foldwise.linalg.nearest import Index
+from foldwise.families.neighbours.nearest import Index
 
 FIVE = KFold(5, shuffle=True, random_state=0)
 WEIGHTS = ["uniform", "distance"]

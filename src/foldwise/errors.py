@@ -10,12 +10,12 @@ class FoldwiseError(ValueError):
     """Input that can't be used. The message names the cause and the remedy."""
 
 
-def listing(names: Iterable[Any], most: int = 8) -> str:
+def listing(names: Iterable[Any], most: int = 8, last: str = "and") -> str:
     """Join names for a sentence, shortening a long list."""
     words = [str(name) for name in names]
     if len(words) > most:
         return f"{', '.join(words[:most])} and {len(words) - most} more"
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def unknown(kind: str, name: Any, valid: Iterable[Any]) -> FoldwiseError:
@@ -27,6 +27,11 @@ def unknown(kind: str, name: Any, valid: Iterable[Any]) -> FoldwiseError:
     if nearest:
         return FoldwiseError(f"There is no {kind} {name!r}; did you mean {names[nearest[0]]!r}?")
     return FoldwiseError(f"There is no {kind} {name!r}; choose from {listing(names.values(), 20)}.")
+
+
+def not_fitted() -> FoldwiseError:
+    """Build the error for a model that was to be tested as it is."""
+    return FoldwiseError("The model isn't fitted; call its fit first, or use assess.")
 
 
 def is_number(value: Any) -> bool:

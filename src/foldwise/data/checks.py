@@ -1,6 +1,6 @@
 """Turns what the user passed into `Data`, or says why it can't be used."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,55 +9,35 @@ from scipy import sparse
 
 from foldwise.data.columns import as_column, labelled, numbers, time_codes
 from foldwise.data.dataset import Data, count_rows
-from foldwise.data.target import class_codes, event_position
-from foldwise.errors import FoldwiseError, check_share, listing
+from foldwise.data.outcome import Outcome
+from foldwise.errors import FoldwiseError, listing
 
 
 def checked_data(
     X: Any,
-    y: Any,
+    encode: Callable[[int], tuple[Outcome, np.ndarray]],
     *,
-    classify: bool,
     groups: Any = None,
     time: Any = None,
-    event: Any = None,
-    threshold: float | None = None,
     sample_weight: Any = None,
     weight_fit: bool = True,
     params: Mapping[str, Any] | None = None,
-    known_classes: np.ndarray | None = None,
 ) -> Data:
-    """Check a study's rows and encode their labels. `known_classes` count even if y lacks them."""
+    """Check a study's rows. `encode` checks and encodes the target, given their number."""
     X = checked_predictors(X)
     n = count_rows(X)
     if X.shape[1:] == (0,):
         raise FoldwiseError(
             f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required; add a column."
         )
-    if y is None:
-        raise FoldwiseError("This requires y to be passed, but the target y is None; give one.")
-    target = as_column("y", y, n)
     if n < 2:
         raise FoldwiseError(f"X has {n} sample{'s' * (n != 1)}; give at least two rows.")
-    classes = position = None
-    if classify:
-        classes, target = class_codes(target, known_classes)
-        position = event_position(classes, event)
-    elif event is not None or threshold is not None:
-        raise FoldwiseError("event and threshold apply to classes; drop them or use a classifier.")
-    else:
-        target = numbers("y", target, remedy="use a classifier for labels")
-    if threshold is not None:
-        check_share("threshold", threshold)
-        if position is None:
-            raise FoldwiseError("threshold needs to know the positive class; name it with event.")
+    outcome, target = encode(n)
     group_codes, group_labels = (None, None) if groups is None else labelled("groups", groups, n)
     data = Data(
         X,
         target,
-        classes=classes,
-        event=position,
-        threshold=threshold,
+        outcome,
         weights=None if sample_weight is None else _weights(sample_weight, n),
         weight_fit=weight_fit,
         groups=group_codes,

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from foldwise.data.outcome import Outcome
+
 
 def count_rows(table: Any) -> int:
     """Count the rows of an array, a sparse matrix, a frame or a list."""
@@ -34,9 +36,7 @@ class Data:
 
     X: Any
     y: np.ndarray
-    classes: np.ndarray | None = None
-    event: int | None = None  # a position in `classes`
-    threshold: float | None = None
+    outcome: Outcome
     weights: np.ndarray | None = None
     weight_fit: bool = True
     groups: np.ndarray | None = None
@@ -52,8 +52,13 @@ class Data:
 
     @property
     def n_classes(self) -> int:
-        """The number of classes; zero for regression."""
-        return 0 if self.classes is None else len(self.classes)
+        """The number of classes, if the outcome has any."""
+        return len(self.outcome.classes)
+
+    @property
+    def class_codes(self) -> np.ndarray | None:
+        """The labels, if any, of which a training set should have each."""
+        return self.outcome.class_codes(self.y)
 
     @property
     def fit_weights(self) -> np.ndarray | None:
@@ -63,12 +68,12 @@ class Data:
     @property
     def target(self) -> np.ndarray:
         """The target as the user spelled it."""
-        return self.y if self.classes is None else self.classes[self.y]
+        return self.outcome.decode(self.y)
 
     @cached_property
-    def centre(self) -> float:
+    def centre(self) -> Any:
         """A typical target value, from which squares are summed without cancelling."""
-        return float(self.y.mean())
+        return self.outcome.centre(self.y)
 
     @cached_property
     def matrix(self) -> Any:
@@ -100,6 +105,10 @@ class Data:
             if np.isfinite(np.einsum(values, range(values.ndim), [])):
                 return True
         return bool(np.isfinite(values.min()) and np.isfinite(values.max()))
+
+    def of_target(self, target: int) -> "Data":
+        """Return the same rows with one of several targets."""
+        return replace(self, y=self.y[:, target], outcome=self.outcome.single(target))
 
     def with_X(self, X: Any) -> "Data":
         """Return the same rows with other predictors."""

@@ -40,8 +40,8 @@ class Bootstrap(Design):
         if count < 2:
             raise FoldwiseError("A bootstrap can't be drawn from 1 group; give at least two.")
         holders = []
-        if data.classes is not None:
-            present = composition(units, data.y).T > 0
+        if (codes := data.class_codes) is not None:
+            present = composition(units, codes).T > 0
             holders = [np.flatnonzero(each) for each in present if 0 < each.sum() < SURELY_DRAWN]
         seeds = [_usable_seed(count, holders, rng) for _ in range(self.draws)]
         draws = Draws(count, seeds)

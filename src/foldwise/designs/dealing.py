@@ -9,16 +9,6 @@ from foldwise.errors import FoldwiseError
 PLACED_ONE_BY_ONE = 2000  # the largest groups decide the balance; the rest are dealt in turn
 
 
-def strata_of(data: Data, stratify: bool | None) -> np.ndarray | None:
-    """Return the labels to balance: classes, unless the design says otherwise."""
-    if data.classes is not None:
-        return None if stratify is False else data.y
-    if stratify:
-        ranks = np.searchsorted(np.sort(data.y), data.y)
-        return ranks * min(10, data.n) // data.n  # tenths of a numeric target
-    return None
-
-
 def shuffled(n: int, strata: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
     """Order `n` things at random, keeping each stratum together."""
     order = rng.permutation(n)

@@ -1,18 +1,19 @@
 """What every design offers, to foldwise and to scikit-learn."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
-from foldwise.data import Data
+from foldwise.data import Data, Outcome
 from foldwise.data.columns import label_codes
 from foldwise.data.dataset import count_rows
 from foldwise.designs.rounds import Round, Scheme
 from foldwise.errors import FoldwiseError
 from foldwise.limits import MOST_LABELS, MOST_REPEATS, check_limit
+from foldwise.outcomes import Classes, Numbers
 
 MOST_CLASSES = 20  # scikit-learn doesn't say whether y holds classes; beyond this, integers count
 
@@ -75,13 +76,13 @@ def units_of(data: Data) -> np.ndarray:
 
 def _layout(X: Any, y: Any, groups: Any) -> Data:
     n = count_rows(X)
-    codes, classes = np.zeros(n, int), None
+    codes, outcome = np.zeros(n), cast(Outcome, Numbers())
     if y is not None and np.ndim(y) == 1:
         target = np.asarray(y)
         found, labels = pd.factorize(target, sort=True)
         is_whole = target.dtype.kind != "f" or not (target % 1).any()
         if target.dtype.kind in "OUS" or (is_whole and len(labels) <= min(MOST_CLASSES, n / 2)):
-            codes, classes = found, labels
+            codes, outcome = found, Classes(labels)
     return Data(
-        X, codes, classes, groups=None if groups is None else label_codes("groups", groups, n)
+        X, codes, outcome, groups=None if groups is None else label_codes("groups", groups, n)
     )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.data import Data
-from foldwise.designs.dealing import deal, strata_of
+from foldwise.designs.dealing import deal
 from foldwise.designs.design import Design, units_of
 from foldwise.designs.rounds import Round, Scheme
 from foldwise.errors import check_count
@@ -32,7 +32,7 @@ class Folds(Design):
 
     def rounds(self, data: Data, rng: np.random.Generator) -> list[Round]:
         self.refuse_time(data)
-        k, strata = self._folds_for(data), strata_of(data, self.stratify)
+        k, strata = self._folds_for(data), data.outcome.strata(data.y, self.stratify)
         return [Round.partition(deal(data, k, strata, rng)) for _ in range(self.repeats)]
 
     def _folds_for(self, data: Data) -> int:
@@ -54,7 +54,7 @@ class AtMostFolds(Folds):
 
     def _folds_for(self, data: Data) -> int:
         limits = [self.k, data.n if data.groups is None else int(units_of(data).max()) + 1]
-        if data.classes is not None:
-            counts = np.bincount(data.y)
+        if (codes := data.class_codes) is not None:
+            counts = np.bincount(codes)
             limits.append(int(counts[counts > 0].min()))
         return max(2, min(limits))

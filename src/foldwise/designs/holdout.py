@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.data import Data
-from foldwise.designs.dealing import composition, shuffled, strata_of
+from foldwise.designs.dealing import composition, shuffled
 from foldwise.designs.design import Design, units_of
 from foldwise.designs.rolling import past_and_future
 from foldwise.designs.rounds import Round, Scheme
@@ -33,7 +33,7 @@ class Holdout(Design):
     def rounds(self, data: Data, rng: np.random.Generator) -> list[Round]:
         if data.time is not None:
             return [self._latest(data, data.time)]
-        units, strata = units_of(data), strata_of(data, self.stratify)
+        units, strata = units_of(data), data.outcome.strata(data.y, self.stratify)
         count = int(units.max()) + 1
         if count < 2:
             raise FoldwiseError("A validation set can't be made from 1 group; give at least two.")

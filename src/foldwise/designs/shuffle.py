@@ -59,10 +59,10 @@ class Shuffle:
 
 def is_stratified(scheme: Scheme, data: Data) -> bool:
     """Say whether every test set holds each class in proportion, to within a row."""
-    if data.classes is None or scheme.leaves_one_out:
+    if (codes := data.class_codes) is None or scheme.leaves_one_out:
         return False
-    shares = np.bincount(data.y) / data.n
-    tested = (np.bincount(data.y[test], minlength=len(shares)) for _, test in scheme.index_pairs())
+    shares = np.bincount(codes) / data.n
+    tested = (np.bincount(codes[test], minlength=len(shares)) for _, test in scheme.index_pairs())
     return all(np.abs(counts - counts.sum() * shares).max() <= 1 for counts in tested)
 
 

@@ -73,7 +73,9 @@ class _RecordsOnly(pickle.Unpickler):
         if found is not None and name in _BUILDERS.get(top, ()):
             return found
         if isinstance(found, type):
-            is_record = top == "foldwise" and (issubclass(found, tuple) or is_dataclass(found))
+            is_record = top == "foldwise" and (
+                issubclass(found, tuple | dict) or is_dataclass(found)
+            )
             if is_record or hasattr(found, "get_params"):
                 return found
         raise pickle.UnpicklingError(f"{module}.{name} has no place in a checkpoint")

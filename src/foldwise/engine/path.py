@@ -1,21 +1,12 @@
 """The two interfaces behind every way of fitting: a Path makes Fits, and a Fit predicts."""
 
 from collections.abc import Collection, Iterable, Sequence
-from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
+from foldwise.data import Predictions
 from foldwise.engine.sample import Sample
-from foldwise.metrics import Predictions
-
-
-class Want(Enum):
-    """What the metrics need from a classifier, so that nothing else is computed."""
-
-    POINT = auto()
-    PROBABILITY = auto()  # `point` may then be left as the most probable class
-    BOTH = auto()
 
 
 class CandidateFailed(Exception):
@@ -29,8 +20,8 @@ class Fit:
     detail: Any = None  # a small, picklable finding for the study, such as what tuning chose
     tiled = True  # predicts for tiles of rows on threads, at no extra cost
 
-    def predict(self, sample: Sample, want: Want) -> Predictions:
-        """Predict for any rows, of this round's data or of other data."""
+    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
+        """Predict for any rows: those `wanted` responses that the estimator has, and maybe more."""
         raise NotImplementedError
 
     def squared_error(self, sample: Sample) -> np.ndarray | None:
@@ -44,7 +35,7 @@ class Failed(Fit):
     def __init__(self, candidates: np.ndarray, error: Exception) -> None:
         self.candidates, self.error = candidates, error
 
-    def predict(self, sample: Sample, want: Want) -> Predictions:
+    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
         raise CandidateFailed from self.error
 
 
@@ -52,7 +43,9 @@ class Path:
     """A way of fitting some candidates. Paths are pickled, and hold no data."""
 
     candidates: np.ndarray  # positions in the grid
-    batch = 1  # splits in one task; more than one where the path shares them among threads
+    batch = 1  # splits in one task
+    is_threaded = False  # a task shares its own work among cores, so workers would gain nothing
+    solves_left_out = False  # `leave_one_out` is worth trying
 
     def fit(self, train: Sample) -> Iterable[Fit]:
         """Fit every candidate. A generator keeps only one fitted model alive at a time."""

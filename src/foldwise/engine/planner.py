@@ -11,43 +11,15 @@ from sklearn.utils import get_tags
 
 from foldwise.data import Data
 from foldwise.designs import Design
+from foldwise.engine.family import load
 from foldwise.engine.path import Path
-from foldwise.engine.paths.bayesian import PosteriorMean
-from foldwise.engine.paths.components import PrincipalComponents
-from foldwise.engine.paths.discriminant_linear import LinearDiscriminant
-from foldwise.engine.paths.discriminant_quadratic import QuadraticDiscriminant
-from foldwise.engine.paths.ensembles import Boosting, Forest, HistogramBoosting
-from foldwise.engine.paths.lasso import Lasso
 from foldwise.engine.paths.leading import Expanded, Pairwise, Preprocessed
-from foldwise.engine.paths.least_squares import LeastSquares
-from foldwise.engine.paths.logistic import Logistic
-from foldwise.engine.paths.neighbours import NearestNeighbours
-from foldwise.engine.paths.polynomial import Polynomial
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.paths.shortcut import Shortcut
-from foldwise.engine.paths.spline import Spline
-from foldwise.engine.paths.subsets import Subsets
-from foldwise.engine.steps import Candidate, Step, candidates_of, grouped, takes_weights
-from foldwise.errors import FoldwiseError, is_count, listing
+from foldwise.engine.steps import Candidate, Step, candidates_of, grouped, key_of, takes_weights
+from foldwise.errors import FoldwiseError, is_count, is_number, listing
 from foldwise.limits import MOST_EXPANDED, check_limit
 from foldwise.metrics import Metric
-
-FAMILIES: tuple[type[Shortcut], ...] = (
-    LeastSquares,
-    Polynomial,
-    PosteriorMean,
-    Lasso,
-    Logistic,
-    PrincipalComponents,
-    Subsets,
-    Spline,
-    NearestNeighbours,
-    LinearDiscriminant,
-    QuadraticDiscriminant,
-    Forest,
-    Boosting,
-    HistogramBoosting,
-)
 
 
 class Outer(NamedTuple):
@@ -64,9 +36,33 @@ class SelfPlanning:
 
     estimator: Any  # what it cross-validates
 
+    def models(self) -> list[Any]:
+        """List the models that it may choose, as `models_of` does."""
+        raise NotImplementedError
+
     def as_path(self, position: int, prefix: str, data: Data, outer: Outer) -> Path:
         """Return the path that fits this estimator as the candidate at `position`."""
         raise NotImplementedError
+
+
+def models_of(estimator: Any, grid: Sequence[Mapping[str, Any]] = ({},)) -> list[Any]:
+    """List the last steps of a grid's candidates, but only those that differ in more than numbers.
+
+    These, and not the template, say what can be predicted.
+    """
+    telling = ({k: v for k, v in setting.items() if not is_number(v)} for setting in grid)
+    distinct = {tuple((k, key_of(v)) for k, v in each.items()): each for each in telling}
+    models: list[Any] = []
+    for _, steps in candidates_of(estimator, list(distinct.values())):
+        model = (
+            None
+            if not steps
+            else steps[-1].build(None)
+            if steps[-1].changes
+            else steps[-1].estimator
+        )
+        models += model.models() if isinstance(model, SelfPlanning) else [model]
+    return models
 
 
 def plan(estimator: Any, grid: Sequence[Mapping[str, Any]], data: Data, outer: Outer) -> list[Path]:
@@ -115,8 +111,11 @@ class _Planner:
 
     def _family(self, steps: Sequence[Step]) -> type[Shortcut] | None:
         kinds = " ".join(step.kind for step in steps)
-        found = (family for family in FAMILIES if re.fullmatch(family.pattern, kinds))
-        return next(found, None) if self.outer.shortcuts else None
+        if not self.outer.shortcuts:
+            return None
+        known = map(load, steps[-1].family.shortcuts)
+        served = (each for each in known if self.data.outcome.kind in each.outcomes)
+        return next((each for each in served if re.fullmatch(each.pattern, kinds)), None)
 
     def _objection(self, family: type[Shortcut], steps: Sequence[Step]) -> str | None:
         if any(name.startswith(step.prefix) for name in self.data.params for step in steps):

@@ -41,7 +41,7 @@ def run(
             progress.total += sum(task.size for task in tasks)
             if len(tasks) > 1 and leaves_one_out(rounds):
                 progress.advice = _NO_CLOSED_FORM
-            single_threaded = all(task.only or paths[task.path].batch == 1 for task in tasks)
+            single_threaded = all(task.only or not paths[task.path].is_threaded for task in tasks)
             sequels: list[Task] = []
             results = execution.carry_out(job, tasks, progress, single_threaded, _is_final)
             with closing(results):

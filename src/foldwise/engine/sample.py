@@ -120,7 +120,7 @@ class Sample:
     @property
     def target(self) -> np.ndarray:
         """The target as the user spelled it."""
-        return self.y if self.data.classes is None else self.data.classes[self.y]
+        return self.data.outcome.decode(self.y)
 
     @property
     def fit_weights(self) -> np.ndarray | None:

@@ -1,29 +1,20 @@
 """Reads the outcome of `Scoring` as scores by candidate and split."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from foldwise.data import Data
+from foldwise.data import Data, Predictions
 from foldwise.designs import Scheme
-from foldwise.engine.scoring import Measured, Scored, Scoring
+from foldwise.engine.predicting import not_a_number
+from foldwise.engine.scoring import Scored, Scoring
 from foldwise.engine.tally import ALL_ROWS, EACH_ROW, Outcome
-from foldwise.errors import FoldwiseError
-from foldwise.metrics import MeanLoss, Metric, Predictions, Truth
-from foldwise.metrics.metric import mean_of_defined, ratio
+from foldwise.metrics import HeldOut, Metric
+from foldwise.metrics.arithmetic import mean_of_defined, ratio
 
 JACKKNIFE_PARTS = 20
-NOT_A_NUMBER = "The model predicts NaN or infinity; check its parameters and the scale of X."
-
-
-class HeldOut(NamedTuple):
-    """Every held-out prediction, split by split."""
-
-    rows: np.ndarray
-    splits: np.ndarray
-    truth: Truth
-    predictions: Predictions
 
 
 class Scores:
@@ -44,7 +35,7 @@ class Scores:
         for entry in outcome.entries:
             if entry.value.test.broken.any():
                 for position in entry.candidates[entry.value.test.broken].tolist():
-                    self.errors.setdefault(position, FoldwiseError(NOT_A_NUMBER))
+                    self.errors.setdefault(position, not_a_number())
         self.failed = np.zeros(count, bool)
         self.failed[list(self.errors)] = True
         self._sums: dict[tuple[str, str], np.ndarray] = {}
@@ -68,7 +59,7 @@ class Scores:
         """Score all held-out rows together: (c,)."""
         if metric.adds_splits:
             return metric.finish(self.sums(metric).sum(axis=1))
-        return self._of_held_out(metric, slice(None))
+        return self._of_sound(metric.score)
 
     def by_split(self, metric: Metric) -> np.ndarray | None:
         """Score each split: (c, splits), or None under leave-one-out."""
@@ -96,16 +87,14 @@ class Scores:
         """
         if not self.scoring.by_row:
             return _deviation(metric.finish(self.sums(metric))) / np.sqrt(self.scheme.k)
-        if not isinstance(metric, MeanLoss):
+        if not metric.has_row_losses:
             return self._jackknife(metric)
         index, totals = self.scoring.metrics.index(metric), np.zeros((self.count, 3))
         for _, candidates, value in self._splits:
             totals[candidates] += value.test.row_sums[index]
         n, first, second = totals.T
         error = np.sqrt(ratio(np.maximum(second - ratio(first**2, n), 0), n * (n - 1)))
-        # Carried to the metric's scale by its slope, which is one for a plain mean.
-        sums = self.sums(metric).sum(axis=1)
-        return error * np.abs(metric.slope(metric.mean(sums), sums))
+        return error * metric.per_mean_loss(self.sums(metric).sum(axis=1))
 
     def details(self) -> dict[int, list[Any]]:
         """Return what the fits reported besides predictions, by split."""
@@ -120,31 +109,24 @@ class Scores:
         """All kept predictions. Those of failed candidates mean nothing."""
         sizes = self.scheme.split_sizes[1]
         starts = np.r_[0, np.cumsum(sizes)]
-        first: Measured = self._splits[0].value.test
-        assert first.predictions is not None
-        rows = np.zeros(starts[-1], np.intp)
-        point = np.zeros((self.count, len(rows)), first.predictions.point.dtype)
-        probability = None
-        if first.predictions.probability is not None:
-            probability = np.zeros((*point.shape, self.data.n_classes))
-        for split, candidates, (test, _, _) in self._splits:
-            assert test.predictions is not None
+        rows, kept = np.zeros(starts[-1], np.intp), Predictions()
+        parts = [each.value.test.predictions or Predictions() for each in self._splits]
+        for name, values in parts[0].items():
+            if all(name in part for part in parts):  # tuning may choose models that differ in this
+                kept[name] = np.zeros((self.count, len(rows), *values.shape[2:]), values.dtype)
+        for (split, candidates, (test, _, _)), part in zip(self._splits, parts, strict=True):
             where: Any = candidates, slice(starts[split], starts[split + 1])
             if split == EACH_ROW:
                 where = candidates[:, None], self.scheme.rounds[0].labels[test.rows]
-            rows[where[1]], point[where] = test.rows, test.predictions.point
-            if probability is not None:
-                probability[where] = test.predictions.probability
-        splits = np.repeat(np.arange(len(sizes)), sizes)
-        return HeldOut(rows, splits, Truth.of(self.data, rows), Predictions(point, probability))
+            rows[where[1]] = test.rows
+            kept.overwrite(where, part)
+        return HeldOut.of(self.data, rows, kept, np.repeat(np.arange(len(sizes)), sizes))
 
-    def _of_held_out(self, metric: Metric, rows: Any) -> np.ndarray:
-        _, splits, truth, predicted = self.held_out
-        point, probability = predicted.take(rows)
-        sound = ~self.failed
-        predicted = Predictions(point[sound], None if probability is None else probability[sound])
-        scores = np.full(self.count, np.nan)
-        scores[sound] = metric.pooled(truth.take(rows), predicted, splits[rows])
+    def _of_sound(self, score: Callable[[HeldOut], np.ndarray]) -> np.ndarray:
+        """Apply `score`, which gives (c, ...), to the candidates that didn't fail."""
+        found = score(self.held_out.by(~self.failed) if self.errors else self.held_out)
+        scores = np.full((self.count, *found.shape[1:]), np.nan)
+        scores[~self.failed] = found
         return scores
 
     def _jackknife(self, metric: Metric) -> np.ndarray:
@@ -153,9 +135,7 @@ class Scores:
         if count < 3:
             return np.full(self.count, np.nan)
         parts = np.random.default_rng(0).permutation(n) % count
-        without = np.column_stack(
-            [self._of_held_out(metric, parts != each) for each in range(count)]
-        )
+        without = self._of_sound(lambda sound: metric.without_each(sound, parts).T)
         return _deviation(without) * (count - 1) / np.sqrt(count)
 
 

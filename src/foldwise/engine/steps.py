@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from foldwise.engine.family import Family, family_of, kind_of
 from foldwise.errors import unknown
 
 
@@ -22,9 +23,13 @@ class Step(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """The class's name if it is scikit-learn's or foldwise's own, and never a subclass's."""
-        kind = type(self.estimator)
-        return kind.__name__ if kind.__module__.startswith(("sklearn.", "foldwise.")) else "?"
+        """The name of its very class, never of a base."""
+        return kind_of(type(self.estimator))
+
+    @property
+    def family(self) -> Family:
+        """What is known of it."""
+        return family_of(self.estimator.__class__)
 
     def get(self, name: str) -> Any:
         """Return a parameter's value for this candidate."""
@@ -40,12 +45,19 @@ class Step(NamedTuple):
 
         A switch that is set to anything but True or False counts too.
         """
-        return [
+        defaults = _defaults(self.estimator.__class__)
+        # Boosting libraries take parameters that they don't list.
+        unlisted = {*self._settings(), *self.changes} - {*defaults, *understood}
+        return sorted(unlisted) + [
             name
-            for name, default in _defaults(self.estimator.__class__).items()
+            for name, default in defaults.items()
             if (name not in understood and not self.is_default(name))
             or (isinstance(default, bool) and not isinstance(self.get(name), bool | np.bool_))
         ]
+
+    def _settings(self) -> Collection[str]:
+        is_open = _takes_any_setting(self.estimator.__class__)
+        return self.estimator.get_params(deep=False) if is_open else ()
 
     def identity(self, apart_from: Collection[str] = ()) -> Hashable:
         """Return a key that is equal for steps that are set up alike."""
@@ -130,7 +142,7 @@ def _check_parameter(estimator: Any, name: str, prefix: str, changes: Mapping[st
         return
     valid = estimator.get_params()
     # Boosting libraries take parameters that they don't list.
-    if name not in valid and not ("__" not in name and takes_any_keyword(type(estimator).__init__)):
+    if name not in valid and not ("__" not in name and _takes_any_setting(estimator.__class__)):
         raise unknown("parameter", prefix + name, (prefix + each for each in valid))
 
 
@@ -145,6 +157,11 @@ def takes_any_keyword(function: Any) -> bool:
     """Say whether `function` has `**keywords`."""
     parameters = inspect.signature(function).parameters.values()
     return any(each.kind is each.VAR_KEYWORD for each in parameters)
+
+
+@cache
+def _takes_any_setting(kind: Any) -> bool:
+    return takes_any_keyword(kind.__init__)
 
 
 @cache

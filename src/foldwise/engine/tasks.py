@@ -78,13 +78,13 @@ def _check_fits(candidates: int, splits: int) -> None:
 def tasks_for(paths: Sequence[Path], rounds: Sequence[Round], all_rows: bool) -> Iterator[Task]:
     """Cut the work into tasks, in a way that doesn't depend on the workers."""
     first, one_out = 0, leaves_one_out(rounds)
-    separate = sum(len(path.candidates) for path in paths if path.batch == 1 or not one_out)
+    separate = sum(len(path.candidates) for path in paths if not (one_out and path.solves_left_out))
     _check_fits(separate, sum(len(each.splits) for each in rounds))
     for each in rounds:
         extra = [ALL_ROWS] if all_rows and not first else []
         for index, path in enumerate(paths):
             task = Task(index, each, first, [EACH_ROW])
-            if one_out and path.batch > 1:
+            if one_out and path.solves_left_out:
                 yield task
                 yield from _batches(task, extra, 1)
             else:

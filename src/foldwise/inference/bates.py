@@ -11,9 +11,9 @@ from foldwise.designs import Scheme
 from foldwise.designs.fold_pairs import FoldPairs
 from foldwise.inference import log_t, wilson
 from foldwise.inference.evidence import MANY_COLUMNS, Evidence
-from foldwise.inference.scale import LOGIT
 from foldwise.inference.tested import Bounds, NoInterval, Tested
-from foldwise.metrics.metric import ratio
+from foldwise.metrics.arithmetic import ratio
+from foldwise.metrics.scale import LOGIT
 
 FOLDS, REPEATS = 10, 10  # 550 fits
 CELLS_FOR_ALL_REPEATS = 20_000  # a larger table gets fewer repeats
@@ -22,7 +22,7 @@ FEWEST_FOLDS = 5  # and in the end one repeat of these: 15 fits
 
 def bounds(evidence: Evidence, level: float) -> Bounds:
     """Bound the mean loss of the fit to all rows."""
-    n = evidence.truth.data.n
+    n = evidence.data.n
     if n < 6:
         raise NoInterval("nested cross-validation needs at least six rows")
     columns = model.columns if (model := evidence.linear_model()) else 1
@@ -46,9 +46,9 @@ def estimates(scheme: Scheme, tested: Tested) -> tuple[float, float, float]:
     """Return the mean inner loss, the mean outer loss, and the standard error."""
     design = scheme.design
     assert isinstance(design, FoldPairs)
-    k, n, weights = design.k, tested.truth.data.n, tested.truth.weights
-    losses = tested.metric.function(tested.truth, tested.predictions)[0]
-    repeats, positions = np.divmod(tested.splits, len(design.left_out))
+    k, n, weights = design.k, tested.data.n, tested.truth.weights
+    losses = tested.row_losses
+    repeats, positions = np.divmod(tested.held_out.splits, len(design.left_out))
     own = np.array([each.labels for each in scheme.rounds])[repeats, tested.rows]
     outer_fold = repeats * k + design.left_out.sum(axis=1)[positions] - own
     is_outer = positions < k

@@ -16,9 +16,9 @@ def bca_bounds(
         return np.nan, np.nan
     below = np.mean(draws < estimate) + np.mean(draws == estimate) / 2
     bias = ndtri(np.clip(below, 0.5 / len(draws), 1 - 0.5 / len(draws)))
-    pulls = without_each.mean() - without_each if len(without_each) else np.zeros(1)
-    pulls = pulls / (np.linalg.norm(pulls) or 1.0)
+    influence = without_each.mean() - without_each if len(without_each) else np.zeros(1)
+    influence = influence / (np.linalg.norm(influence) or 1.0)
     shifted = bias + quantile * np.array([-1, 1])
-    stretch = np.maximum(1 - np.sum(pulls**3) / 6 * shifted, 1e-9)
+    stretch = np.maximum(1 - np.sum(influence**3) / 6 * shifted, 1e-9)
     low, high = np.quantile(draws, ndtr(bias + shifted / stretch))
     return float(low), float(high)

@@ -11,12 +11,9 @@ from foldwise.inference import leave_one_out, rules
 from foldwise.inference.evidence import MANY_COLUMNS, MOST_INFLATION, Evidence
 from foldwise.inference.interval import Interval
 from foldwise.inference.rules import RULES, Setting
-from foldwise.inference.tested import NoInterval, Tested, score_of, value_of
-from foldwise.metrics.losses import surprise
-from foldwise.metrics.metric import BuiltIn
+from foldwise.inference.tested import NoInterval, Tested
 from foldwise.notes import note
 
-FEW_EVENTS = 15
 FOR_MANY_COLUMNS = ("leave-one-out", "bates")
 WIDE_INFLATION = 3.0  # what the usual formula gives for a training loss of zero, before its cap
 VERY_WIDE = 2  # columns for each row, from which a missing fold changes little again
@@ -57,10 +54,11 @@ def interval_of(
     except NoInterval as reason:
         note(f"{metric.name} has no interval, because {reason}.")
         return None
-    _note_few_events(tested)
+    if cause := metric.caution(tested.held_out):
+        note(f"The interval for {metric.name} is rough, because {cause}.")
     if caution := RULES[name].caution:
         note(caution)
-    ends = score_of(metric, values.clip(tested.scale.least, tested.worst_loss))
+    ends = metric.score_of(values.clip(tested.scale.least, tested.worst))
     if rule == "auto":
         if name in FOR_MANY_COLUMNS and not ends.min() <= tested.score <= ends.max():
             note(
@@ -72,7 +70,7 @@ def interval_of(
 
 
 def _automatic(tested: Tested) -> str:
-    if not isinstance(tested.metric, BuiltIn):
+    if tested.metric.rule is None:
         raise NoInterval(
             "no rule is known to cover it; interval='jackknife' suits a metric that "
             "changes smoothly with the rows"
@@ -85,23 +83,20 @@ def _automatic(tested: Tested) -> str:
 
 
 def _for_many_columns(evidence: Evidence) -> str | None:
-    is_regression, n = evidence.metric.needs == "value", evidence.fitted_rows
-    if not (
-        evidence.scheme.is_partition and (is_regression or evidence.metric.function is surprise)
-    ):
+    rule, n = evidence.metric.rule_for_many_columns, evidence.fitted_rows
+    if rule is None or not evidence.scheme.is_partition:
         return None
     model = evidence.linear_model()
     if model is None or model.columns <= MANY_COLUMNS * n:
         return None
-    if not is_regression:
-        return "bates" if model.columns < n else None
-    is_suited = model.columns < VERY_WIDE * n and leave_one_out.applies(evidence)
-    return "leave-one-out" if is_suited else None
+    if rule == "bates":
+        return rule if model.columns < n else None
+    return rule if model.columns < VERY_WIDE * n and leave_one_out.applies(evidence) else None
 
 
 def _can_interpolate_classes(tested: Tested) -> bool:
     """Say whether this is the log loss of an overfitted linear model with a column for each row."""
-    if not (isinstance(tested, Evidence) and tested.metric.function is surprise):
+    if not (isinstance(tested, Evidence) and tested.metric.rule_for_many_columns == "bates"):
         return False
     if tested.is_tuned or tested.inflation != MOST_INFLATION:
         return False
@@ -119,7 +114,7 @@ def _applied(name: str, tested: Tested, level: float, fall_back: bool) -> tuple[
         return _applied("log-t", tested, level, False)
     if isinstance(tested, Evidence) and tested.moved_to is not None:
         scale, metric = tested.scale, tested.metric
-        old, new = centres = value_of(metric, np.array([tested.score, tested.moved_to]))
+        old, new = centres = metric.value_of(np.array([tested.score, tested.moved_to]))
         moved = np.array([new])
         if scale.holds(np.append(values, centres)):
             moved = scale.back(scale.forward(values) + scale.forward(new) - scale.forward(old))
@@ -127,21 +122,8 @@ def _applied(name: str, tested: Tested, level: float, fall_back: bool) -> tuple[
     return name, values
 
 
-def _note_few_events(tested: Tested) -> None:
-    if tested.metric.needs == "ranking":
-        truth = tested.truth
-        classes = truth.data.y[np.flatnonzero(np.bincount(tested.rows, truth.weights))]
-        events = np.bincount(classes, minlength=truth.data.n_classes)[truth.positives]
-        fewest = min(events[events > 0].min(), len(classes) - events.max())
-        if fewest < FEW_EVENTS:
-            note(
-                f"The interval for {tested.metric.name} is rough, because a class has fewer "
-                f"than {FEW_EVENTS} tested rows."
-            )
-
-
 def _target(tested: Tested) -> str:
-    data, model = tested.truth.data, "this fitted model"
+    data, model = tested.data, "this fitted model"
     if isinstance(tested, Evidence):
         trained = tested.scheme.split_sizes[0]
         least, most = trained.min(), trained.max()

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from foldwise.inference import wilson
-from foldwise.inference.scale import LOGIT
 from foldwise.inference.tested import Bounds, Tested
+from foldwise.metrics.scale import LOGIT
 
 
 def bounds(tested: Tested, level: float) -> Bounds:
@@ -15,7 +15,7 @@ def bounds(tested: Tested, level: float) -> Bounds:
     if not (LOGIT.holds(influence.value) and squares.sum() > 1e-24):
         return wilson.of_terms(influence, tested.inflation, level)
     rows = np.flatnonzero(np.bincount(tested.rows, tested.truth.weights))
-    classes, positives = tested.truth.data.y[rows], tested.truth.positives
+    classes, positives = tested.data.y[rows], tested.data.outcome.positives
     sides = classes if len(positives) > 1 else 1 * (classes == positives[0])
     variances, counts = np.bincount(sides, squares), np.bincount(sides)
     freedom = variances.sum() ** 2 / np.sum(variances**2 / np.maximum(counts - 1, 1))

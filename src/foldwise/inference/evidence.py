@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.designs import Design, Scheme
-from foldwise.inference.tested import Tested, value_of
-from foldwise.metrics.metric import mean_of_defined
+from foldwise.inference.tested import Tested
+from foldwise.metrics.arithmetic import mean_of_defined
 
 MOST_INFLATION = 2.0
 MANY_COLUMNS = 0.2  # for each row
@@ -47,18 +47,18 @@ class Evidence(Tested):
     @property
     def fitted_rows(self) -> int:
         """The number of rows that the fit to all of them learns from."""
-        weights = self.truth.data.fit_weights
-        return self.truth.data.n if weights is None else int(np.count_nonzero(weights))
+        weights = self.data.fit_weights
+        return self.data.n if weights is None else int(np.count_nonzero(weights))
 
     @property
     def train_value(self) -> float:
         """The fold models' mean value on their own training rows."""
-        return float(mean_of_defined(value_of(self.metric, self.metric.finish(self.train_sums))))
+        return float(mean_of_defined(self.metric.value_of(self.metric.finish(self.train_sums))))
 
     @property
     def fold_scores(self) -> np.ndarray:
         """The scores of the splits on which the metric is defined."""
         if self.scheme.leaves_one_out:
-            return self.metric.function(self.truth, self.predictions)[0, self.truth.weights > 0]
+            return self.row_losses[self.truth.weights > 0]
         scores = self.metric.finish(self.sums)
         return scores[np.isfinite(scores)]

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from foldwise.inference.evidence import Evidence
-from foldwise.inference.tested import Bounds, NoInterval, value_of
-from foldwise.metrics.losses import RootMeanLoss
+from foldwise.inference.tested import Bounds, NoInterval
 
 
 def on_folds(evidence: Evidence, factor: float, freedom: float, level: float) -> Bounds:
@@ -17,8 +16,7 @@ def on_folds(evidence: Evidence, factor: float, freedom: float, level: float) ->
     ends = scores.mean() + np.array([-half_width, half_width])
     if evidence.scheme.leaves_one_out:
         return ends[0], ends[1]  # row losses are values already
-    ends = np.maximum(ends, 0) if isinstance(metric, RootMeanLoss) else ends
-    return tuple(np.sort(value_of(metric, ends)))
+    return tuple(np.sort(metric.value_of(ends)))
 
 
 def bounds(evidence: Evidence, level: float) -> Bounds:

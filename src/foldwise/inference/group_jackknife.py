@@ -4,8 +4,8 @@ import numpy as np
 
 from foldwise.inference import wilson
 from foldwise.inference.log_t import t_quantile, without_losses
-from foldwise.inference.scale import LOG, LOGIT
 from foldwise.inference.tested import Bounds, NoInterval, Tested
+from foldwise.metrics.scale import LOG, LOGIT
 from foldwise.notes import note
 
 FEWEST_UNITS = 5

@@ -5,38 +5,26 @@ Held-out losses are correlated through the fitted model, more so the more it ove
 
 import numpy as np
 
-from foldwise.inference.bootstrap_estimates import no_information
 from foldwise.inference.evidence import MOST_INFLATION, Evidence
-from foldwise.inference.tested import NoInterval, value_of
-from foldwise.metrics import MeanLoss
-from foldwise.metrics.calibration import Calibration, intercept
-from foldwise.metrics.metric import BuiltIn
+from foldwise.inference.tested import NoInterval
 
 ROWS_FOR_CHANCE = 5000  # enough to tell how a classifier would score without information
 
 
 def inflation_of(evidence: Evidence) -> float:
     """Return the factor: from groups, from tuning, or from the gap to the training score."""
-    metric, data = evidence.metric, evidence.truth.data
+    metric, data = evidence.metric, evidence.data
     if data.groups is not None:
         count = int(np.count_nonzero(np.bincount(data.groups)))
         return MOST_INFLATION * (count + 1) / max(count - 1, 1)
-    if evidence.is_tuned or not isinstance(metric, BuiltIn):
+    if evidence.is_tuned or metric.rule is None:
         return MOST_INFLATION
-    held_out, trained = value_of(metric, evidence.score), evidence.train_value
+    held_out, trained = metric.value_of(evidence.score), evidence.train_value
     if not np.isfinite(trained):
         return MOST_INFLATION
-    if metric.function is intercept:
-        extra = 2 * abs(held_out - trained)
-    elif isinstance(metric, Calibration):
-        extra = 2 * abs(1 - held_out / trained) if trained else 1.0
-    else:
-        loss, gap = held_out, held_out - trained
-        if not isinstance(metric, MeanLoss):
-            loss, gap = 1 - held_out, -gap
-        extra = 2 * gap / loss if loss > 0 else 0.0
-        if data.classes is not None and 0 < extra < 1:
-            extra = _for_a_weak_classifier(evidence, gap, extra)
+    extra = 2 * metric.overfitting(held_out, trained)
+    if metric.varies_by_the_fit_alone and 0 < extra < 1:
+        extra = _for_a_weak_classifier(evidence, abs(held_out - trained), extra)
     return float(np.clip(1 + extra, 1, MOST_INFLATION))
 
 
@@ -46,11 +34,9 @@ def _for_a_weak_classifier(evidence: Evidence, gap: float, extra: float) -> floa
     Without a signal, all the spread of a classifier's losses comes from its own noise.
     """
     counted = np.flatnonzero(evidence.truth.weights)
-    some = counted[:: len(counted) // ROWS_FOR_CHANCE + 1]
-    chance = no_information(
-        evidence.metric, evidence.truth.take(some), evidence.predictions.take(some)
-    )
-    gain = abs(value_of(evidence.metric, chance) - evidence.train_value)
+    some = evidence.held_out.take(counted[:: len(counted) // ROWS_FOR_CHANCE + 1])
+    chance = evidence.metric.no_information(some.truth, some.predictions)
+    gain = abs(evidence.metric.value_of(chance) - evidence.train_value)
     if not gap > extra * gain:
         return extra
     try:

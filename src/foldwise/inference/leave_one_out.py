@@ -9,7 +9,6 @@ from foldwise.designs import LeaveOneOut
 from foldwise.inference import log_t
 from foldwise.inference.evidence import Evidence, LinearModel
 from foldwise.inference.tested import Bounds, NoInterval, Tested
-from foldwise.metrics.losses import absolute
 
 
 def applies(evidence: Evidence) -> bool:
@@ -47,7 +46,7 @@ def _share_used(evidence: Evidence, model: LinearModel) -> float:
 
 def _rescaled(evidence: Evidence, used: float, level: float) -> Bounds:
     """Avoid a refit for every row: scale the folds' losses, as the variance is 1 / (1 - used)."""
-    kept = evidence.scheme.split_sizes[0].mean() / evidence.truth.data.n
+    kept = evidence.scheme.split_sizes[0].mean() / evidence.data.n
     in_folds = min(used / kept, 1 - 1 / evidence.fitted_rows)
     inflation = max(_inflation(in_folds), evidence.inflation)
     low, high = log_t.bounds(replace(evidence, inflation=inflation), level)
@@ -60,4 +59,5 @@ def _inflation(used: float) -> float:
 
 
 def _power(evidence: Evidence) -> int:
-    return 1 if evidence.metric.function is absolute else 2
+    assert evidence.metric.power is not None
+    return evidence.metric.power

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from foldwise.inference.influence import Influence
-from foldwise.inference.scale import LOG
 from foldwise.inference.tested import Bounds, NoInterval, Tested
 from foldwise.inference.wilson import wilson
+from foldwise.metrics.influence import Influence
+from foldwise.metrics.scale import LOG
 
 NO_LOSS = 1e-12  # of the worst possible; certain and right predictions are clipped to about this
 
@@ -22,11 +22,11 @@ def t_quantile(deviations: np.ndarray, level: float) -> float:
 
 def without_losses(tested: Tested, influence: Influence, level: float) -> Bounds | None:
     """Bound a mean of losses that are all zero, by the chance of a row with the worst loss."""
-    if np.isinf(tested.worst_loss):
+    if np.isinf(tested.worst):
         return None if influence.value else (0.0, 0.0)
-    if influence.value > NO_LOSS * tested.worst_loss:
+    if influence.value > NO_LOSS * tested.worst:
         return None
-    return 0.0, tested.worst_loss * wilson(0, influence.sizes[0] / tested.inflation, level)[1]
+    return 0.0, tested.worst * wilson(0, influence.sizes[0] / tested.inflation, level)[1]
 
 
 def half_width(tested: Tested, deviations: np.ndarray, level: float) -> float:

@@ -4,9 +4,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from foldwise.inference.interval import Interval
-from foldwise.inference.scale import LOGIT, PLAIN
-from foldwise.inference.tested import scale_of, score_of, value_of
 from foldwise.metrics import Metric
+from foldwise.metrics.scale import LOGIT, PLAIN
 
 
 def new_site_range(
@@ -16,7 +15,7 @@ def new_site_range(
 
     The scores' own noise stays in their spread. Rules that take it out cover too rarely.
     """
-    count, scale, values = len(scores), scale_of(metric), value_of(metric, scores)
+    count, scale, values = len(scores), metric.scale, metric.value_of(scores)
     if count < 2:
         return None
     limits = scale.least, scale.most
@@ -26,7 +25,7 @@ def new_site_range(
         scale = PLAIN
     freed = scale.forward(values)
     reach = stdtrit(count - 1, (1 + level) / 2) * freed.std(ddof=1) * np.sqrt(1 + 1 / count)
-    ends = score_of(metric, np.clip(scale.around(scale.back(freed.mean()), reach), *limits))
+    ends = metric.score_of(np.clip(scale.around(scale.back(freed.mean()), reach), *limits))
     if scale is LOGIT:
         ends = np.append(ends, scores[(scores == 0) | (scores == 1)])
     target = f"the {metric.name} at one new site, drawn like these {count}"

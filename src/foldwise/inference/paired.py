@@ -9,12 +9,10 @@ from scipy.special import stdtr, stdtrit
 from foldwise.inference import jackknife
 from foldwise.inference.evidence import MOST_INFLATION
 from foldwise.inference.group_jackknife import variance_of
-from foldwise.inference.influence import Influence
-from foldwise.inference.scale import LOGIT
-from foldwise.inference.tested import Bounds, NoInterval, Tested, score_of
+from foldwise.inference.tested import Bounds, NoInterval, Tested
 from foldwise.inference.time_blocks import blocks_of
-from foldwise.metrics.metric import BuiltIn
-from foldwise.metrics.ranking import WithinSplitPairs
+from foldwise.metrics.influence import Influence
+from foldwise.metrics.scale import LOGIT
 
 ROUNDING = 1e-9  # of a score; smaller differences are the solvers' own
 
@@ -88,13 +86,13 @@ class _Jackknife(NamedTuple):
 
 def _jackknives(a: Tested, b: Tested) -> list[_Jackknife]:
     """List the jackknives that apply, of which the widest counts."""
-    if not isinstance(a.metric, BuiltIn):
+    if a.metric.rule is None:
         of_a, of_b = (jackknife.without_each_part(each) for each in (a, b))
         return [_Jackknife("paired-jackknife", of_a, of_b)]
 
     def over(method: str, *both: Influence) -> _Jackknife:
         with np.errstate(invalid="ignore"):
-            of_a, of_b = (score_of(a.metric, each.without_each) for each in both)
+            of_a, of_b = (a.metric.score_of(each.without_each) for each in both)
         step = 1 / min(each.sizes.min() for each in both) if a.scale is LOGIT else 0.0
         return _Jackknife(method, of_a, of_b, float(step))
 
@@ -105,11 +103,11 @@ def _jackknives(a: Tested, b: Tested) -> list[_Jackknife]:
     if a.times is not None:
         return [*found, by("paired-time-blocks", min(blocks_of(a), blocks_of(b), key=np.max))]
     whole = found[0] if found else over("paired-t", a.by_row, b.by_row)
-    if not isinstance(a.metric, WithinSplitPairs) or np.bincount(a.rows).max() == 1:
+    if not a.metric.counts_pairs or np.bincount(a.rows).max() == 1:
         return [whole]
     # Repeats shrink AUC's jackknife more than its true variance, so one repeat's is the floor.
     units = a.rows if a.groups is None else a.groups
-    apart = by(whole.method, np.unique_inverse(a.splits * (units.max() + 1) + units)[1])
+    apart = by(whole.method, np.unique_inverse(a.held_out.splits * (units.max() + 1) + units)[1])
     return [whole, apart._replace(step=whole.step, repeats=len(apart.of_a) / len(whole.of_a))]
 
 

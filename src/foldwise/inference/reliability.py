@@ -43,14 +43,14 @@ def bands(
 
 
 def _effective_size(
-    share: np.ndarray, surprises: np.ndarray, rows: np.ndarray, units: np.ndarray
+    share: np.ndarray, residuals: np.ndarray, rows: np.ndarray, units: np.ndarray
 ) -> float:
     """Count the independent, equally weighted rows that would be as informative as a band."""
     by_row, by_unit = (1 / float(np.sum(np.bincount(each, share) ** 2)) for each in (rows, units))
-    spread, count = float(share @ surprises**2), len(np.unique(units))
+    spread, count = float(share @ residuals**2), len(np.unique(units))
     if by_unit == by_row or count < 2 or spread < 1e-20:
         return by_unit
-    variance = float(np.sum(np.bincount(units, share * surprises) ** 2)) * count / (count - 1)
+    variance = float(np.sum(np.bincount(units, share * residuals) ** 2)) * count / (count - 1)
     return max(1.0, spread / max(variance, spread / by_row))
 
 

@@ -20,12 +20,8 @@ from foldwise.inference import (
     wilson,
 )
 from foldwise.inference.evidence import Evidence
-from foldwise.inference.scale import LOG
-from foldwise.inference.tested import Bounds, Tested, is_share, scale_of
-from foldwise.metrics import MeanLoss, Metric
-from foldwise.metrics.losses import RootMeanLoss, ShareExplained
-from foldwise.metrics.metric import BuiltIn
-from foldwise.metrics.ranking import WithinSplitPairs
+from foldwise.inference.tested import Bounds, Tested
+from foldwise.metrics import Metric
 
 
 class Setting(NamedTuple):
@@ -40,7 +36,7 @@ class Setting(NamedTuple):
     def of(cls, tested: Tested) -> "Setting":
         """Describe predictions that are already made."""
         scheme = tested.scheme if isinstance(tested, Evidence) else None
-        return cls(tested.metric, tested.truth.data, tested.times is not None, scheme)
+        return cls(tested.metric, tested.data, tested.times is not None, scheme)
 
 
 class Need(NamedTuple):
@@ -62,24 +58,20 @@ def _has_fold_scores(setting: Setting) -> bool:
     metric, scheme = setting.metric, setting.scheme
     if scheme is None or scheme.n_splits < 2:
         return False
-    by_row = isinstance(metric, MeanLoss) and not isinstance(metric, RootMeanLoss | ShareExplained)
-    return by_row or not scheme.leaves_one_out
+    return metric.is_linear or not scheme.leaves_one_out
 
 
-BUILT_IN = Need("a built-in metric", lambda s: isinstance(s.metric, BuiltIn))
-LOSS = Need("a mean of losses other than 0 and 1", lambda s: scale_of(s.metric) is LOG)
-SHARE = Need("a metric of labels", lambda s: is_share(s.metric))
-AUC = Need("the metric auc", lambda s: isinstance(s.metric, WithinSplitPairs))
+BUILT_IN = Need("a built-in metric", lambda s: s.metric.rule is not None)
+LOSS = Need("a mean of losses other than 0 and 1", lambda s: s.metric.rule == "log-t")
+SHARE = Need("a metric of labels", lambda s: s.metric.rule == "wilson")
+AUC = Need("the metric auc", lambda s: s.metric.rule == "delong")
 GROUPS = Need("groups", lambda s: s.data.groups is not None)
 TIME = Need("time, or a rolling design", lambda s: s.is_timed)
 NO_TIME = Need("rows that are not ordered in time", lambda s: not s.is_timed)
 NO_GROUPS = Need("rows that are not in groups", lambda s: s.data.groups is None)
 K_FOLD = Need("k-fold or leave-one-out", lambda s: s.scheme is not None and s.scheme.is_partition)
-REGRESSION = Need("a regression", lambda s: s.data.classes is None)
-MEAN_LOSS = Need(
-    "a mean of losses",
-    lambda s: isinstance(s.metric, MeanLoss) and not isinstance(s.metric, ShareExplained),
-)
+REGRESSION = Need("a regression", lambda s: s.metric.power is not None)
+MEAN_LOSS = Need("a mean of losses", lambda s: s.metric.averages_losses)
 FOLD_SCORES = Need("a score on each of several splits", _has_fold_scores)
 
 # The automatic choice is the first that applies, apart from the rules for many columns.

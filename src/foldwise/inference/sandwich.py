@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.metrics.metric import rows_by_label
+from foldwise.metrics.arithmetic import rows_by_label
 
 _WHOLE = 1 - 1e-9  # a leverage from which a unit alone decides some coefficient
 

@@ -14,8 +14,8 @@ def blocks_of(tested: Tested) -> np.ndarray:
     assert tested.times is not None
     counted = np.cumsum(np.bincount(tested.times, tested.truth.weights) > 0)
     times, length = np.maximum(counted[tested.times] - 1, 0), int(counted[-1])
-    pulls = tested.influence(times).pulls.mean(axis=0)
-    most = min(length / (MEMORIES_IN_A_BLOCK * _memory(pulls)), 2 * length ** (1 / 3))
+    gradients = tested.influence(times).gradients.mean(axis=0)
+    most = min(length / (MEMORIES_IN_A_BLOCK * _memory(gradients)), 2 * length ** (1 / 3))
     return times * min(length, max(FEWEST_BLOCKS, int(most))) // length
 
 

@@ -3,16 +3,16 @@
 import numpy as np
 from scipy.special import ndtri
 
-from foldwise.inference.influence import Influence
 from foldwise.inference.tested import Bounds, Tested
-from foldwise.metrics.metric import ratio
+from foldwise.metrics.arithmetic import ratio
+from foldwise.metrics.influence import Influence
 
 
 def wilson(share: float, size: float, level: float) -> Bounds:
     """Bound a proportion."""
-    pull = float(ndtri((1 + level) / 2)) ** 2 / size
-    half_width = (pull * max(share * (1 - share), 0) + pull**2 / 4) ** 0.5
-    low, high = ((share + pull / 2 + sign * half_width) / (1 + pull) for sign in (-1, 1))
+    shift = float(ndtri((1 + level) / 2)) ** 2 / size
+    half_width = (shift * max(share * (1 - share), 0) + shift**2 / 4) ** 0.5
+    low, high = ((share + shift / 2 + sign * half_width) / (1 + shift) for sign in (-1, 1))
     return max(0.0, min(low, share)), min(1.0, max(high, share))
 
 
@@ -21,14 +21,14 @@ def of_terms(influence: Influence, inflation: float, level: float) -> Bounds:
 
     This also serves any score between 0 and 1 whose spread the rows don't show.
     """
-    shares, pulls = influence.values, influence.pulls
-    errors = np.linalg.norm(pulls, axis=1)
+    shares, gradients = influence.values, influence.gradients
+    errors = np.linalg.norm(gradients, axis=1)
     varies = errors > 1e-12
     # Where heavy rows are more often wrong, the sample is smaller than its weights say.
     sizes = np.fmin(influence.sizes, ratio(shares * (1 - shares), varies * errors**2)) / inflation
     ends = np.array([wilson(*each, level) for each in zip(shares, sizes, strict=True)])
     distances = np.abs(ends - shares[:, None])
-    correlated = (distances[varies] / errors[varies, None]).T @ pulls[varies]
+    correlated = (distances[varies] / errors[varies, None]).T @ gradients[varies]
     below, above = np.sqrt((correlated**2).sum(axis=1) + (distances[~varies] ** 2).sum(axis=0))
     return influence.value - below / len(shares), influence.value + above / len(shares)
 

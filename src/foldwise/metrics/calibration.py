@@ -1,12 +1,17 @@
 """Calibration intercept and slope: logistic regressions of the outcome on the predicted logit."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from foldwise.data import Data
+from foldwise.data import Data, Predictions
+from foldwise.metrics.arithmetic import ratio
+from foldwise.metrics.held_out import HeldOut, Truth
+from foldwise.metrics.influence import Term
 from foldwise.metrics.losses import EPSILON
-from foldwise.metrics.metric import BuiltIn, Predictions, Truth
+from foldwise.metrics.metric import BuiltIn, Metric
 
 MOST_STEPS = 100
 
@@ -67,21 +72,90 @@ def _classes_overlap(x: np.ndarray, y: np.ndarray, splits: np.ndarray) -> bool:
 class Calibration(BuiltIn):
     """`function(logits, is_event, weights, splits)` for each candidate."""
 
-    @property
-    def compares_rows(self) -> bool:
-        return self.function is slope
-
-    def check(self, data: Data) -> None:
-        if self.function is intercept or data.n_classes > 2:
-            self.require_event(data, also_for_several=True)
+    rule = "delta"
 
     def pooled(self, truth: Truth, predicted: Predictions, splits: np.ndarray) -> np.ndarray:
-        event = truth.positives[0]
-        logits = logits_of(predicted.of_class(event))
-        return np.array([self.function(x, truth.y == event, truth.weights, splits) for x in logits])
+        logits, y = self._logits(truth, predicted)
+        return np.array([self.function(x, y, truth.weights, splits) for x in logits])
+
+    def _logits(self, truth: Truth, predicted: Predictions) -> tuple[np.ndarray, np.ndarray]:
+        event = truth.data.outcome.positives[0]
+        return logits_of(predicted[self.needs][..., event]), truth.y == event
+
+    def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
+        (x,), y = self._logits(held_out.truth, held_out.predictions)
+        weights, splits = held_out.truth.weights, held_out.splits
+        value = self.function(x, y, weights, splits)
+        fitted, direction = self._fitted(value, x, y, weights, splits)
+        information = weights * fitted * (1 - fitted) * direction**2
+        total = information.sum()
+        return [
+            (value, ratio(weights * (y - fitted) * direction, total), ratio(information, total))
+        ]
+
+    def _fitted(self, value: float, *rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the recalibrated probabilities, and how the value moves their log odds."""
+        raise NotImplementedError
+
+
+class Intercept(Calibration):
+    """The shift of the log odds that would make expected and observed events equal."""
+
+    def on(self, data: Data) -> Metric:
+        return self.with_event(data, also_for_several=True)
+
+    def overfitting(self, held_out: float, trained: float) -> float:
+        return abs(held_out - trained)
+
+    def _fitted(self, value: float, *rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return expit(rows[0] + value), np.ones(len(rows[0]))
+
+
+class Slope(Calibration):
+    """The factor on the log odds that would fit best."""
+
+    compares_rows = True
+
+    def on(self, data: Data) -> Metric:
+        return self if data.n_classes == 2 else self.with_event(data, also_for_several=True)
+
+    def overfitting(self, held_out: float, trained: float) -> float:
+        return abs(1 - held_out / trained) if trained else 0.5
+
+    def bias(self, held_out: HeldOut, value: float) -> float:
+        """An intercept for each split makes a slope too steep, by one part in a split's rows."""
+        squares, totals = (np.bincount(held_out.splits, held_out.truth.weights**k) for k in (2, 1))
+        return value * float(np.nansum(ratio(squares, totals)) / totals.sum())
+
+    def _fitted(self, value: float, *rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        x, y, weights, splits = rows
+        fitted = _fitted_by_split(value * x, y, weights, splits)
+        spread = weights * fitted * (1 - fitted)
+        centres = ratio(np.bincount(splits, spread * x), np.bincount(splits, spread))
+        return fitted, x - np.nan_to_num(centres)[splits]
+
+
+def _fitted_by_split(
+    offsets: np.ndarray, y: np.ndarray, weights: np.ndarray, splits: np.ndarray
+) -> np.ndarray:
+    """Return the probabilities from the intercepts that match each split's events."""
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(ratio(np.bincount(splits, weights * values), mass))
+
+    mass = np.bincount(splits, weights)
+    rates = mean(y)
+    shifts = logit(rates) - mean(offsets)  # infinite for a split of one class, which fits exactly
+    for _ in range(MOST_STEPS):
+        fitted = expit(offsets + shifts[splits])
+        steps = np.nan_to_num(ratio(rates - mean(fitted), mean(fitted * (1 - fitted))))
+        if np.abs(steps).max() < 1e-9:
+            break
+        shifts += np.arcsinh(steps)  # Newton's steps, damped where they are long
+    return fitted
 
 
 CALIBRATION = (
-    Calibration("calibration_intercept", intercept, "probability", 0.0),
-    Calibration("calibration_slope", slope, "probability", 1.0),
+    Intercept("calibration_intercept", intercept, "probability", 0.0),
+    Slope("calibration_slope", slope, "probability", 1.0),
 )

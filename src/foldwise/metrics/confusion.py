@@ -1,11 +1,15 @@
 """Metrics of predicted labels, from each class's two-by-two table against the rest."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.data import Data
-from foldwise.metrics.metric import Additive, Predictions, Truth, mean_of_defined, ratio
+from foldwise.data import Data, Predictions
+from foldwise.metrics.arithmetic import mean_of_defined, ratio
+from foldwise.metrics.held_out import HeldOut, Truth
+from foldwise.metrics.influence import Term, ratio_of_sums
+from foldwise.metrics.metric import Metric, Share
 
 
 class Cells(NamedTuple):
@@ -17,24 +21,24 @@ class Cells(NamedTuple):
     rejection: np.ndarray
 
 
-class FromTable(Additive):
+class FromTable(Share):
     """`function(cells)` for the event, or its average over several classes."""
 
-    adds_rows = True
+    adds_rows, rule = True, "wilson"
 
-    def check(self, data: Data) -> None:
-        self.require_event(data)
+    def on(self, data: Data) -> Metric:
+        return self.with_event(data)
 
     def positives(self, truth: Truth) -> list[int]:
         """List the classes whose tables are averaged."""
-        return truth.positives
+        return truth.data.outcome.positives
 
     def sums(self, truth: Truth, predicted: Predictions) -> np.ndarray:
         tables = []
         for positive in self.positives(truth):
             is_event = truth.y == positive
             sides = np.column_stack([is_event, ~is_event]) * truth.weights[:, None]
-            said = predicted.point == positive
+            said = predicted[self.needs] == positive
             yes, no = said @ sides, ~said @ sides
             tables += [yes[:, 0], no[:, 0], yes[:, 1], no[:, 1]]
         return np.column_stack(tables)
@@ -46,12 +50,25 @@ class FromTable(Additive):
             values = np.where(np.isnan(values) & (cells.miss > 0), 0, values)
         return mean_of_defined(values)
 
+    def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
+        truth, labels = held_out.truth, held_out.predictions[self.needs][0]
+        right = self.function(Cells(*np.eye(4)))  # by cell: 1, 0, or NaN where it doesn't count
+        counted = 1.0 * ~np.isnan(right)
+        counted[0] *= 2 if self.function is f1 else 1
+        positives = self.positives(truth)
+        for positive in positives:
+            cells = 2 * (truth.y != positive) + (labels != positive)
+            bottom = truth.weights * counted[cells]
+            if not bottom.any() and len(positives) > 1:
+                bottom = truth.weights * (cells == 1)  # a class that is never predicted scores zero
+            yield ratio_of_sums(bottom * (right == 1)[cells], bottom)
+
 
 class OverAllClasses(FromTable):
     """An average over every class, which needs no event."""
 
-    def check(self, data: Data) -> None:
-        """Accept any classes."""
+    def on(self, data: Data) -> Metric:
+        return self
 
     def positives(self, truth: Truth) -> list[int]:
         return list(range(truth.data.n_classes))

@@ -1,118 +1,210 @@
 """Metrics that are a function of the mean of a loss for each row."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from foldwise.metrics.metric import Additive, Predictions, Truth, ratio
+from foldwise.data import Outcome, Predictions
+from foldwise.data.outcome import Constant
+from foldwise.metrics.arithmetic import ratio
+from foldwise.metrics.constants import Quantile
+from foldwise.metrics.held_out import HeldOut, Truth
+from foldwise.metrics.influence import Influence, Term, ratio_of_sums
+from foldwise.metrics.metric import BuiltIn
+from foldwise.metrics.scale import LOG, LOGIT
 
 EPSILON = float(np.finfo(np.float64).eps)
 
 
-class MeanLoss(Additive):
-    """The weighted mean of `function(truth, predicted)`, which is (c, m) and never negative."""
+class MeanLoss(BuiltIn):
+    """The weighted mean of `function(truth, guesses)`, which is (c, m) and never negative.
 
-    adds_rows = True
+    Its value is that mean, and with `best="high"` its score is one minus it.
+    """
+
+    adds_rows = has_row_losses = averages_losses = is_linear = True
+    rule, scale = "log-t", LOG
+
+    @property
+    def perfect(self) -> float:  # type: ignore[override]
+        return float(self.score_of(0))
 
     def sums(self, truth: Truth, predicted: Predictions) -> np.ndarray:
-        return self.sums_from_total(self.function(truth, predicted) @ truth.weights, truth)
+        return self.sums_and_losses(truth, predicted)[0]
+
+    def sums_and_losses(
+        self, truth: Truth, predicted: Predictions
+    ) -> tuple[np.ndarray, np.ndarray]:
+        losses = self.function(truth, predicted[self.needs])
+        return self.sums_from_total(losses @ truth.weights, truth), losses
 
     def sums_from_total(self, total: np.ndarray, truth: Truth) -> np.ndarray:
-        """Complete the sums, given each candidate's total weighted loss."""
-        of_rows = self._sums_of_rows(truth)
-        sums = np.empty((len(total), 1 + len(of_rows)))
-        sums[:, 0], sums[:, 1:] = total, of_rows
+        sums = np.empty((*total.shape, 2))
+        sums[..., 0], sums[..., 1] = total, truth.weights.sum()
         return sums
 
-    def _sums_of_rows(self, truth: Truth) -> tuple[float, ...]:
-        return (truth.weights.sum(),)
-
     def finish(self, sums: np.ndarray) -> np.ndarray:
-        return self.from_mean(self.mean(sums), sums)
+        return self.score_of(ratio(sums[..., 0], self._divisor(sums)))
 
-    def mean(self, sums: np.ndarray) -> np.ndarray:
-        """Return the mean loss."""
-        return ratio(sums[..., 0], sums[..., 1])
+    def per_mean_loss(self, sums: np.ndarray) -> np.ndarray:
+        divisor = self._divisor(sums)
+        return np.abs(self.slope(ratio(sums[..., 0], divisor))) * ratio(sums[..., 1], divisor)
 
-    def from_mean(self, mean: Any, sums: np.ndarray) -> Any:
-        """Map a mean loss, or a bound on it, to this metric's scale."""
-        return mean
+    def _divisor(self, sums: np.ndarray) -> np.ndarray:
+        return sums[..., 1]
 
-    def slope(self, mean: Any, sums: np.ndarray) -> Any:
-        """Return the derivative of `from_mean`."""
-        return np.where(np.isnan(mean), np.nan, 1.0 if self.best == "low" else -1.0)
+    def value_of(self, score: Any) -> Any:
+        return score if self.best == "low" else 1 - score
+
+    def score_of(self, value: Any) -> Any:
+        return value if self.best == "low" else 1 - value
+
+    def slope(self, value: Any) -> Any:
+        return 1.0 if self.best == "low" else -1.0
+
+    def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
+        weights = held_out.truth.weights
+        losses = self.function(held_out.truth, held_out.predictions[self.needs])[0]
+        return [ratio_of_sums(weights * losses, self._divisors(held_out.truth))]
+
+    def _divisors(self, truth: Truth) -> np.ndarray:
+        return truth.weights
+
+    def overfitting(self, held_out: float, trained: float) -> float:
+        return (held_out - trained) / held_out if held_out > 0 else 0.0
+
+    def best_constant(self, truth: Truth) -> Constant | None:
+        return truth.data.outcome.constants(truth.y, truth.weights)[0]
 
 
-class RootMeanLoss(MeanLoss):
-    """The square root of a mean loss."""
+class SquaredError(MeanLoss):
+    """The mean squared error."""
 
-    def from_mean(self, mean: Any, sums: np.ndarray) -> Any:
-        return np.sqrt(mean)
+    is_squared_error, power, rule_for_many_columns = True, 2, "leave-one-out"
 
-    def slope(self, mean: Any, sums: np.ndarray) -> Any:
-        return 0.5 / np.sqrt(np.maximum(mean, EPSILON**4))
-
-
-class ShareRight(MeanLoss):
-    """One minus a mean 0/1 loss."""
-
-    def from_mean(self, mean: Any, sums: np.ndarray) -> Any:
-        return 1 - mean
+    def no_information(self, truth: Truth, fitted: Predictions) -> float:
+        centre = np.average(truth.y, weights=truth.weights)
+        total = truth.weights @ ((truth.y - centre) ** 2 + (fitted[self.needs] - centre) ** 2).T
+        return float(self.finish(self.sums_from_total(total, truth))[0])
 
 
-class ShareExplained(MeanLoss):
+class RootSquaredError(SquaredError):
+    """Its square root."""
+
+    is_linear = False
+
+    def value_of(self, score: Any) -> Any:
+        return np.square(np.maximum(score, 0))
+
+    def score_of(self, value: Any) -> Any:
+        return np.sqrt(value)
+
+    def slope(self, value: Any) -> Any:
+        return 0.5 / np.sqrt(np.maximum(value, EPSILON**4))
+
+
+class ShareExplained(SquaredError):
     """One minus the mean squared error over the variance of the tested rows."""
 
-    def _sums_of_rows(self, truth: Truth) -> tuple[float, ...]:
-        centred = truth.y - truth.data.centre
-        return truth.weights.sum(), truth.weights @ centred, truth.weights @ centred**2
+    averages_losses = is_linear = False
 
-    def from_mean(self, mean: Any, sums: np.ndarray) -> Any:
-        return 1 + mean * self.slope(mean, sums)
+    def sums_from_total(self, total: np.ndarray, truth: Truth) -> np.ndarray:
+        centred, sums = truth.y - truth.data.centre, np.empty((*total.shape, 4))
+        sums[..., :2] = super().sums_from_total(total, truth)
+        sums[..., 2], sums[..., 3] = truth.weights @ centred, truth.weights @ centred**2
+        return sums
 
-    def slope(self, mean: Any, sums: np.ndarray) -> Any:
-        square = ratio(sums[..., 3], sums[..., 1])
-        variance = square - ratio(sums[..., 2], sums[..., 1]) ** 2
-        return ratio(-1, np.where(variance > 16 * EPSILON * square, variance, 0))
+    def _divisor(self, sums: np.ndarray) -> np.ndarray:
+        spread = sums[..., 3] - ratio(sums[..., 2] ** 2, sums[..., 1])
+        return np.where(spread > 16 * EPSILON * sums[..., 3], spread, 0)
+
+    def _divisors(self, truth: Truth) -> np.ndarray:
+        return truth.weights * (truth.y - np.average(truth.y, weights=truth.weights)) ** 2
+
+    def inflated(self, variance: float, influence: Influence, factor: float) -> float:
+        """The model moves only the squared error, which a weak model's R² hardly shows."""
+        if not influence.value:
+            return factor * variance
+        weights = influence.weights / influence.weights.sum()
+        of_terms = influence.gradients + influence.values[:, None] * (influence.shares - weights)
+        of_error = of_terms.mean(axis=0) / influence.value
+        return variance + (factor - 1) * float(np.sum(of_error**2 / (1 - weights)))
 
 
-def squared(truth: Truth, predicted: Predictions) -> np.ndarray:
-    """Squared error."""
-    errors = predicted.point - truth.y
+class AbsoluteError(MeanLoss):
+    """The mean absolute error."""
+
+    power, rule_for_many_columns = 1, "leave-one-out"
+
+    def best_constant(self, truth: Truth) -> Constant | None:
+        return Quantile(0.5)
+
+    def no_information(self, truth: Truth, fitted: Predictions) -> float:
+        y, guesses = truth.y - truth.data.centre, fitted[self.needs][0] - truth.data.centre
+        order, shares = np.argsort(y), truth.weights / truth.weights.sum()
+        below = np.searchsorted(y[order], guesses)
+        mass, total = (np.r_[0, np.cumsum(each[order])] for each in (shares, shares * y))
+        return float(shares @ (guesses * (2 * mass[below] - 1) + total[-1] - 2 * total[below]))
+
+
+class Mistakes(MeanLoss):
+    """The share of rows that are labelled wrongly, or rightly."""
+
+    rule, scale, varies_by_the_fit_alone = "wilson", LOGIT, True
+
+
+class LogLoss(MeanLoss):
+    """The negative log-likelihood of a row."""
+
+    rule_for_many_columns, varies_by_the_fit_alone = "bates", True
+
+    def worst(self, outcome: Outcome) -> float:
+        return float(-np.log(EPSILON))
+
+
+class Brier(MeanLoss):
+    """The squared error of the event's probability, or with more classes the sum over them."""
+
+    varies_by_the_fit_alone = True
+
+    def worst(self, outcome: Outcome) -> float:
+        return 1.0 if len(outcome.classes) == 2 else 2.0
+
+
+def _squared(truth: Truth, values: np.ndarray) -> np.ndarray:
+    errors = values - truth.y
     return np.square(errors, out=errors)
 
 
-def absolute(truth: Truth, predicted: Predictions) -> np.ndarray:
-    """Absolute error."""
-    return np.abs(predicted.point - truth.y)
+def _absolute(truth: Truth, values: np.ndarray) -> np.ndarray:
+    return np.abs(values - truth.y)
 
 
-def wrong(truth: Truth, predicted: Predictions) -> np.ndarray:
-    """The 0/1 loss."""
-    return (predicted.point != truth.y).astype(np.float64)
+def _wrong(truth: Truth, labels: np.ndarray) -> np.ndarray:
+    return (labels != truth.y).astype(np.float64)
 
 
-def surprise(truth: Truth, predicted: Predictions) -> np.ndarray:
-    """The log loss, with probabilities kept off 0 and 1 as scikit-learn does."""
-    c, m, classes = (probability := predicted.of_class(slice(None))).shape
+def _log_loss(truth: Truth, probability: np.ndarray) -> np.ndarray:
+    c, m, classes = probability.shape
     observed = probability.reshape(c, -1).take(np.arange(0, m * classes, classes) + truth.y, axis=1)
+    # Kept off 0 and 1, as scikit-learn does.
     return -np.log(np.minimum(np.maximum(observed, EPSILON), 1 - EPSILON))
 
 
-def squared_probability(truth: Truth, predicted: Predictions) -> np.ndarray:
-    """The Brier loss: of the event for two classes, and summed over more."""
-    count = truth.data.n_classes
-    classes = truth.positives if count == 2 else range(count)
-    return np.sum([(predicted.of_class(each) - (truth.y == each)) ** 2 for each in classes], axis=0)
+def _brier(truth: Truth, probability: np.ndarray) -> np.ndarray:
+    count = probability.shape[2]
+    classes = truth.data.outcome.positives if count == 2 else range(count)
+    return np.sum([(probability[..., each] - (truth.y == each)) ** 2 for each in classes], axis=0)
 
 
 LOSSES = (
-    MeanLoss("mse", squared, "value", "low"),
-    RootMeanLoss("rmse", squared, "value", "low"),
-    MeanLoss("mae", absolute, "value", "low"),
-    ShareExplained("r2", squared, "value", "high"),
-    MeanLoss("error", wrong, "label", "low"),
-    ShareRight("accuracy", wrong, "label", "high"),
-    MeanLoss("log_loss", surprise, "probability", "low"),
-    MeanLoss("brier", squared_probability, "probability", "low"),
+    SquaredError("mse", _squared, "value", "low"),
+    RootSquaredError("rmse", _squared, "value", "low"),
+    AbsoluteError("mae", _absolute, "value", "low"),
+    ShareExplained("r2", _squared, "value", "high"),
+    Mistakes("error", _wrong, "label", "low"),
+    Mistakes("accuracy", _wrong, "label", "high"),
+    LogLoss("log_loss", _log_loss, "probability", "low"),
+    Brier("brier", _brier, "probability", "low"),
 )

@@ -1,85 +1,49 @@
-"""What a metric is, and what it is given."""
+"""What a metric is, and the statistics that it owns."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
-from foldwise.data import Data
+from foldwise.data import Data, Outcome, Predictions
+from foldwise.data.outcome import Constant
 from foldwise.errors import FoldwiseError, is_number, unknown
+from foldwise.metrics.arithmetic import ratio, rows_by_label
+from foldwise.metrics.held_out import HeldOut, Truth
+from foldwise.metrics.influence import Influence, Term
+from foldwise.metrics.probe import ranks_rows
+from foldwise.metrics.scale import LOGIT, PLAIN, Scale
 
-NEEDS = ("value", "label", "probability", "ranking")
-
-
-class Truth(NamedTuple):
-    """The observed side of m test rows."""
-
-    y: np.ndarray
-    weights: np.ndarray  # ones where the user gave none
-    data: Data
-
-    @classmethod
-    def of(cls, data: Data, rows: Any) -> "Truth":
-        """Take some rows of `data`."""
-        y = data.y[rows]
-        return cls(y, np.ones(len(y)) if data.weights is None else data.weights[rows], data)
-
-    def take(self, rows: Any) -> "Truth":
-        """Select among these rows."""
-        return Truth(self.y[rows], self.weights[rows], self.data)
-
-    @property
-    def positives(self) -> list[int]:
-        """The classes that are in turn set against the rest."""
-        if self.data.event is not None:
-            return [self.data.event]
-        return [1] if self.data.n_classes == 2 else list(range(self.data.n_classes))
-
-
-class Predictions(NamedTuple):
-    """What c candidates predict for m rows."""
-
-    point: np.ndarray  # (c, m): values, or class codes
-    probability: np.ndarray | None = None  # (c, m, classes); decision values if there are no others
-
-    def take(self, rows: Any) -> "Predictions":
-        """Select rows."""
-        is_listed = isinstance(rows, np.ndarray) and rows.dtype.kind == "i"
-
-        def pick(values: np.ndarray) -> np.ndarray:
-            is_quick = is_listed and values.flags.c_contiguous  # else `take` copies it all first
-            return values.take(rows, axis=1) if is_quick else values[:, rows]
-
-        return Predictions(
-            pick(self.point), None if self.probability is None else pick(self.probability)
-        )
-
-    def of_class(self, position: Any) -> np.ndarray:
-        """Return the probabilities of one class, or of a slice of them."""
-        assert self.probability is not None
-        return self.probability[:, :, position]
-
-    @classmethod
-    def join(cls, parts: Sequence["Predictions"], axis: int = 1) -> "Predictions":
-        """Join along the rows, or with `axis=0` along the candidates."""
-        if len(parts) == 1:
-            return parts[0]
-        points, probabilities = zip(*parts, strict=True)
-        joined = None if probabilities[0] is None else np.concatenate(probabilities, axis)
-        return cls(np.concatenate(points, axis), joined)
+NEEDS = ("value", "label", "probability", "decision", "ranking", "decision_first")
+SHUFFLES = 20
+ROWS_FOR_A_CONSTANT = 5000  # enough to tell which constant a metric likes best
+UNDEFINED = ValueError, ZeroDivisionError  # what functions raise on few rows, such as of one class
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A measure of your own: `function(y, prediction)`, on all held-out rows together.
+    """A measure of your own.
 
-    `needs` says what `prediction` is: a `"value"`, a `"label"`, or a `"probability"`. For two
-    classes that is the event's, and `y` is then 1 for the event and 0 otherwise; for more, it has
-    a column for each class. `"ranking"` also accepts decision values. `best` is `"low"`,
-    `"high"`, or the ideal number. With weights, `function` must take `sample_weight`.
+    It is taken on all held-out rows together. One that only ranks rows, as an AUC or a correlation
+    does, is taken within each split and averaged, since each split's model has its own offset.
 
+    Parameters
+    ----------
+    name : str
+        What results call it.
+    function : callable
+        `function(y, prediction)`, which must also take `sample_weight` if there are weights.
+    needs : {"value", "label", "probability", "decision", "ranking"}, default="value"
+        What `prediction` is. For two classes a probability or decision value is the event's, and
+        `y` is then 1 for the event and 0 otherwise; for more, it has a column for each class.
+        "ranking" is the probability, or the decision value of a model that has none.
+    best : {"low", "high"} or float, optional
+        Which end is better, or the ideal number. It is needed wherever scores are ranked.
+
+    Examples
+    --------
     >>> worst = Metric("worst", lambda y, guess: abs(y - guess).max(), needs="value", best="low")
     """
 
@@ -88,8 +52,21 @@ class Metric:
     needs: str = "value"
     best: str | float | None = None
 
-    adds_splits: ClassVar[bool] = False  # the sums of splits add up to the pooled score's
-    adds_rows: ClassVar[bool] = False  # and so do those of any sets of rows
+    # How scores combine.
+    adds_rows: ClassVar[bool] = False  # the sums of any sets of rows add up to the pooled score's
+    has_row_losses: ClassVar[bool] = False
+    averages_losses: ClassVar[bool] = False  # its value is their mean
+    is_linear: ClassVar[bool] = False  # and its score is linear in that
+    is_squared_error: ClassVar[bool] = False  # its sums follow from the total squared error
+
+    # What interval rules need to know. They work with its *value*, such as the mean loss.
+    rule: ClassVar[str | None] = None  # for independent rows; None if it has no `terms`
+    rule_for_many_columns: ClassVar[str | None] = None
+    scale: ClassVar[Scale] = PLAIN  # frees the value of its limits
+    power: ClassVar[int | None] = None  # of the error, where its loss is one
+    perfect: ClassVar[float | None] = None  # the best score that there can be
+    counts_pairs: ClassVar[bool] = False
+    varies_by_the_fit_alone: ClassVar[bool] = False  # where there is no signal
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -101,25 +78,36 @@ class Metric:
         if self.best not in ("low", "high", None) and not is_number(self.best):
             raise FoldwiseError(f"best is {self.best!r}; give 'low', 'high' or the ideal number.")
 
-    @property
-    def compares_rows(self) -> bool:
-        """Whether it sets rows against each other, which misleads when each has its own fit."""
-        return self.needs == "ranking"
-
-    def check(self, data: Data) -> None:
-        """Refuse data that this metric can't score."""
-        if data.weights is not None and not _takes_weights(self.function):
+    def on(self, data: Data) -> "Metric":
+        """Return the form that scores these rows, or refuse them."""
+        if data.weights is not None and not takes(self.function, "sample_weight", or_any=True):
             raise FoldwiseError(
                 f"The metric {self.name!r} can't be weighted; "
                 "give its function a sample_weight argument, or drop the weights."
             )
+        ranks = self.needs == "ranking" or ranks_rows(self.pooled, self.needs, data)
+        return (
+            WithinSplits(self.name, self.function, self.needs, self.best, self) if ranks else self
+        )
+
+    @property
+    def adds_splits(self) -> bool:
+        """Whether the sums of splits add up to the pooled score's."""
+        return self.adds_rows
+
+    @property
+    def compares_rows(self) -> bool:
+        """Whether it sets rows against each other, which misleads when each has its own fit."""
+        return False
+
+    @property
+    def gains_in_step(self) -> bool:
+        """Whether it gains in step with a weak signal, where a loss gains with its square."""
+        return self.needs not in ("value", "probability")
 
     def sums(self, truth: Truth, predicted: Predictions) -> np.ndarray:
         """Reduce one test set to a few numbers for each candidate: (c, s)."""
-        try:
-            return self.pooled(truth, predicted, np.zeros(len(truth.y), int))[:, None]
-        except (ValueError, ZeroDivisionError):  # undefined on a small fold, such as of one class
-            return np.full((len(predicted.point), 1), np.nan)
+        return self.defined(truth, predicted, np.zeros(len(truth.y), int))[:, None]
 
     def finish(self, sums: np.ndarray) -> np.ndarray:
         """Turn sums (..., s) into scores (...)."""
@@ -127,17 +115,42 @@ class Metric:
 
     def pooled(self, truth: Truth, predicted: Predictions, splits: np.ndarray) -> np.ndarray:
         """Score rows that came from several splits: (c,)."""
-        data = truth.data
-        y, guesses = truth.y, predicted.point
-        if data.classes is not None and self.needs in ("probability", "ranking"):
-            y, guesses = data.classes[y], predicted.of_class(slice(None))
-            if data.n_classes == 2:
-                event = truth.positives[0]
-                y, guesses = (truth.y == event).astype(int), guesses[:, :, event]
-        elif data.classes is not None:
-            y, guesses = data.classes[y], data.classes[guesses]
-        extra = {} if data.weights is None else {"sample_weight": truth.weights}
-        return np.array([float(self.function(y, guess, **extra)) for guess in guesses])
+        if self.adds_rows:
+            return self.finish(self.sums(truth, predicted))
+        if self.adds_splits:
+            each = (self.sums(truth.take(r), predicted.take(r)) for r in rows_by_label(splits))
+            return self.finish(np.sum(list(each), axis=0))
+        y, guesses, keywords = self.arguments(truth.data.outcome, truth.y, predicted[self.needs])
+        if truth.data.weights is not None:
+            keywords["sample_weight"] = truth.weights
+        return np.array([float(self.function(y, guess, **keywords)) for guess in guesses])
+
+    def arguments(
+        self, outcome: Outcome, y: np.ndarray, guesses: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+        """Spell the outcomes and the candidates' predictions as `function` takes them."""
+        if self.needs == outcome.point:
+            return outcome.decode(y), outcome.decode(guesses), {}
+        if guesses.shape[-1] > 2:
+            return outcome.decode(y), guesses, {}
+        (event,) = outcome.positives
+        return (y == event).astype(int), guesses[..., event], {}
+
+    def defined(self, truth: Truth, predicted: Predictions, splits: np.ndarray) -> np.ndarray:
+        """Do as `pooled`, with NaN where the metric is undefined on these rows."""
+        try:
+            return self.pooled(truth, predicted, splits)
+        except UNDEFINED:
+            return np.full(predicted.shape[0], np.nan)
+
+    def score(self, held_out: HeldOut) -> np.ndarray:
+        """Score each candidate's held-out predictions: (c,)."""
+        return self.pooled(held_out.truth, held_out.predictions, held_out.splits)
+
+    def without_each(self, held_out: HeldOut, parts: np.ndarray) -> np.ndarray:
+        """Score with each part of the predictions left out, for a jackknife: (parts, c)."""
+        kept = (held_out.take(parts != each) for each in np.unique(parts))
+        return np.array([self.defined(each.truth, each.predictions, each.splits) for each in kept])
 
     def require_direction(self) -> None:
         """Refuse a bare function, where scores are to be ranked."""
@@ -154,52 +167,142 @@ class Metric:
             return scores if self.best == "low" else -scores
         return np.abs(scores - self.best)
 
+    def best_constant(self, truth: Truth) -> Constant | None:
+        """Choose how to predict without predictors, by trying each way on these rows."""
+        outcome = truth.data.outcome
+        constants = outcome.constants(truth.y, truth.weights)
+        if self.needs != outcome.point or self.best is None:
+            return constants[0]
+        if self.rule is None:  # its function is called for each constant
+            counted = np.flatnonzero(truth.weights)
+            truth = truth.take(counted[:: len(counted) // ROWS_FOR_A_CONSTANT + 1])
+        y, weights, _ = truth
+        points = [
+            np.average(y, weights=weights) if c is None else c.of(y, weights) for c in constants
+        ]
+        each = (Predictions({self.needs: np.full((1, len(y)), point)}) for point in points)
+        scores = np.concatenate([self.finish(self.sums(truth, predicted)) for predicted in each])
+        badness = np.nan_to_num(self.badness(scores), nan=np.inf, posinf=np.inf)
+        return constants[int(np.argmax(badness <= badness.min() + 1e-9 * abs(badness.min())))]
+
+    def no_information(self, truth: Truth, fitted: Predictions) -> float:
+        """Score one model as if each prediction could have gone with any outcome."""
+        rng = np.random.default_rng(0)
+        orders = (rng.permutation(len(truth.y)) for _ in range(SHUFFLES))
+        return float(np.mean([self.finish(self.sums(truth, fitted.take(each))) for each in orders]))
+
+    def sums_and_losses(
+        self, truth: Truth, predicted: Predictions
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return `sums`, and the rows' losses (c, m), if it `has_row_losses`."""
+        raise NotImplementedError
+
+    def sums_from_total(self, total: np.ndarray, truth: Truth) -> np.ndarray:
+        """Complete the sums from each candidate's total weighted loss, if it `has_row_losses`."""
+        raise NotImplementedError
+
+    def per_mean_loss(self, sums: np.ndarray) -> np.ndarray:
+        """Return how fast the score moves with the mean loss, if it `has_row_losses`."""
+        raise NotImplementedError
+
+    def value_of(self, score: Any) -> Any:
+        """Turn scores into the values that interval rules work with."""
+        return score
+
+    def score_of(self, value: Any) -> Any:
+        """Turn values back into scores."""
+        return value
+
+    def slope(self, value: Any) -> Any:
+        """Return the derivative of `score_of`."""
+        return 1.0
+
+    def worst(self, outcome: Outcome) -> float:
+        """Return the largest value that there can be."""
+        return self.scale.most
+
+    def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
+        """Give one model's value as an average of terms, with each prediction's part in them."""
+        raise NotImplementedError
+
+    def influence(self, held_out: HeldOut, units: np.ndarray) -> Influence:
+        """Measure how far each unit moves the value. `units` numbers rows or groups from zero."""
+        return Influence.of(self.terms(held_out, units), units, held_out.truth.weights)
+
+    def overfitting(self, held_out: float, trained: float) -> float:
+        """Return the share by which the value on a fit's own rows flatters it."""
+        raise NotImplementedError
+
+    def inflated(self, variance: float, influence: Influence, factor: float) -> float:
+        """Allow for the fitted model's own variation in a variance on the `scale`."""
+        return factor * variance
+
+    def bias(self, held_out: HeldOut, value: float) -> float:
+        """Return how far the value is expected to lie above the truth."""
+        return 0.0
+
+    def caution(self, held_out: HeldOut) -> str | None:
+        """Say why an interval from these rows is rough, if it is."""
+        return None
+
+
+@dataclass(frozen=True)
+class WithinSplits(Metric):
+    """The average of the splits' scores, each counting for its rows' weight."""
+
+    inner: Any = None
+
+    adds_splits = compares_rows = True
+
+    def on(self, data: Data) -> Metric:
+        return self.inner.on(data)
+
+    def sums(self, truth: Truth, predicted: Predictions) -> np.ndarray:
+        scores = self.inner.sums(truth, predicted)
+        mass = truth.weights.sum() * np.isfinite(scores)
+        return np.hstack([np.where(mass, scores, 0) * mass, mass])
+
+    def finish(self, sums: np.ndarray) -> np.ndarray:
+        return ratio(sums[..., 0], sums[..., 1])
+
 
 class BuiltIn(Metric):
     """A metric whose `function` works on all candidates at once, and always takes weights."""
 
-    def check(self, data: Data) -> None:
-        """Accept any data of the right task."""
+    def on(self, data: Data) -> Metric:
+        return self
 
-    def require_event(self, data: Data, also_for_several: bool = False) -> None:
+    def with_event(self, data: Data, also_for_several: bool = False) -> Metric:
         """Refuse to guess the positive class."""
-        if data.event is None and (also_for_several or data.n_classes == 2):
-            assert data.classes is not None
+        classes = data.outcome.classes
+        if data.outcome.event is None and (also_for_several or len(classes) == 2):
             raise FoldwiseError(
                 f"{self.name} depends on which class counts as positive; "
-                f"name it, as in event={data.classes.tolist()[-1]!r}."
+                f"name it, as in event={classes.tolist()[-1]!r}."
             )
+        return self
+
+    def no_information(self, truth: Truth, fitted: Predictions) -> float:
+        """Score the predictions against each class in turn, without forming the pairs."""
+        shares = np.bincount(truth.y, truth.weights / truth.weights.sum())
+        sums = sum(
+            share * self.sums(truth._replace(y=np.full(len(truth.y), label)), fitted)
+            for label, share in enumerate(shares)
+        )
+        return float(self.finish(np.asarray(sums))[0])
 
 
-class Additive(BuiltIn):
-    """A metric whose pooled score follows from the sums of its splits."""
+class Share(BuiltIn):
+    """A score between 0 and 1, of which more is better."""
 
-    adds_splits = True
+    scale, perfect, varies_by_the_fit_alone = LOGIT, 1.0, True
 
-    def pooled(self, truth: Truth, predicted: Predictions, splits: np.ndarray) -> np.ndarray:
-        if self.adds_rows:
-            return self.finish(self.sums(truth, predicted))
-        sums = [self.sums(truth.take(rows), predicted.take(rows)) for rows in rows_by_label(splits)]
-        return self.finish(np.sum(sums, axis=0))
+    def overfitting(self, held_out: float, trained: float) -> float:
+        return (trained - held_out) / (1 - held_out) if held_out < 1 else 0.0
 
 
-def rows_by_label(labels: np.ndarray) -> list[np.ndarray]:
-    """List the positions of each distinct label, in the labels' sorted order."""
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-
-
-def ratio(top: Any, bottom: Any) -> np.ndarray:
-    """Divide, giving NaN where there is nothing to divide by."""
-    return top / np.where(bottom > 0, bottom, np.nan)
-
-
-def mean_of_defined(values: np.ndarray) -> np.ndarray:
-    """Average over the last axis, passing over NaN."""
-    return ratio(np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1))
-
-
-def _takes_weights(function: Callable[..., Any]) -> bool:
+def takes(function: Callable[..., Any], keyword: str, or_any: bool = False) -> bool:
+    """Say whether a function names a keyword, or with `or_any` has `**keywords`."""
     parameters = inspect.signature(function).parameters
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
-    return takes_any or "sample_weight" in parameters
+    is_open = or_any and any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return is_open or keyword in parameters

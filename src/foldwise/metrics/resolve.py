@@ -1,13 +1,13 @@
 """Reads the `metric` keyword."""
 
 import inspect
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from sklearn.metrics import average_precision_score, get_scorer, get_scorer_names, roc_auc_score
+from sklearn.metrics import get_scorer, get_scorer_names
 
-from foldwise.data import Data
+from foldwise.data import Data, Outcome
 from foldwise.display import settings
 from foldwise.errors import FoldwiseError, unknown
 from foldwise.metrics.calibration import CALIBRATION
@@ -15,6 +15,7 @@ from foldwise.metrics.confusion import CONFUSION
 from foldwise.metrics.losses import LOSSES
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.ranking import RANKING
+from foldwise.metrics.scorers import Scorer
 
 BUILT_IN: dict[str, Metric] = {m.name: m for m in (*LOSSES, *CONFUSION, *RANKING, *CALIBRATION)}
 
@@ -39,99 +40,72 @@ def canonical_name(name: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
-def resolve_metrics(metric: Any, data: Data, estimator: Any) -> tuple[Metric, ...]:
-    """Return the metrics that `metric` names, checked against the data and the estimator."""
-    if metric is None and data.classes is None:
-        metric = "mse"
-    elif metric is None:
-        metric = "log_loss" if hasattr(estimator, "predict_proba") else "error"
-    if data.threshold is not None and not hasattr(estimator, "predict_proba"):
-        raise FoldwiseError(
-            "threshold needs probabilities, which this estimator doesn't give; drop it."
+def resolve_metrics(
+    metric: Any, data: Data, models: Sequence[Any], defaults: Sequence[str] = ()
+) -> tuple[Metric, ...]:
+    """Return the metrics that `metric` names, checked against the rows and the candidate models.
+
+    The default is the first of `defaults`, or of the outcome's own, that every model can serve.
+    """
+    outcome = data.outcome
+    if metric is None:
+        *preferred, metric = defaults or outcome.default_metrics
+        served = (
+            m for m in preferred if all(outcome.may_give(e, BUILT_IN[m].needs) for e in models)
         )
+        metric = next(served, metric)
     wanted = metric if isinstance(metric, list | tuple) else [metric]
     if not wanted:
         raise FoldwiseError("metric is an empty list; name at least one, or leave it out.")
     metrics: dict[str, Metric] = {}
-    for each in (_one(entry, data) for entry in wanted):
-        if each.name in metrics and isinstance(each.function, partial) and each.function.keywords:
-            each = replace(each, name=f"{each.name} ({settings(each.function.keywords)})")
-        if metrics.setdefault(each.name, each) != each:
+    for each in (_one(entry, outcome) for entry in wanted):
+        if each.name in metrics and isinstance(each, Scorer) and each.keywords:
+            each = replace(each, name=f"{each.name} ({settings(each.keywords)})")
+        known = metrics.setdefault(each.name, each)
+        if known != each and not (known.rule and type(known) is type(each)):
             raise FoldwiseError(f"Two metrics are called {each.name!r}; name them with fw.Metric.")
-        _check_task(each, data, estimator)
-        each.check(data)
-    return tuple(metrics.values())
+        if each.needs not in (*outcome.methods, *outcome.either):
+            raise FoldwiseError(
+                f"The metric {each.name!r} doesn't apply to an outcome of {outcome.kind}; "
+                f"choose one such as {outcome.default_metrics[-1]!r}."
+            )
+    for response in (outcome.point, *(each.needs for each in metrics.values())):
+        if not any(outcome.may_give(model, response) for model in models):
+            raise outcome.lacks(response)
+    return tuple(outcome.scored_by(each).on(data) for each in metrics.values())
 
 
-def _one(entry: Any, data: Data) -> Metric:
+def _one(entry: Any, outcome: Outcome) -> Metric:
     if isinstance(entry, Metric):
         return entry
     if isinstance(entry, str):
-        name = canonical_name(entry)
-        if name in BUILT_IN:
-            return BUILT_IN[name]
+        name = entry.strip().casefold().removeprefix("neg_")
+        if name != "roc_auc" and canonical_name(name) in BUILT_IN:
+            return BUILT_IN[canonical_name(name)]
         for spelling in (name, f"neg_{name}"):
             if spelling in get_scorer_names():
-                return _from_scorer(get_scorer(spelling), name, data)
+                return _built_in_for(Scorer.of(get_scorer(spelling), name, outcome), outcome)
         raise unknown("metric", entry, [*BUILT_IN, *get_scorer_names()])
     if hasattr(entry, "_score_func"):
-        return _from_scorer(entry, None, data)
+        return _built_in_for(Scorer.of(entry, _name_of(entry._score_func), outcome), outcome)
     if callable(entry) and _required_arguments(entry) == 2:
-        return Metric(_name_of(entry), entry, _point_kind(data))
+        return Metric(_name_of(entry), entry, outcome.point)
     raise FoldwiseError(
         f"The metric {_name_of(entry)!r} isn't a function of (y, prediction); give a name, "
         "a scorer from make_scorer, or fw.Metric(name, function, needs=..., best=...)."
     )
 
 
-def _from_scorer(scorer: Any, name: str | None, data: Data) -> Metric:
-    """Unpack a scorer, which has no public way to score predictions that are already made."""
-    function, keywords = scorer._score_func, scorer._kwargs
-    best = "high" if scorer._sign > 0 else "low"
-    methods = scorer._response_method
-    methods = {methods} if isinstance(methods, str) else set(methods)
-    ranks = "decision_function" in methods or function in (roc_auc_score, average_precision_score)
-    needs = "ranking" if ranks else "probability"
-    needs = _point_kind(data) if "predict" in methods else needs
-    if name is None:
-        name = _name_of(function)
-        twin = BUILT_IN.get(canonical_name(name.removesuffix("_score")))
-        is_plain = not keywords and getattr(function, "__module__", "").startswith("sklearn.")
-        kinds = (needs, "ranking") if needs == "probability" else (needs,)
-        if twin and is_plain and twin.best == best and twin.needs in kinds:
-            return twin
-    if "predict" not in methods and data.classes is not None and data.n_classes == 2:
-        keywords = _for_events_as_ones(
-            keywords, data.classes[1 if data.event is None else data.event]
-        )
-    return Metric(name, partial(function, **keywords), needs, best)
-
-
-def _for_events_as_ones(keywords: dict[str, Any], event: Any) -> dict[str, Any]:
-    """Drop the keywords that spell out labels, since the function will be given 0 and 1."""
-    if keywords.get("pos_label") not in (None, event):
-        raise FoldwiseError(
-            f"The scorer's pos_label isn't the event; pass event={keywords['pos_label']!r} too."
-        )
-    return {name: value for name, value in keywords.items() if name not in ("pos_label", "labels")}
-
-
-def _check_task(metric: Metric, data: Data, estimator: Any) -> None:
-    if (metric.needs == "value") != (data.classes is None):
-        kind, example = ("regressor", "mse") if data.classes is None else ("classifier", "error")
-        raise FoldwiseError(
-            f"The metric {metric.name!r} doesn't apply to a {kind}; choose one such as {example!r}."
-        )
-    sources = {"probability": ["predict_proba"], "ranking": ["predict_proba", "decision_function"]}
-    if metric.needs in sources and not any(hasattr(estimator, m) for m in sources[metric.needs]):
-        raise FoldwiseError(
-            f"The metric {metric.name!r} needs probabilities, which this estimator doesn't give; "
-            "choose a metric of labels such as 'error', or use CalibratedClassifierCV."
-        )
-
-
-def _point_kind(data: Data) -> str:
-    return "value" if data.classes is None else "label"
+def _built_in_for(scorer: Scorer, outcome: Outcome) -> Metric:
+    """Replace a scorer by the built-in metric, with its interval, that gives the same scores."""
+    twin = BUILT_IN.get(canonical_name(_name_of(scorer.function).removesuffix("_score")))
+    is_standard = getattr(scorer.function, "__module__", "").startswith("sklearn.")
+    if twin and is_standard and not scorer.keywords and twin.best == scorer.best:
+        # A ranking is the same measure of whichever scores the scorer asks for.
+        ranks = twin.needs in outcome.either and scorer.needs != outcome.point
+        if (ranks or twin.needs == scorer.needs) and not scorer.takes_logarithms:
+            return replace(twin, needs=scorer.needs)
+    return scorer
 
 
 def _name_of(function: Any) -> str:

@@ -12,7 +12,6 @@ from foldwise.engine.execution import Execution
 from foldwise.engine.paths.refit import fit_model
 from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
-from foldwise.metrics import resolve_metrics
 from foldwise.result import jsonable
 from foldwise.saved.model import SavedModel
 from foldwise.studies.assess import assessment_of
@@ -22,6 +21,9 @@ from foldwise.studies.study import Study
 from foldwise.studies.tuned import Tuned
 from foldwise.tables.problem import Problem
 
+# The figures that a later validation is set beside.
+_PROMISED = {"numbers": ("rmse", "mae", "r2"), "classes": ("auc", "brier", "error")}
+
 
 def made_model(
     recipe: Recipe, X: Any, problem: Problem, keywords: Mapping[str, Any]
@@ -29,9 +31,9 @@ def made_model(
     """Assess the tuned recipe, and fit what its tuning chose on all rows."""
     study = Study.of(recipe.tuned(), X, problem.y, {**keywords, "predictions": False})
     if keywords.get("metric") is None:
-        study = _with_usual_metrics(study)
+        study = study.scored_also_by(study.data.outcome.pick("A saved model", **_PROMISED))
     elif recipe.knob and recipe.metric:
-        study = _with_metric(study, recipe.metric)
+        study = study.scored_also_by([recipe.metric])  # under which the assessment gives its choice
     assessment = assessment_of(study)
     tunings = [each.tuning for each in assessment.each_metric() if each.tuning]
     chosen = tunings[0].params if recipe.knob else {}
@@ -39,7 +41,9 @@ def made_model(
     everything = all_rows_of(study.data, Execution() if chosen else study.options.execution)
     with notes.collecting() as log:
         fitted = _as_tuned(fit_model(Step("", recipe.estimator, chosen), everything))
-        saved = SavedModel.of(fitted, problem, isinstance(X, pd.DataFrame), study.data.threshold)
+        saved = SavedModel.of(
+            fitted, problem, isinstance(X, pd.DataFrame), study.data.outcome.threshold
+        )
     assessment = replace(assessment, notes=notes.distinct([*assessment.notes, *log.notes]))
     about = {
         "settings": jsonable(chosen),
@@ -58,23 +62,3 @@ def _as_tuned(fitted: Any) -> Any:
         name, last = fitted.steps[-1]
         fitted.steps[-1] = name, _as_tuned(last)
     return fitted
-
-
-def _with_metric(study: Study, name: str) -> Study:
-    """Add the metric that tuning goes by, under which the assessment gives its choice."""
-    if any(each.name == name for each in study.metrics):
-        return study
-    return replace(
-        study, metrics=(*study.metrics, *resolve_metrics(name, study.data, study.estimator))
-    )
-
-
-def _with_usual_metrics(study: Study) -> Study:
-    """Add the figures that a later validation will be set beside."""
-    names = [study.metrics[0].name]
-    if study.data.classes is None:
-        names += ["rmse", "mae", "r2"]
-    elif names == ["log_loss"]:
-        has_pairs = study.scheme.split_sizes[1].max() > 1
-        names += ["auc", "brier", "error"] if has_pairs else ["brier", "error"]
-    return replace(study, metrics=resolve_metrics(names, study.data, study.estimator))

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise import __version__
-from foldwise.data.target import event_position
-from foldwise.engine.scoring import labels_at
 from foldwise.errors import FoldwiseError, check_share, unknown
+from foldwise.outcomes import Classes
 from foldwise.saved import archive
 from foldwise.saved.foreign import Foreign
 from foldwise.saved.freezing import frozen, outputs_of, through
@@ -83,7 +82,7 @@ class SavedModel:
         return (
             None
             if self.classes is None
-            else event_position(self.classes, self.schema.outcome.event)
+            else Classes.of(self.classes).with_event(self.schema.outcome.event, None).event
         )
 
     @property
@@ -129,9 +128,7 @@ class SavedModel:
         """Turn outputs into predictions, at the saved threshold if there is one."""
         if self.classes is None:
             return outputs[:, 0]
-        if self.threshold is None:
-            return self.classes[outputs.argmax(axis=1)]
-        return self.classes[labels_at(outputs, self.event, self.threshold)]
+        return self.classes[Classes(self.classes, self.event, self.threshold).labels_from(outputs)]
 
     def predict(self, table: Any, *, extrapolate: bool = False) -> pd.DataFrame:
         """Return `prediction` and any class probabilities, for every row of a table.

@@ -1,6 +1,6 @@
 """How well will a model do on new data?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -8,18 +8,16 @@ import numpy as np
 import pandas as pd
 
 from foldwise import notes
-from foldwise.data import Data
 from foldwise.designs import Bootstrap
 from foldwise.engine.path import Path
-from foldwise.engine.paths.baseline import Baseline
-from foldwise.engine.scores import HeldOut, Scores
+from foldwise.engine.scores import Scores
 from foldwise.engine.tally import ALL_ROWS
 from foldwise.inference.choose import check_rule_applies, interval_of
-from foldwise.metrics import MeanLoss, Metric
-from foldwise.metrics.losses import ShareExplained
+from foldwise.metrics import HeldOut, Metric
 from foldwise.studies.assessment import Assessment, Tuning
+from foldwise.studies.baseline import baselines_of
 from foldwise.studies.by_metric import joined
-from foldwise.studies.evidence import Witness, settings_of
+from foldwise.studies.evidence import Evidences, settings_of
 from foldwise.studies.explain import Plan
 from foldwise.studies.nested import Choice
 from foldwise.studies.optimism import DrawScoring, OnAllRows, bootstrap_estimates
@@ -45,7 +43,7 @@ def assess(estimator: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asse
 def assessment_of(study: Study) -> Assessment:
     """Run a study of one model."""
     paths = study.paths([{}])
-    return assessed(study, scores_of(study, paths=paths), baseline_of(study), paths)
+    return assessed(study, scores_of(study, paths=paths), baselines_of(study), paths)
 
 
 def scores_of(study: Study, keep: bool = False, paths: Sequence[Path] = ()) -> Scores:
@@ -60,10 +58,10 @@ def scores_of(study: Study, keep: bool = False, paths: Sequence[Path] = ()) -> S
 
 
 def assessed(
-    study: Study, scores: Scores, baseline: Scores, paths: Sequence[Path] = ()
+    study: Study, scores: Scores, baselines: Mapping[str, Scores], paths: Sequence[Path] = ()
 ) -> Assessment:
     """Read the outcome of `scores_of`. `paths`, if they are at hand, save planning again."""
-    options, scheme, witness = study.options, study.scheme, Witness(study, scores)
+    options, scheme, evidences = study.options, study.scheme, Evidences(study, scores)
     frame = predictions_frame(scores.held_out, study) if options.predictions else None
     choices = _choices(scores)
     on_all_rows = choices.pop(ALL_ROWS, None)
@@ -75,7 +73,7 @@ def assessed(
             if np.isnan(score):
                 notes.note(f"{metric.name} is undefined on these held-out rows.")
             elif options.interval is not None:
-                evidence = witness.evidence(metric)
+                evidence = evidences.evidence(metric)
                 if estimates is not None:
                     evidence = replace(evidence, moved_to=estimates.point_632)
                 interval = interval_of(evidence, options.level, options.interval)
@@ -88,11 +86,11 @@ def assessed(
             interval=interval,
             fold_scores=_fold_scores(scores, metric),
             train_score=float(training[0]) if options.train and training is not None else None,
-            baseline=float(baseline.pooled(metric)[0]),
+            baseline=float(baselines[metric.name].pooled(metric)[0]),
             predictions=frame,
             plan=plan,
             notes=notes.distinct([*study.notes, *scores.outcome.notes, *log.notes]),
-            event=event_label(study.data),
+            event=study.data.outcome.event_label,
             chosen=[each.params for each in choices.values()] or None,
             tuning=_tuning(on_all_rows, metric, score) if was_tuned_for else None,
             bootstrap=estimates,
@@ -100,7 +98,7 @@ def assessed(
 
     plan = Plan.of(paths or study.paths([{}]), scheme, _fits_all_rows(study), scores.outcome.refits)
     results = [for_metric(metric) for metric in study.metrics]
-    if further := sum(each.fits for each in witness.further):
+    if further := sum(each.fits for each in evidences.further):
         reason = f"{plan.reason} The interval took {further:,} of the fits."
         plan = replace(plan, fits=plan.fits + further, reason=reason)
         results = [replace(each, plan=plan) for each in results]
@@ -128,49 +126,22 @@ def _tuning(choice: Any, metric: Metric, nested: float) -> Tuning:
     return Tuning(choice.params, choice.score, float(was - seemed))
 
 
-def baseline_of(study: Study, keep: bool = False) -> Scores:
-    """Score the model without predictors on the study's splits."""
-    plain = replace(
-        study,
-        data=replace(study.data, X=None, threshold=None, params={}),
-        options=replace(study.options, n_jobs=1, progress=False, checkpoint=None),
-    )
-    return plain.score([Baseline()], plain.scoring(keep))
-
-
 def predictions_frame(held_out: HeldOut, study: Study) -> pd.DataFrame:
     """Lay out one model's held-out predictions, in the order of the rows."""
-    order = np.argsort(held_out.rows, kind="stable")
-    classes, predicted = study.data.classes, held_out.predictions.take(order)
-    y, point = held_out.truth.y[order], predicted.point[0]
-    columns = {
-        "row": held_out.rows[order],
-        "split": held_out.splits[order],
-        "y": y if classes is None else classes[y],
-        "prediction": point if classes is None else classes[point],
-    }
-    if classes is not None and predicted.probability is not None:
-        kind = "probability" if hasattr(study.estimator, "predict_proba") else "decision"
-        columns |= {
-            f"{kind}_{label}": predicted.of_class(k)[0] for k, label in enumerate(classes.tolist())
-        }
+    rows, splits, truth, predicted = held_out.take(np.argsort(held_out.rows, kind="stable"))
+    columns = {"row": rows, "split": splits, **study.data.outcome.columns(truth.y, predicted)}
     if study.data.weights is not None:
-        columns["weight"] = held_out.truth.weights[order]
+        columns["weight"] = truth.weights
     if study.data.groups is not None:
-        codes, labels = study.data.groups[columns["row"]], study.data.group_labels
+        codes, labels = study.data.groups[rows], study.data.group_labels
         columns["group"] = codes if labels is None else labels[codes]
     return pd.DataFrame(columns, copy=False)
-
-
-def event_label(data: Data) -> Any:
-    """Return the positive class as the user spelled it, if there is one."""
-    return None if data.classes is None or data.event is None else data.classes.tolist()[data.event]
 
 
 def _fold_scores(scores: Scores, metric: Metric) -> np.ndarray | None:
     if (by_split := scores.by_split(metric)) is not None:
         return by_split[0]
-    if not isinstance(metric, MeanLoss) or isinstance(metric, ShareExplained):
+    if not metric.averages_losses:
         return None  # undefined on a single row
     _, _, truth, predicted = scores.held_out
-    return metric.from_mean(metric.function(truth, predicted)[0], scores.sums(metric))
+    return metric.score_of(metric.sums_and_losses(truth, predicted)[1][0])

@@ -10,10 +10,9 @@ import pandas as pd
 from foldwise import notes
 from foldwise.display import Summary, Table, column, settings
 from foldwise.engine.execution import Execution
-from foldwise.engine.path import Want
 from foldwise.engine.run import replicate
 from foldwise.errors import FoldwiseError, check_count
-from foldwise.metrics.metric import ratio
+from foldwise.metrics.arithmetic import ratio
 from foldwise.result import Result
 from foldwise.simulate import World
 from foldwise.studies.curve import MOST_PRINTED
@@ -103,7 +102,8 @@ def bias_variance(
     {'df': 6}
     """
     simulation = Simulation.of(estimator, world, param_grid, n, repeats, keywords)
-    if simulation.classes is not None and not hasattr(estimator, "predict_proba"):
+    outcome = simulation.outcome
+    if not any(outcome.may_give(model, outcome.expected) for model in simulation.models):
         raise FoldwiseError(
             "The Brier score needs probabilities, which this classifier doesn't give; "
             "wrap it in CalibratedClassifierCV."
@@ -184,17 +184,17 @@ class _Batch:
 
     def __call__(self, number: int, execution: Execution) -> _Sums:
         simulation, troubles = self.simulation, []
-        want = Want.POINT if simulation.classes is None else Want.PROBABILITY
+        response = simulation.outcome.expected
         sums = np.zeros((2, len(simulation.grid), len(self.X)))
         rng, every = simulation.generator(execution), np.arange(len(simulation.grid))
         size, step = self.sizes[number], min(SETS_AT_ONCE, max(1, ROWS_AT_ONCE // simulation.n))
         for first in range(0, size, step):
             drawn = simulation.draw(rng, min(step, size - first))
             fits, trouble = simulation.predict(
-                drawn, self.X, want, Execution(execution.seed_for(first))
+                drawn, self.X, response, Execution(execution.seed_for(first))
             )
             for candidates, predicted in fits:
-                values = predicted.point if want is Want.POINT else predicted.of_class(1)
+                values = np.atleast_3d(predicted[response])[..., -1]  # of two classes, the second
                 misses = values - self.means
                 # A slice adds in place, where an index would copy.
                 where = slice(None) if np.array_equal(candidates, every) else candidates

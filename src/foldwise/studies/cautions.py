@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from foldwise.data import Data
 from foldwise.designs import Scheme
+from foldwise.engine.family import parts_of
 from foldwise.engine.planner import SelfPlanning
 from foldwise.errors import listing
 from foldwise.notes import note
@@ -15,11 +16,11 @@ from foldwise.notes import note
 
 def note_unseen_classes(data: Data, scheme: Scheme) -> None:
     """Name the classes that some split never trains on."""
-    if data.classes is None:
+    if (codes := data.class_codes) is None:
         return
     unseen = np.zeros(data.n_classes, bool)
     for each in scheme.rounds:
-        cells = each.labels.astype(np.intp) * data.n_classes + data.y
+        cells = each.labels.astype(np.intp) * data.n_classes + codes
         present = np.bincount(cells, minlength=each.n_blocks * data.n_classes) > 0
         present = present.reshape(each.n_blocks, -1)
         if each.is_partition:
@@ -29,7 +30,7 @@ def note_unseen_classes(data: Data, scheme: Scheme) -> None:
                 [s.train @ present == 0 for s in each.splits], axis=0
             )
     if unseen.any():
-        names = listing(map(repr, data.classes[unseen].tolist()))
+        names = listing(map(repr, data.outcome.classes[unseen].tolist()))
         note(
             f"Some training sets have no row of class {names}, so their models give it "
             "probability 0. Merge rare classes, or collect more of them."
@@ -62,8 +63,7 @@ def blind_searches(estimator: Any) -> set[str]:
 
 def searches_in(estimator: Any) -> list[Any]:
     """List the parts of an estimator that cross-validate while they are fitted."""
-    parts = [estimator, *estimator.get_params().values()]
-    return [each for each in parts if hasattr(each, "fit") and hasattr(each, "cv")]
+    return [each for each in parts_of(estimator) if hasattr(each, "fit") and hasattr(each, "cv")]
 
 
 def _reached(estimator: Any) -> Iterator[Any]:

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from foldwise.data import Data
+from foldwise.data import Data, Predictions
 from foldwise.display import Summary, number
 from foldwise.errors import FoldwiseError, check_share, unknown
 from foldwise.inference.operating_points import OperatingPoints
 from foldwise.inference.reliability import bands
-from foldwise.metrics import BUILT_IN, Predictions, Truth
+from foldwise.metrics import BUILT_IN, Truth
 from foldwise.metrics.confusion import npv, ppv, sensitivity, specificity
+from foldwise.outcomes import Classes
 from foldwise.result import Result
 from foldwise.studies.assessment import Assessment
 from foldwise.studies.classifier_parts import (
@@ -71,7 +72,7 @@ class ClassifierCurves(Result):
         ]
 
 
-class _Tested(NamedTuple):
+class _EventScores(NamedTuple):
     """The held-out predictions that carry weight."""
 
     scores: np.ndarray
@@ -151,7 +152,7 @@ def _predictions_of(assessment: Any) -> pd.DataFrame:
     return assessment.predictions
 
 
-def _tested(frame: pd.DataFrame, event: Any) -> tuple[Any, _Tested]:
+def _tested(frame: pd.DataFrame, event: Any) -> tuple[Any, _EventScores]:
     """Return the event as the target spells it, and its scores."""
     kinds = {name.partition("_")[0] for name in frame} & {"probability", "decision"}
     if not kinds:
@@ -172,7 +173,7 @@ def _tested(frame: pd.DataFrame, event: Any) -> tuple[Any, _Tested]:
     if len(classes) < 2:
         raise FoldwiseError(f"Every tested row is {event!r}; test rows of both kinds.")
     event, rows = classes[classes.index(event)], frame["row"].to_numpy()
-    return event, _Tested(
+    return event, _EventScores(
         scores=frame[f"{kind}_{event}"].to_numpy(float),
         is_event=(frame["y"] == event).to_numpy(bool),
         weights=frame["weight"].to_numpy(float) if "weight" in frame else np.ones(len(frame)),
@@ -183,7 +184,7 @@ def _tested(frame: pd.DataFrame, event: Any) -> tuple[Any, _Tested]:
     )
 
 
-def _thresholds(given: Any, tested: _Tested, prevalence: float) -> np.ndarray:
+def _thresholds(given: Any, tested: _EventScores, prevalence: float) -> np.ndarray:
     if given is not None:
         try:
             cuts = np.unique(np.asarray(given, float))
@@ -206,13 +207,14 @@ def _thresholds(given: Any, tested: _Tested, prevalence: float) -> np.ndarray:
 
 
 def _ranking_parts(
-    tested: _Tested, points: OperatingPoints, about: tuple[Any, float], notes: list[str]
+    tested: _EventScores, points: OperatingPoints, about: tuple[Any, float], notes: list[str]
 ) -> tuple[Roc | None, PrecisionRecall | None]:
     y = tested.is_event.astype(int)
-    truth = Truth(y, tested.weights, Data(None, y, classes=np.arange(2), event=1))
-    predicted = Predictions(y[None], np.column_stack([-tested.scores, tested.scores])[None])
+    truth = Truth(y, tested.weights, Data(None, y, Classes(np.arange(2), event=1)))
+    scores = np.column_stack([-tested.scores, tested.scores])[None]
 
     def score(metric: str, splits: np.ndarray) -> float:
+        predicted = Predictions({BUILT_IN[metric].needs: scores})
         return float(BUILT_IN[metric].pooled(truth, predicted, splits)[0])
 
     with_events, with_others = tested.splits[tested.is_event], tested.splits[~tested.is_event]

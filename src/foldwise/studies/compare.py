@@ -6,28 +6,25 @@ from itertools import combinations
 from typing import Any, Unpack
 
 import numpy as np
-from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from foldwise import notes
 from foldwise.data import Data
 from foldwise.data.checks import checked_predictors
-from foldwise.engine.path import Path
-from foldwise.engine.paths.baseline import Baseline
-from foldwise.engine.scores import HeldOut
 from foldwise.errors import FoldwiseError, listing
 from foldwise.inference.choose import check_rule_applies
 from foldwise.inference.interval import Interval
 from foldwise.inference.paired import holm, paired
 from foldwise.inference.tested import NoInterval, Tested
-from foldwise.metrics import Metric, resolve_metrics
+from foldwise.metrics import HeldOut, Metric, resolve_metrics
 from foldwise.studies.assess import assessed, scores_of
 from foldwise.studies.assessment import Assessment
+from foldwise.studies.baseline import baseline_studies
 from foldwise.studies.by_metric import joined
 from foldwise.studies.cautions import note_blind_searches
 from foldwise.studies.comparison import Comparison, Difference
 from foldwise.studies.evidence import settings_of
 from foldwise.studies.options import Keywords, Options
-from foldwise.studies.study import Grid, Study, data_for
+from foldwise.studies.study import Study, checked_models, data_for
 
 __all__ = ["Comparison", "compare", "comparison_of", "left_out"]
 
@@ -56,19 +53,22 @@ def compare(
 
 
 def comparison_of(
-    entrants: Mapping[str, tuple[Any, Any]], y: Any, keywords: Mapping[str, Any]
+    contenders: Mapping[str, tuple[Any, Any]], y: Any, keywords: Mapping[str, Any]
 ) -> Comparison:
     """Compare models that are each given as (estimator, X), in the form of X that it takes."""
     options = Options.of(keywords)
-    rows = {name: data_for(estimator, X, y, keywords) for name, (estimator, X) in entrants.items()}
-    shared = _shared_study([each for each, _ in entrants.values()], list(rows.values()), options)
-    plain = _without_predictors(shared)
-    baseline, assessments, held_out, errors = scores_of(plain, keep=True), {}, {}, {}
-    for name, (estimator, _) in entrants.items():
+    models = {name: checked_models(estimator) for name, (estimator, _) in contenders.items()}
+    every = [model for each in models.values() for model in each]
+    rows = {name: data_for(every, X, y, keywords) for name, (_, X) in contenders.items()}
+    shared = _shared_study(every, next(iter(rows.values())), options)
+    plain = [(each, scores_of(each, keep=True)) for each in baseline_studies(shared)]
+    baselines = {metric.name: scores for each, scores in plain for metric in each.metrics}
+    assessments, held_out, errors = {}, {}, {}
+    for name, (estimator, _) in contenders.items():
         try:
-            study = _study_of(estimator, rows[name], shared)
+            study = _study_of(estimator, models[name], rows[name], shared)
             scores = scores_of(study, keep=True)
-            assessments[name], held_out[name] = assessed(study, scores, baseline), scores.held_out
+            assessments[name], held_out[name] = assessed(study, scores, baselines), scores.held_out
         except Exception as error:
             errors[name] = error
     if not assessments:
@@ -76,12 +76,16 @@ def comparison_of(
     remarks = [*shared.notes, *(left_out(name, error) for name, error in errors.items())]
     remarks += _named_notes(assessments)
     name = "baseline"
-    while name in entrants:
+    while name in contenders:
         name += " (no predictors)"
-    assessments[name], held_out[name] = assessed(plain, baseline, baseline), baseline.held_out
-    return joined(
-        [_for_metric(metric, assessments, held_out, shared, remarks) for metric in shared.metrics]
-    )
+    of_plain = {a.metric: a for each in plain for a in assessed(*each, baselines).each_metric()}
+    assessments[name] = joined([replace(of_plain[m.name], others={}) for m in shared.metrics])
+
+    def for_metric(metric: Metric) -> Comparison:
+        tested = held_out | {name: baselines[metric.name].held_out}
+        return _for_metric(metric, assessments, tested, shared, remarks)
+
+    return joined([for_metric(metric) for metric in shared.metrics])
 
 
 def left_out(name: str, error: BaseException) -> str:
@@ -89,40 +93,20 @@ def left_out(name: str, error: BaseException) -> str:
     return f"{name!r} is left out, because it failed: {notes.first_sentence(error)}."
 
 
-def _shared_study(estimators: Sequence[Any], rows: Sequence[Data], options: Options) -> Study:
+def _shared_study(models: Sequence[Any], data: Data, options: Options) -> Study:
     """Split the rows once, since a splitter may not split them the same way twice."""
-    if len({each.classes is None for each in rows}) > 1:
-        raise FoldwiseError("The models mix classifiers and regressors; compare one kind.")
-    data = rows[0]
-    if options.metric is None and data.classes is not None:
-        has_probabilities = all(hasattr(each, "predict_proba") for each in estimators)
-        options = replace(options, metric="log_loss" if has_probabilities else "error")
-    plain = DummyRegressor() if data.classes is None else DummyClassifier()
-    study = Study.on(plain, data, options)
+    study = Study.on(None, data, options, resolve_metrics(options.metric, data, models))
     check_rule_applies(options.interval, settings_of(study))
     for metric in study.metrics:
         metric.require_direction()
     return study
 
 
-def _study_of(estimator: Any, data: Data, shared: Study) -> Study:
+def _study_of(estimator: Any, models: Sequence[Any], data: Data, shared: Study) -> Study:
     with notes.collecting() as log:
         note_blind_searches(estimator, data, shared.scheme)
-    metrics = resolve_metrics(list(shared.metrics), data, estimator)
+    metrics = resolve_metrics(list(shared.metrics), data, models)
     return replace(shared, estimator=estimator, data=data, metrics=metrics, notes=tuple(log.notes))
-
-
-class _WithoutPredictors(Study):
-    def paths(self, grid: Grid) -> list[Path]:
-        return [Baseline()]
-
-
-def _without_predictors(shared: Study) -> Study:
-    data = replace(shared.data, threshold=None, params={})
-    options = replace(shared.options, n_jobs=1, progress=False, checkpoint=None)
-    if options.interval is not None:
-        options = replace(options, interval="auto")
-    return _WithoutPredictors(shared.estimator, data, shared.scheme, shared.metrics, options)
 
 
 def _named_notes(assessments: Mapping[str, Assessment]) -> list[str]:
@@ -179,7 +163,7 @@ def _differences(
     shared: Study,
 ) -> list[Difference]:
     level, is_timed = shared.options.level, settings_of(shared)[0].is_timed
-    tested = {name: Tested(metric, *each, in_order=is_timed) for name, each in held_out.items()}
+    tested = {name: Tested(metric, each, in_order=is_timed) for name, each in held_out.items()}
     new = "data" if shared.data.groups is None else "groups"
     target = f"the difference between the two fitted models' {metric.name} on new {new}"
     # Two exact fits differ only in their rounding, however steadily. The baseline comes last.

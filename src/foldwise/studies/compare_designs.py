@@ -8,16 +8,14 @@ import numpy as np
 import pandas as pd
 
 from foldwise import notes
-from foldwise.data import Data
+from foldwise.data import Data, Predictions
 from foldwise.designs import Design, Folds, Holdout, LeaveOneOut, resolve_design
 from foldwise.display import Summary, Table, column, number, settings
 from foldwise.engine.execution import Execution
-from foldwise.engine.path import Want
 from foldwise.engine.run import replicate, run
 from foldwise.engine.scores import Scores
 from foldwise.errors import FoldwiseError, check_count
-from foldwise.metrics import Metric, Predictions, Truth
-from foldwise.metrics.losses import MeanLoss, ShareRight
+from foldwise.metrics import Metric, Truth
 from foldwise.result import Result
 from foldwise.simulate import World
 from foldwise.studies.explain import Plan
@@ -212,15 +210,14 @@ class _Repeat:
         """Split one data set by each design."""
         options = replace(self.simulation.options, metric=self.metric, random_state=seed)
         return [
-            Study.on(self.simulation.estimator, data, replace(options, cv=design))
+            Study.on(self.simulation.estimator, data, replace(options, cv=design), [self.metric])
             for design in self.designs
         ]
 
     def _true_error(
         self, train: Data, X: np.ndarray, fresh: Truth, execution: Execution
     ) -> tuple[np.ndarray, Trouble]:
-        want = Want.POINT if self.metric.needs in ("value", "label") else Want.PROBABILITY
-        fits, trouble = self.simulation.predict(train, X, want, execution)
+        fits, trouble = self.simulation.predict(train, X, self.metric.needs, execution)
         scores = np.full(len(self.simulation.grid), np.nan)
         for candidates, predicted in fits:
             scores[candidates] = self._score(fresh, predicted)
@@ -232,20 +229,21 @@ class _Repeat:
         For a mean of losses this averages zero, and it is most of an estimate's chance error. So
         taking it off leaves the estimate's mean as it is, and much better known.
         """
-        if type(self.metric) not in (MeanLoss, ShareRight):
+        if not self.metric.is_linear:
             return 0.0
         scores = []
         for truth, rows in ((Truth.of(drawn, slice(None)), drawn.X), (fresh, X)):
             means = self.simulation.world.means(rows)[None]
-            ideal = Predictions(means)
-            if drawn.classes is not None:
-                ideal = Predictions(1 * (means > 0.5), np.stack([1 - means, means], axis=2))
+            # For classes, the world gives the mean of the last of the two statistics.
+            ideal = drawn.outcome.from_means(
+                np.stack([1 - means, means], 2)[..., -drawn.outcome.width :]
+            )
             scores.append(self._score(truth, ideal)[0])
         return scores[0] - scores[1]
 
     def _score(self, truth: Truth, predicted: Predictions) -> np.ndarray:
         """Score predictions at points that each have the same number of outcomes."""
-        points = np.arange(len(truth.y)) * predicted.point.shape[1] // len(truth.y)
+        points = np.arange(len(truth.y)) * predicted.shape[1] // len(truth.y)
         return self.metric.pooled(truth, predicted.take(points), np.zeros_like(points))
 
     def _two_outcomes(self, X: np.ndarray, rng: np.random.Generator) -> Truth:
@@ -263,7 +261,7 @@ class _Repeat:
         data = simulation.data(None, np.tile([0, 1], m))
         data = replace(data, weights=np.hstack([1 - means, means]).ravel())
         try:
-            self.metric.check(data)
+            self.metric.on(data)
         except FoldwiseError:  # the user's metric takes no weights
             data = simulation.data(None, (rng.random((m, 2)) < means).ravel())
         return Truth.of(data, slice(None))

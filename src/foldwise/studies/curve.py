@@ -123,7 +123,8 @@ def curve(
     >>> curve(Ridge(), X, y, {"alpha": [0.001, 0.1, 10]}, cv="loo").one_se
     {'alpha': 0.1}
     """
-    return curve_of(Study.of(estimator, X, y, keywords), expand(param_grid), simpler)
+    grid = expand(param_grid)
+    return curve_of(Study.of(estimator, X, y, keywords, grid), grid, simpler)
 
 
 def curve_of(study: Study, grid: list[dict[str, Any]], simpler: Mapping[str, str] | None) -> Curve:

@@ -4,11 +4,10 @@ from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, SGDClassifier
 
 from foldwise import notes
 from foldwise.designs import Design, Rolling, Scheme
+from foldwise.engine.family import family_of
 from foldwise.engine.path import Fit, Path
 from foldwise.engine.paths.leading import Preprocessed
 from foldwise.engine.sample import Blocks, Sample
@@ -18,17 +17,16 @@ from foldwise.inference.evidence import Evidence, LinearModel
 from foldwise.inference.inflation import inflation_of
 from foldwise.inference.rules import Setting
 from foldwise.inference.tested import NoInterval, Tested
-from foldwise.metrics import MeanLoss, Metric
+from foldwise.metrics import Metric
 from foldwise.studies.cautions import searches_in
 from foldwise.studies.explain import Plan
 from foldwise.studies.study import Study
 
-_LINEAR = (LinearRegression, Ridge, LogisticRegression, LinearDiscriminantAnalysis, SGDClassifier)
 MOST_ROWS_SOLVED_ONE_BY_ONE = 200
 LEAST_INFLATION_OF_MANY_COLUMNS = 1.3  # least squares has about 1.8 at a column for five rows
 
 
-class Witness:
+class Evidences:
     """Gives the evidence for each metric of one model. Further runs serve all the metrics."""
 
     def __init__(self, study: Study, scores: Scores) -> None:
@@ -46,12 +44,10 @@ class Witness:
             else scores.sums(metric, "train")[0]
         )
         assert train_sums is not None
-        is_tuned = any(
-            type(each).__name__.endswith(("Tuned", "CV")) for each in searches_in(study.estimator)
-        )
+        is_tuned = any(family_of(each.__class__).tunes for each in searches_in(study.estimator))
         evidence = Evidence(
             metric,
-            *scores.held_out,
+            scores.held_out,
             in_order=_runs_forward(scheme),
             scheme=scheme,
             sums=scores.sums(metric)[0],
@@ -65,11 +61,11 @@ class Witness:
 
     def _under(self, metric: Metric, design: Design) -> tuple[Scheme, Tested]:
         scores = self._run(design)
-        return scores.scheme, Tested(metric, *scores.held_out)
+        return scores.scheme, Tested(metric, scores.held_out)
 
     def _run_once(self, design: Design) -> Scores:
         scheme = design.apply(self.study.data, self.study.options.random_state)
-        losses = [each for each in self.study.metrics if isinstance(each, MeanLoss)]
+        losses = [each for each in self.study.metrics if each.adds_rows]
         paths = self.study.paths([{}])
         study = replace(self.study, scheme=scheme, metrics=losses)
         try:
@@ -82,7 +78,7 @@ class Witness:
 
 def evidence_of(study: Study, scores: Scores, metric: Metric) -> Evidence:
     """Gather what the interval rules need, for one metric."""
-    return Witness(study, scores).evidence(metric)
+    return Evidences(study, scores).evidence(metric)
 
 
 def settings_of(study: Study) -> list[Setting]:
@@ -102,11 +98,13 @@ def _runs_forward(scheme: Scheme) -> bool:
 
 def _linear_model(study: Study, overfits: bool) -> LinearModel | None:
     """Describe the final step. Leading steps are fitted to count columns only if it `overfits`."""
+    if study.estimator is None:
+        return None
     *leading, last = candidates_of(study.estimator, [{}])[0].steps
-    if not isinstance(last.estimator, _LINEAR):
+    if not last.family.uses_every_column:
         return None
     columns = None
-    if all(step.kind.endswith("Scaler") for step in leading):
+    if all(step.family.keeps_columns for step in leading):
         columns = study.data.X.shape[1]
     elif overfits:
         train = Blocks(study.data).everything().select(next(study.scheme.index_pairs())[0])
@@ -115,10 +113,10 @@ def _linear_model(study: Study, overfits: bool) -> LinearModel | None:
     if columns is None:
         return None
     quick = replace(study, options=replace(study.options, shortcuts=True)).paths([{}])
-    has_closed_form = all(path.batch > 1 and not path.fits(1) for path in quick)
+    has_closed_form = all(path.solves_left_out and not path.fits(1) for path in quick)
     if leading and columns + 2 >= study.data.n > MOST_ROWS_SOLVED_ONE_BY_ONE:
         has_closed_form = False  # a wide table behind a scaler takes a solve for each row
-    return LinearModel(columns, not isinstance(last.estimator, LinearRegression), has_closed_form)
+    return LinearModel(columns, last.family.is_penalised, has_closed_form)
 
 
 class _CountsColumns(Path):

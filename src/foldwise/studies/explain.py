@@ -48,6 +48,6 @@ def explain(
     >>> explain(Ridge(), [[1], [2], [3], [4]], [1, 2, 4, 5], cv="loo").shortcut
     'least squares'
     """
-    study = Study.of(estimator, X, y, keywords)
     grid = [{}] if param_grid is None else expand(param_grid)
+    study = Study.of(estimator, X, y, keywords, grid)
     return Plan.of(study.paths(grid), study.scheme, study.options.train)

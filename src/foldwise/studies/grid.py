@@ -23,11 +23,6 @@ _HIGH = (
     "var_smoothing shrink_threshold"
 )
 SIMPLER_END = dict.fromkeys(_LOW.split(), "low") | dict.fromkeys(_HIGH.split(), "high")
-# The same name, another meaning: by the start of the class's name.
-_EXCEPTIONS: dict[str, dict[str, str | None]] = {
-    "alpha": {"GradientBoosting": None, "SelectF": "low"},
-    "gamma": {"SV": "low", "NuSV": "low", "KernelRidge": "low", "XGB": "high"},
-}
 
 
 def expand(param_grid: Any, n_iter: int | None = None, seed: int = 0) -> list[dict[str, Any]]:
@@ -130,10 +125,6 @@ def best_of(badness: np.ndarray) -> int:
 
 def _known_end(estimator: Any, grid: Sequence[Mapping[str, Any]], name: str) -> str | None:
     leaf = name.rpartition("__")[2]
-    if leaf in _EXCEPTIONS:
-        (candidate,) = candidates_of(estimator, [next(each for each in grid if name in each)])
-        owners = [type(s.estimator).__name__ for s in candidate.steps if s.prefix + leaf == name]
-        for start, end in _EXCEPTIONS[leaf].items():
-            if any(owner.startswith(start) for owner in owners):
-                return end
-    return SIMPLER_END.get(leaf)
+    (candidate,) = candidates_of(estimator, [next(each for each in grid if name in each)])
+    owners = (step.family.simpler for step in candidate.steps if step.prefix + leaf == name)
+    return next(owners, {}).get(leaf, SIMPLER_END.get(leaf))

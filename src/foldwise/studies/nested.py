@@ -1,22 +1,21 @@
 """Tuning inside each split of a study, so that the planner's shortcuts serve both loops."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldwise.data import Data
-from foldwise.data.target import event_position
+from foldwise.data import Data, Predictions
 from foldwise.designs import LeaveOneOut, resolve_design
 from foldwise.designs.design import units_of
-from foldwise.engine.path import Failed, Fit, Path, Want
-from foldwise.engine.planner import Outer, plan
-from foldwise.engine.sample import Sample
-from foldwise.engine.scoring import labels_at
+from foldwise.engine.path import Failed, Fit, Path
+from foldwise.engine.planner import Outer, models_of, plan
+from foldwise.engine.predicting import predict
+from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.tasks import all_rows_of
 from foldwise.errors import FoldwiseError, listing, unknown
-from foldwise.metrics import Predictions, resolve_metrics
+from foldwise.metrics import resolve_metrics
 from foldwise.notes import count_refits, note
 from foldwise.studies.failures import failure_notes
 from foldwise.studies.grid import Flexibility, best_of
@@ -62,18 +61,13 @@ class Nested(Path):
         self.estimator, self.grid, self.rule = tuned.estimator, grid, tuned.rule
         self.flexibility = Flexibility.of(tuned.estimator, grid, tuned.simpler)
         check_rule(self.rule, self.flexibility)
-        self.overrides: dict[str, Any] = {"weight_fit": data.weight_fit and tuned.weight_fit}
-        if tuned.event is not None and data.classes is not None:
-            self.overrides["event"] = event_position(data.classes, tuned.event)
-        if tuned.threshold is not None:
-            self.overrides["threshold"] = tuned.threshold
-        inner = self._inner(data)
-        if inner.threshold is not None and inner.event is None:
-            raise FoldwiseError("threshold needs to know the positive class; name it with event.")
+        self.weight_fit = data.weight_fit and tuned.weight_fit
+        self.outcome = data.outcome.with_event(tuned.event, tuned.threshold)
+        self.has_threshold, inner = tuned.threshold is not None, self.as_seen(data)
         inherited = outer.design and outer.design.inner()
         design = resolve_design(inherited if options.cv is None else options.cv, inner)
         metric = outer.metric if options.metric is None else options.metric
-        metric = resolve_metrics(metric, inner, self.estimator)[0]
+        metric = resolve_metrics(metric, inner, models_of(self.estimator, grid))[0]
         metric.require_direction()
         shortcuts = outer.shortcuts and options.shortcuts
         self.options = replace(
@@ -88,17 +82,18 @@ class Nested(Path):
         # Plans made along the way must not change a checkpoint's key.
         return {**vars(self), "_finals": {0: self._finals[0]}}
 
-    def _inner(self, data: Data) -> Data:
+    def as_seen(self, data: Data) -> Data:
+        """Give rows the tuned model's own fit parameters, event and threshold."""
         params: Mapping[str, Any] = {
             name.removeprefix(self.prefix): value
             for name, value in data.params.items()
             if name.startswith(self.prefix)
         }
-        return replace(data, params=params, **self.overrides)
+        return replace(data, params=params, weight_fit=self.weight_fit, outcome=self.outcome)
 
     def fit(self, train: Sample) -> Iterator[Fit]:
         try:
-            data = self._inner(train.as_data())
+            data = self.as_seen(train.as_data())
             index, choice = self._choose(data)
         except Exception as error:
             yield Failed(self.candidates, error)
@@ -106,12 +101,10 @@ class Nested(Path):
         if index not in self._finals:
             self._finals[index] = plan(self.estimator, [choice.params], data, self.outer)[0]
         for fit in self._finals[index].fit(all_rows_of(data, self.options.execution)):
-            yield _ChosenFit(
-                self.candidates, fit, choice, data.event, self.overrides.get("threshold")
-            )
+            yield _ChosenFit(self, fit, choice)
 
     def _choose(self, data: Data) -> tuple[int, Choice]:
-        study = Study.on(self.estimator, data, self.options)
+        study = Study.on(self.estimator, data, self.options, [self.options.metric])
         scores, metric = study.score(self.paths, study.scoring()), study.metrics[0]
         for sentence in (*failure_notes(scores.errors, self.grid), *scores.outcome.notes):
             note(sentence)
@@ -148,24 +141,14 @@ def _count_splits(design: Any, data: Data) -> int:
 
 
 class _ChosenFit(Fit):
-    def __init__(
-        self,
-        candidates: np.ndarray,
-        inner: Fit,
-        choice: Choice,
-        event: int | None,
-        threshold: float | None,
-    ) -> None:
-        self.candidates, self.inner, self.detail, self.tiled = (
-            candidates,
-            inner,
-            choice,
-            inner.tiled,
-        )
-        self.event, self.threshold = event, threshold
+    def __init__(self, path: Nested, inner: Fit, choice: Choice) -> None:
+        self.path, self.inner, self.detail = path, inner, choice
+        self.candidates, self.tiled = path.candidates, inner.tiled
 
-    def predict(self, sample: Sample, want: Want) -> Predictions:
-        if self.threshold is None:
-            return self.inner.predict(sample, want)
-        probability = self.inner.predict(sample, Want.PROBABILITY).of_class(slice(None))
-        return Predictions(labels_at(probability, self.event, self.threshold), probability)
+    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
+        path = self.path
+        if sample.data.params or path.has_threshold:  # as the tuned model knows them
+            sample = Sample(Blocks(path.as_seen(sample.data)), rows=sample.rows)
+        if path.has_threshold:
+            return predict(self.inner, sample, [path.outcome.point], wanted)
+        return self.inner.predict(sample, wanted)

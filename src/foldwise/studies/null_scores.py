@@ -4,18 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldwise.data import Data
+from foldwise.data import Data, Predictions
 from foldwise.designs import Given, Scheme
 from foldwise.designs.external import External
 from foldwise.designs.shuffle import Shuffle, is_stratified, moved_with
 from foldwise.engine.execution import Execution
 from foldwise.engine.path import Path
-from foldwise.engine.paths.least_squares import LeastSquares
-from foldwise.engine.paths.many_targets import ManyTargets, Predicting
 from foldwise.engine.run import replicate, run
 from foldwise.engine.scores import Scores
-from foldwise.metrics import MeanLoss, Metric, Predictions, Truth
-from foldwise.metrics.losses import ShareExplained
+from foldwise.families.least_squares.many_targets import ManyTargets, Predicting
+from foldwise.families.least_squares.path import LeastSquares
+from foldwise.metrics import Metric, Truth
 from foldwise.notes import note
 from foldwise.studies.study import Study
 
@@ -51,7 +50,7 @@ def _what_splits_do(study: Study) -> str:
         return "follow" if is_stratified(study.scheme, data) else "stay"
     is_known = type(source).__module__.startswith(("sklearn.", "foldwise."))
     stratifies = "Stratified" in type(source).__name__ or getattr(source, "stratify", None)
-    return "stay" if is_known and not stratifies and data.classes is None else "redone"
+    return "stay" if is_known and not stratifies and data.class_codes is None else "redone"
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +108,9 @@ def _each_on_its_own(
     metric: Metric, truth: Truth, points: np.ndarray, splits: np.ndarray
 ) -> np.ndarray:
     """Score each row of `points` against the same row of `truth.y`."""
-    if isinstance(metric, MeanLoss) and not isinstance(metric, ShareExplained):
-        return metric.pooled(truth, Predictions(points), splits)  # their losses broadcast
+    if metric.averages_losses:
+        return metric.pooled(truth, Predictions(value=points), splits)  # their losses broadcast
     pairs = zip(truth.y, points[:, None], strict=True)
     return np.concatenate(
-        [metric.pooled(truth._replace(y=y), Predictions(point), splits) for y, point in pairs]
+        [metric.pooled(truth._replace(y=y), Predictions(value=point), splits) for y, point in pairs]
     )

@@ -9,8 +9,7 @@ from foldwise.engine.scores import Scores
 from foldwise.inference.interval import Interval
 from foldwise.inference.paired import paired
 from foldwise.inference.tested import NoInterval, Tested
-from foldwise.metrics import Metric, Predictions
-from foldwise.metrics.metric import BuiltIn
+from foldwise.metrics import Metric
 from foldwise.studies.options import Options
 
 NEGLIGIBLE = 0.02  # of the distance from a perfect score
@@ -41,7 +40,7 @@ def outlook(
     if options.interval is None:
         return Outlook(None, "unclear", "Intervals are turned off, so the trend isn't tested.")
     last, badness = scored[-1], metric.badness(pooled)
-    is_capped = isinstance(metric, BuiltIn) and metric.best == "high"  # perfect is then 1
+    best = 0 if metric.perfect is None else metric.badness(np.array(metric.perfect))
     half, quarter = (
         smaller[np.abs(np.log(factor * sizes[smaller] / sizes[last])).argmin()] for factor in (2, 4)
     )
@@ -58,8 +57,8 @@ def outlook(
         target = f"the change in {metric.name} {step}"
         change = Interval(*contrast.bounds(level), level, contrast.method, target)
         closed = ""
-        if more_rows == "help" and isinstance(metric, BuiltIn):
-            share = (badness[start] - badness[last]) / (badness[start] + is_capped)
+        if more_rows == "help" and metric.rule is not None:
+            share = (badness[start] - badness[last]) / (badness[start] - best)
             closed = f" That is {share:.0%} of the way to a perfect score."
         return Outlook(
             change,
@@ -72,7 +71,7 @@ def outlook(
     def is_clear_gain(start: int) -> bool:
         return badness[start] > badness[last] and tests[start].p_value / 2 < 1 - level
 
-    gain, negligible = badness[half] - badness[last], NEGLIGIBLE * abs(badness[last] + is_capped)
+    gain, negligible = badness[half] - badness[last], NEGLIGIBLE * abs(badness[last] - best)
     # A model seldom comes to do better on new rows than it now does on its own.
     room = np.inf if trained is None else abs(badness[last] - metric.badness(trained)[last])
     if gain > negligible and is_clear_gain(half):
@@ -85,7 +84,4 @@ def outlook(
 
 
 def _tested(scores: Scores, metric: Metric, position: int) -> Tested:
-    rows, splits, truth, (point, probability) = scores.held_out
-    one = slice(position, position + 1)
-    predicted = Predictions(point[one], None if probability is None else probability[one])
-    return Tested(metric, rows, splits, truth, predicted)
+    return Tested(metric, scores.held_out.by([position]))

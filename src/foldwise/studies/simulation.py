@@ -6,25 +6,26 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from foldwise.data import Data
+from foldwise.data import Data, Predictions
+from foldwise.data import Outcome as Kind
 from foldwise.designs import Design, Round, Scheme, Split
 from foldwise.engine.execution import Execution
-from foldwise.engine.path import Fit, Path, Want
+from foldwise.engine.path import Fit, Path
 from foldwise.engine.planner import Outer, plan
+from foldwise.engine.predicting import not_a_number, predict
 from foldwise.engine.run import run
 from foldwise.engine.sample import Blocks, Sample
-from foldwise.engine.scores import NOT_A_NUMBER
 from foldwise.engine.tally import Outcome
 from foldwise.errors import FoldwiseError, check_count, unknown
 from foldwise.limits import MOST_REPEATS, check_limit
-from foldwise.metrics import Metric, Predictions, resolve_metrics
+from foldwise.metrics import Metric, resolve_metrics
 from foldwise.notes import first_sentence, note
 from foldwise.simulate import World
 from foldwise.studies.explain import Plan
 from foldwise.studies.failures import failure_notes
 from foldwise.studies.grid import expand
 from foldwise.studies.options import Options
-from foldwise.studies.study import data_for
+from foldwise.studies.study import checked_models, data_for
 
 TEST_ROWS = 2_000
 
@@ -60,7 +61,8 @@ class Simulation:
     grid: list[dict[str, Any]]
     world: World
     n: int
-    classes: np.ndarray | None
+    models: Sequence[Any]
+    outcome: Kind
     options: Options
     metric: Metric | None = None
     paths: Sequence[Path] = ()
@@ -86,21 +88,20 @@ class Simulation:
         check_count("n", n, 2)
         check_count("repeats", repeats, 2)
         check_limit(repeats, MOST_REPEATS, "repeats", "use fewer")
-        classes = data_for(estimator, [[0], [1]], [0, 1], {}).classes
-        if classes is not None and world.noise is not None:
-            raise FoldwiseError(
-                "The estimator is a classifier and this world's y is a number; use a regressor, "
-                "or a world with noise=None such as fw.simulate.two_classes()."
-            )
         grid = [{}] if param_grid is None else expand(param_grid)
-        return cls(estimator, grid, world, n, classes, Options.of(keywords))
+        models = checked_models(estimator, grid)
+        outcome = data_for(models, [[0], [1]], [0, 1], {}).outcome
+        if world.noise is not None:
+            remedy = "use a regressor, or a world with noise=None such as fw.simulate.two_classes()"
+            outcome.require("This world, whose y is a number,", "numbers", remedy=remedy)
+        return cls(estimator, grid, world, n, models, outcome, Options.of(keywords))
 
     def planned(self, metric: Any = None, scored: bool = False) -> "Simulation":
         """Plan the fitting. If it is `scored` by `metric`, tuning inside it inherits that."""
         data = self.draw(self.generator(self.options.execution))
         decides = None
         if scored:
-            decides, *others = resolve_metrics(metric, data, self.estimator)
+            decides, *others = resolve_metrics(metric, data, self.models)
             if others:
                 raise FoldwiseError("metric is a list; a simulation takes one metric at a time.")
             decides.require_direction()
@@ -119,30 +120,29 @@ class Simulation:
 
     def data(self, X: Any, y: np.ndarray) -> Data:
         """Hold rows of the world. Unlike a user's, they may happen to lack a class."""
-        if self.classes is None:
-            return Data(X, y.astype(np.float64))
-        return Data(X, y.astype(np.intp), self.classes, event=1)
+        return Data(
+            X, y.astype(self.outcome.pick("A simulation", numbers=float, classes=int)), self.outcome
+        )
 
     def predict(
-        self, drawn: Data, X: np.ndarray, want: Want, execution: Execution
+        self, drawn: Data, X: np.ndarray, response: str, execution: Execution
     ) -> tuple[list[tuple[np.ndarray, Predictions]], Trouble]:
         """Fit to each training set, and return each fit's sound candidates and predictions at X.
 
         The sets are the blocks of one round, so that they share what the splits of a round can.
         """
         sets, fresh = drawn.n // self.n, Blocks(self.data(X, np.zeros(len(X)))).everything()
-        outcome = run(self.paths, drawn, [self._each_of(sets)], _Predicting(fresh, want), execution)
+        outcome = run(
+            self.paths, drawn, [self._each_of(sets)], _Predicting(fresh, response), execution
+        )
         found = []
-        for _, candidates, (point, probability) in outcome.entries:
-            probability = None if want is Want.POINT else probability
-            values = point if probability is None else probability[:, :, 1]
-            if not (sound := np.isfinite(values.sum(axis=1))).all():
-                for position in candidates[~sound].tolist():
-                    outcome.errors.setdefault(position, FoldwiseError(NOT_A_NUMBER))
-                candidates, point = candidates[sound], point[sound]
-                probability = None if probability is None else probability[sound]
+        for _, candidates, predicted in outcome.entries:
+            if (broken := predicted.undefined).any():
+                for position in candidates[broken].tolist():
+                    outcome.errors.setdefault(position, not_a_number())
+                candidates, predicted = candidates[~broken], predicted.of(~broken)
             if len(candidates):
-                found.append((candidates, Predictions(point, probability)))
+                found.append((candidates, predicted))
         return found, self.trouble(outcome, outcome.errors)
 
     def trouble(self, outcome: Outcome[Any], errors: dict[int, BaseException]) -> Trouble:
@@ -183,7 +183,7 @@ class _Predicting(NamedTuple):
     """The tally that predicts for other rows than the study's own."""
 
     fresh: Sample
-    want: Want
+    response: str
 
     def observe(self, fit: Fit, split: int, train: Sample, test: Sample) -> Predictions:
-        return fit.predict(self.fresh, self.want)
+        return predict(fit, self.fresh, [self.response])

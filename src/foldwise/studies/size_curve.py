@@ -13,8 +13,8 @@ from foldwise.engine.paths.subsampled import ScoringOnParts, Subsampled
 from foldwise.engine.scores import Scores
 from foldwise.errors import FoldwiseError, is_count, is_number
 from foldwise.inference.interval import Interval
-from foldwise.metrics import Metric
-from foldwise.metrics.metric import mean_of_defined
+from foldwise.metrics import Metric, resolve_metrics
+from foldwise.metrics.arithmetic import mean_of_defined
 from foldwise.notes import distinct
 from foldwise.studies.by_metric import ByMetric, joined
 from foldwise.studies.evidence import settings_of
@@ -22,7 +22,7 @@ from foldwise.studies.explain import Plan
 from foldwise.studies.failures import failure_notes
 from foldwise.studies.options import Keywords, Options
 from foldwise.studies.outlook import outlook
-from foldwise.studies.study import Study, data_for
+from foldwise.studies.study import Study, checked_models, data_for
 
 SHARES = (1 / 16, 1 / 8, 3 / 16, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1)
 FEWEST_ROWS = 10
@@ -92,10 +92,11 @@ def size_curve(
     >>> size_curve(KNeighborsClassifier(), X, y, [100, 200], metric="error").more_rows
     'help'
     """
-    options, data = Options.of(keywords), data_for(estimator, X, y, keywords)
+    options, models = Options.of(keywords), checked_models(estimator)
+    data = data_for(models, X, y, keywords)
     if options.cv is None and data.time is not None:
         options = replace(options, cv=LatestWindows())
-    study = Study.on(estimator, data, options)
+    study = Study.on(estimator, data, options, resolve_metrics(options.metric, data, models))
     for metric in study.metrics:
         metric.require_direction()
     wanted, is_timed = _sizes(sizes, study), settings_of(study)[0].is_timed

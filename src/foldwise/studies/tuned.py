@@ -12,22 +12,25 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from foldwise.data import Data
+from foldwise.data import Data, Predictions
 from foldwise.engine.path import Path
 from foldwise.engine.paths.refit import fit_model
-from foldwise.engine.planner import Outer, SelfPlanning
-from foldwise.engine.scoring import labels_at
+from foldwise.engine.planner import Outer, SelfPlanning, models_of
 from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
 from foldwise.studies.curve import curve_of
 from foldwise.studies.grid import Flexibility, expand
 from foldwise.studies.nested import Nested, check_rule
-from foldwise.studies.options import Keywords, Options
+from foldwise.studies.options import Keywords, Options, seed_of
 from foldwise.studies.study import Study
 
 
 def _offers(method: str) -> Callable[["Tuned"], bool]:
-    return lambda tuned: hasattr(getattr(tuned, "best_estimator_", tuned.estimator), method)
+    def offers(tuned: "Tuned") -> bool:
+        models = [tuned.best_estimator_] if hasattr(tuned, "best_estimator_") else tuned.models()
+        return all(hasattr(model, method) for model in models)
+
+    return offers
 
 
 class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
@@ -103,15 +106,21 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         if np.asarray(y).shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
         of_rows = {"groups": groups, "time": time, "sample_weight": sample_weight, "params": params}
-        study = Study.of(self.estimator, X, y, self._keywords() | of_rows)
-        grid = expand(self.param_grid, self.n_iter, study.options.random_state)
+        seed = seed_of(self.random_state)
+        grid = expand(self.param_grid, self.n_iter, seed)
+        study = Study.of(
+            self.estimator, X, y, self._keywords() | of_rows | {"random_state": seed}, grid
+        )
         check_rule(self.rule, Flexibility.of(self.estimator, grid, self.simpler))
         curve = curve_of(study, grid, self.simpler)
         chosen = curve.one_se if self.rule == "one_se" and curve.one_se is not None else curve.best
         everything = all_rows_of(study.data, study.options.execution)
         self.best_estimator_ = fit_model(Step("", self.estimator, chosen), everything)
-        self.best_params_, self.curve_, self._event = chosen, curve, study.data.event
+        self.best_params_, self.curve_, self._outcome = chosen, curve, study.data.outcome
         return self
+
+    def models(self) -> list[Any]:
+        return models_of(self.estimator, expand(self.param_grid, self.n_iter))
 
     def as_path(self, position: int, prefix: str, data: Data, outer: Outer) -> Path:
         options = Options.of(self._keywords())
@@ -126,7 +135,10 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         """Predict with the chosen model, at `threshold` if there is one."""
         if self.threshold is None:
             return self._best().predict(X)
-        return self.classes_[labels_at(self.predict_proba(X), self._event, self.threshold)]
+        labels = self._outcome.predictions(
+            lambda _: Predictions(probability=self.predict_proba(X)), ["label"]
+        )
+        return self._outcome.decode(labels["label"])
 
     @available_if(_offers("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -160,7 +172,10 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), deepcopy(get_tags(self.estimator))
-        tags.estimator_type, tags.input_tags = inner.estimator_type, inner.input_tags
+        tags.input_tags = inner.input_tags
+        if inner.estimator_type is None:  # the grid supplies the model
+            inner = deepcopy(get_tags(self.models()[0]))
+        tags.estimator_type = inner.estimator_type
         tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
         tags.target_tags.required = True
         if tags.classifier_tags is not None:

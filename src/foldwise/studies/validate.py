@@ -5,24 +5,24 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.exceptions import NotFittedError
 
 from foldwise import notes
-from foldwise.data import Data, checked_data
-from foldwise.data.columns import as_column
+from foldwise.data import Data
 from foldwise.designs import Design, Round, Scheme
 from foldwise.engine.path import Fit, Path
 from foldwise.engine.paths.refit import EstimatorFit
 from foldwise.engine.sample import Sample
 from foldwise.engine.scores import Scores
-from foldwise.errors import FoldwiseError, listing
+from foldwise.errors import FoldwiseError, not_fitted
 from foldwise.inference.choose import check_rule_applies, interval_of
 from foldwise.inference.rules import Setting
 from foldwise.inference.tested import Tested
 from foldwise.metrics import Metric, resolve_metrics
-from foldwise.studies.assess import baseline_of, event_label, predictions_frame
+from foldwise.outcomes import data_of
+from foldwise.studies.assess import predictions_frame
 from foldwise.studies.assessment import Assessment
+from foldwise.studies.baseline import baselines_of
 from foldwise.studies.by_metric import joined
 from foldwise.studies.explain import Plan
 from foldwise.studies.options import ROW_KEYWORDS, Keywords, Options
@@ -48,13 +48,13 @@ def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asses
             raise FoldwiseError(f"validate fits nothing, so {name} has no use; drop it.")
     with notes.collecting() as log:
         data = _test_data(fitted, X, y, keywords)
-    metrics = resolve_metrics(options.metric, data, fitted)
+    metrics = resolve_metrics(options.metric, data, [fitted])
     is_timed = data.time is not None
     check_rule_applies(options.interval, [Setting(m, data, is_timed, None) for m in metrics])
     everything = np.arange(data.n)
     scheme = Scheme(Design(), [Round.single(data.n, everything, everything)])
     study = Study(fitted, data, scheme, metrics, options)
-    scores, baseline = _scores_of(study), baseline_of(study)
+    scores, baselines = _scores_of(study), baselines_of(study)
     frame = predictions_frame(scores.held_out, study) if options.predictions else None
 
     def for_metric(metric: Metric) -> Assessment:
@@ -63,7 +63,7 @@ def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asses
             if np.isnan(score):
                 notes.note(f"{metric.name} is undefined on these rows.")
             elif options.interval is not None:
-                tested = Tested(metric, *scores.held_out)
+                tested = Tested(metric, scores.held_out)
                 interval = interval_of(tested, options.level, options.interval)
         return Assessment(
             metric=metric.name,
@@ -73,11 +73,11 @@ def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asses
             interval=interval,
             fold_scores=np.array([score]),
             train_score=None,
-            baseline=float(baseline.pooled(metric)[0]),
+            baseline=float(baselines[metric.name].pooled(metric)[0]),
             predictions=frame,
             plan=Plan(None, _AsFitted(fitted).reasons()[0], 0),
             notes=notes.distinct([*log.notes, *scores.outcome.notes, *own.notes]),
-            event=event_label(data),
+            event=data.outcome.event_label,
         )
 
     return joined([for_metric(metric) for metric in metrics])
@@ -100,7 +100,7 @@ def _scores_of(study: Study) -> Scores:
     try:
         return study.score([_AsFitted(study.estimator)], study.scoring(keep=True))
     except NotFittedError as error:
-        raise _not_fitted() from error
+        raise not_fitted() from error
     except FoldwiseError:
         raise
     except (ValueError, KeyError) as error:
@@ -110,49 +110,9 @@ def _scores_of(study: Study) -> Scores:
         ) from error
 
 
-def _not_fitted() -> FoldwiseError:
-    return FoldwiseError("The model isn't fitted; call its fit first, or use assess.")
-
-
 def _test_data(fitted: Any, X: Any, y: Any, keywords: Mapping[str, Any]) -> Data:
     if isinstance(fitted, type) or not hasattr(fitted, "predict"):
         raise FoldwiseError("validate needs a model that can predict; give a fitted one first.")
-    known = getattr(fitted, "classes_", None)
     of_rows = {name: keywords[name] for name in ROW_KEYWORDS if name in keywords}
     of_rows["weight_fit"] = True  # for the baseline, the only thing that is fitted
-    if known is None:
-        if hasattr(fitted, "__sklearn_tags__") and is_classifier(fitted):
-            raise _not_fitted()
-        return checked_data(X, y, classify=False, **of_rows)
-    known = np.asarray(known)
-    if y is not None:
-        y = _spelled_like(known, as_column("y", y))
-    data = checked_data(X, y, classify=True, known_classes=known, **of_rows)
-    _compare_classes(data, known.tolist())
-    return data
-
-
-def _spelled_like(known: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Respell the labels that equal one of the model's, as True equals 1."""
-    spellings = {label: label for label in known.tolist()}
-    if spellings.keys().isdisjoint(target.tolist()):
-        raise FoldwiseError(
-            f"y has none of the model's classes, {listing(map(repr, known.tolist()))}; "
-            "spell the classes the same way in both."
-        )
-    return np.array([spellings.get(each, each) for each in target.tolist()], dtype=object)
-
-
-def _compare_classes(data: Data, known: list[Any]) -> None:
-    assert data.classes is not None
-    present = data.classes[np.bincount(data.y, minlength=data.n_classes) > 0].tolist()
-    if strange := [each for each in present if each not in known]:
-        notes.note(
-            f"The model never saw class {listing(map(repr, strange))}, so it gives it "
-            "probability 0."
-        )
-    if absent := [each for each in known if each not in present]:
-        notes.note(
-            f"The test set has no row of class {listing(map(repr, absent))}, so it can't show "
-            "how the model does there."
-        )
+    return data_of([fitted], X, y, is_fitted=True, **of_rows)

@@ -1,69 +1,76 @@
 """The model without predictors."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
-from foldwise.engine.path import Fit, Path, Want
+from foldwise.data import Predictions
+from foldwise.data.outcome import Constant
+from foldwise.engine.path import Fit, Path
 from foldwise.engine.sample import Blocks, Sample
-from foldwise.metrics import Predictions
-from foldwise.metrics.metric import ratio
+from foldwise.metrics import Metric, Truth
+from foldwise.metrics.arithmetic import ratio
 
 
 class Baseline(Path):
-    """Predicts the training rows' mean or class shares.
-
-    Its label is the majority of all rows: a training set's own majority tends to be the test
-    set's minority, which would make the baseline look worse than guessing.
-    """
+    """Predicts from the training rows' means, and where that suits the metric, by a `constant`."""
 
     candidates = np.zeros(1, int)
-    batch = 1024
+    batch, is_threaded, solves_left_out = 1024, True, True
+
+    def __init__(self, constant: Constant | None, chooser: Metric | None = None) -> None:
+        """With a `chooser`, each training set has the constant that is best for it by that."""
+        self.constant, self.chooser = constant, chooser
 
     def fit(self, train: Sample) -> Iterable[Fit]:
         assert train.counts is not None
-        totals = train.counts @ _block_totals(train.blocks)
-        return [_MeanFit(train.blocks, lambda sample: totals[None])]
+        totals = (train.counts @ _block_totals(train.blocks))[None]
+        constant = self.chooser.best_constant(_fitted(train)) if self.chooser else self.constant
+        point = None if constant is None else np.array([constant.of(*_fitted(train)[:2])])
+        return [_ConstantFit(totals, point, lambda tile: np.zeros(len(tile), np.intp))]
 
     def leave_one_out(self, sample: Sample) -> Sequence[Fit]:
-        blocks = sample.blocks
-        totals = _block_totals(blocks)
+        totals, labels = _block_totals(sample.blocks), sample.blocks.labels
         others = np.zeros_like(totals)  # summed from both ends, since subtracting can cancel
         others[1:] += np.cumsum(totals[:-1], axis=0)
         others[:-1] += np.cumsum(totals[:0:-1], axis=0)[::-1]
-        return [_MeanFit(blocks, lambda tile: others[blocks.labels[tile.rows]])]
+        point = None if self.constant is None else self.constant.left_out(*_fitted(sample)[:2])
+        return [_ConstantFit(others[labels], point, lambda tile: tile.rows)]
 
     def reasons(self) -> list[str]:
         return ["The baseline needs only each block's totals."]
 
 
+def _fitted(sample: Sample) -> Truth:
+    """Return a sample's outcomes, with the weights that a fit would get."""
+    weights = sample.fit_weights
+    return Truth(sample.y, np.ones(len(sample)) if weights is None else weights, sample.data)
+
+
 def _block_totals(blocks: Blocks) -> np.ndarray:
-    """Return each block's weight by class; for a numeric target, its weight and weighted sum."""
+    """Return each block's weight, and its weighted sums of the outcome's statistics."""
 
     def compute() -> np.ndarray:
-        data, count = blocks.data, blocks.count
+        data = blocks.data
         weights = np.ones(data.n) if data.fit_weights is None else data.fit_weights
-        if data.classes is None:
-            columns = [weights, weights * (data.y - data.centre)]
-        else:
-            columns = [weights * (data.y == each) for each in range(data.n_classes)]
-        return np.column_stack([np.bincount(blocks.labels, each, count) for each in columns])
+        statistics = data.outcome.statistics(data.y - data.centre).T
+        columns = (weights * each for each in (1, *statistics))
+        return np.column_stack([np.bincount(blocks.labels, each, blocks.count) for each in columns])
 
     return blocks.shared(Baseline, compute)
 
 
-class _MeanFit(Fit):
+class _ConstantFit(Fit):
     candidates = Baseline.candidates
 
-    def __init__(self, blocks: Blocks, totals_for: Callable[[Sample], np.ndarray]) -> None:
-        self.blocks, self.totals_for = blocks, totals_for
+    def __init__(
+        self, totals: np.ndarray, point: np.ndarray | None, whose: Callable[[Sample], np.ndarray]
+    ) -> None:
+        self.means, self.point, self.whose = ratio(totals[:, 1:], totals[:, :1]), point, whose
 
-    def predict(self, sample: Sample, want: Want) -> Predictions:
-        blocks, totals = self.blocks, self.totals_for(sample)
-        copies = len(sample) // len(totals)  # one row of totals, or one for each row
-        if blocks.data.classes is None:
-            means = blocks.data.centre + ratio(totals[:, 1], totals[:, 0])
-            return Predictions(means.repeat(copies)[None])
-        majority = blocks.shared("majority", lambda: _block_totals(blocks).sum(axis=0).argmax())
-        shares = ratio(totals, totals.sum(axis=1, keepdims=True))
-        return Predictions(np.full((1, len(sample)), majority), shares.repeat(copies, axis=0)[None])
+    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
+        data, whose = sample.data, self.whose(sample)
+        predicted = data.outcome.from_means((data.centre + self.means[whose])[None])
+        if self.point is not None:
+            predicted[data.outcome.point] = self.point[whose][None]
+        return predicted

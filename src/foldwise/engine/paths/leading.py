@@ -1,17 +1,16 @@
 """Wrappers that deal with a pipeline's leading steps and hand the output to the rest."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from foldwise.data import take_rows
+from foldwise.data import Predictions, take_rows
 from foldwise.data.checks import checked_predictors
-from foldwise.engine.path import CandidateFailed, Failed, Fit, Path, Want
+from foldwise.engine.path import CandidateFailed, Failed, Fit, Path
 from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.steps import Step
 from foldwise.errors import listing
-from foldwise.metrics import Predictions
 
 Mapper = Callable[[Sample], Sample]
 
@@ -24,11 +23,11 @@ class MappedFit(Fit):
         self.candidates, self.detail = inner.candidates, inner.detail
         self.tiled = tiled and inner.tiled
 
-    def predict(self, sample: Sample, want: Want) -> Predictions:
+    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
         mapped = self.mapper(sample)
         if self.inner.tiled and not mapped.data.is_finite:  # the estimator itself would refuse
             raise CandidateFailed from ValueError("Input X contains NaN or infinity.")
-        return self.inner.predict(mapped, want)
+        return self.inner.predict(mapped, wanted)
 
     def squared_error(self, sample: Sample) -> np.ndarray | None:
         return self.inner.squared_error(self.mapper(sample)) if self.tiled else None
@@ -125,6 +124,7 @@ class Expanded(Wrapper):
     def __init__(self, step: Step, inner: Path) -> None:
         super().__init__([step], [inner])
         self.inner, self.batch = inner, inner.batch
+        self.is_threaded, self.solves_left_out = inner.is_threaded, inner.solves_left_out
 
     def _expand(self, sample: Sample) -> Sample:
         def expand() -> Blocks:

@@ -1,20 +1,17 @@
 """Plain refitting, which works for any estimator and defines the right answer."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
-from foldwise.data import Data
-from foldwise.engine.path import CandidateFailed, Failed, Fit, Path, Want
+from foldwise.data import Predictions
+from foldwise.engine.path import CandidateFailed, Failed, Fit, Path
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
-from foldwise.errors import FoldwiseError
-from foldwise.metrics import Predictions
 
 
 class Refit(Path):
@@ -30,7 +27,7 @@ class Refit(Path):
         except Exception as error:
             yield Failed(self.candidates, error)
         else:
-            yield EstimatorFit(self.candidates, model)
+            yield EstimatorFit(self.candidates, model, self.step.prefix)
 
     def reasons(self) -> list[str]:
         return [self.reason]
@@ -60,60 +57,20 @@ def weight_keyword(model: Any) -> str:
 
 
 class EstimatorFit(Fit):
-    """A fitted scikit-learn estimator."""
+    """A fitted estimator, whose fit parameters were those that start with `prefix`."""
 
     tiled = False
 
-    def __init__(self, candidates: np.ndarray, model: Any) -> None:
-        self.candidates, self.model = candidates, model
+    def __init__(self, candidates: np.ndarray, model: Any, prefix: str = "") -> None:
+        self.candidates, self.model, self.prefix = candidates, model, prefix
 
-    def predict(self, sample: Sample, want: Want) -> Predictions:
+    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
+        outcome, predicted = sample.data.outcome, Predictions()
         try:
-            return predictions_of(self.model, sample, want)
+            for response in wanted:
+                if hasattr(self.model, method := outcome.methods[response]):
+                    given = getattr(self.model, method)(sample.X())
+                    predicted[response] = outcome.encode_response(response, given, self.model)[None]
         except Exception as error:
             raise CandidateFailed from error
-
-
-def predictions_of(model: Any, sample: Sample, want: Want) -> Predictions:
-    """Ask a fitted estimator for its predictions, in the order of the data's classes."""
-    data = sample.data
-    if data.classes is None:
-        return Predictions(
-            np.asarray(model.predict(sample.X()), np.float64).reshape(1, len(sample))
-        )
-    probability = None if want is Want.POINT else _class_scores(model, sample.X(), data)[None]
-    if probability is not None and want is Want.PROBABILITY:
-        return Predictions(probability.argmax(axis=2), probability)
-    return Predictions(class_positions(model.predict(sample.X()), data)[None], probability)
-
-
-def class_positions(labels: Any, data: Data) -> np.ndarray:
-    """Turn labels into class codes."""
-    assert data.classes is not None
-    labels = np.asarray(labels).ravel()
-    if labels.dtype.kind in "fiub" and data.classes.dtype.kind in "fiub":
-        positions = np.searchsorted(data.classes, labels).clip(max=data.n_classes - 1)
-    else:
-        positions = pd.Index(data.classes, dtype=object).get_indexer(labels.astype(object))
-    if (strange := data.classes[positions] != labels).any():
-        raise FoldwiseError(
-            f"The model predicts {labels[strange].tolist()[0]!r}, which is not a class of y; "
-            "spell the classes the same way in both."
-        )
-    return positions
-
-
-def _class_scores(model: Any, X: Any, data: Data) -> np.ndarray:
-    """Return a column for each class; one that the model never saw ranks last."""
-    if hasattr(model, "predict_proba"):
-        known, unseen = np.asarray(model.predict_proba(X)), 0.0
-    elif len(model.classes_) > 2 and getattr(model, "decision_function_shape", None) == "ovo":
-        raise FoldwiseError(
-            "Ranking needs a score for each class; set decision_function_shape='ovr'."
-        )
-    else:
-        known, unseen = np.asarray(model.decision_function(X)), np.finfo(np.float64).min
-        known = np.column_stack([-known, known]) if known.ndim == 1 else known
-    scores = np.full((len(known), data.n_classes), unseen)
-    scores[:, class_positions(model.classes_, data)] = known
-    return scores
+        return predicted

@@ -6,13 +6,12 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from foldwise.data import Data
-from foldwise.engine.path import Fit, Path, Want
+from foldwise.data import Data, Predictions
+from foldwise.engine.path import Fit, Path
 from foldwise.engine.paths.leading import Preprocessed
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step, grouped
-from foldwise.metrics import Predictions
 from foldwise.notes import count_refits
 from foldwise.threads import spread
 
@@ -46,7 +45,8 @@ class Shortcut(Path):
     # By class name. Any other parameter must be at its default, so a new one can't mislead.
     understood: ClassVar[Mapping[str, Collection[str]]]
 
-    batch = 32
+    outcomes: ClassVar[Collection[str]] = ("numbers", "classes")  # the kinds that it serves
+    batch, is_threaded, solves_left_out = 32, True, True
 
     def __init__(self, members: Sequence[Candidate]) -> None:
         self.members, self.steps = members, members[0].steps
@@ -140,17 +140,20 @@ class LeftOutFit(Fit):
         self.path, self.sample, self.formula = path, sample, formula
         self.candidates = path.candidates
 
-    def predict(self, sample: Sample, want: Want) -> Predictions:
+    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
         predicted = self.formula(sample)
-        values = predicted.point if predicted.probability is None else predicted.of_class(0)
-        for index in np.flatnonzero(np.isnan(values.sum(axis=0))):
-            row, blocks = sample.rows[index : index + 1], self.sample.blocks
-            counts = np.ones(blocks.count, np.int8)
-            counts[blocks.labels[row]] = 0
-            for fit in self.path.fit(Sample(blocks, counts, seed=self.sample.seed)):
-                exact = fit.predict(self.sample.select(row), Want.BOTH)
-                where = np.searchsorted(self.candidates, fit.candidates)
-                predicted.point[where, index] = exact.point[:, 0]
-                if predicted.probability is not None:
-                    predicted.probability[where, index] = exact.of_class(slice(None))[:, 0]
+        if not predicted.keys() >= set(wanted):
+            return Predictions.join([self._really(row, wanted) for row in sample.rows])
+        values = next(each for each in predicted.values() if each.dtype.kind == "f")
+        for index in np.flatnonzero(np.isnan(values.sum(axis=(0, *range(2, values.ndim))))):
+            exact = self._really(sample.rows[index], list(predicted))
+            predicted.overwrite(np.s_[:, index : index + 1], exact)
         return predicted
+
+    def _really(self, row: int, wanted: Collection[str]) -> Predictions:
+        blocks, test = self.sample.blocks, self.sample.select(np.array([row]))
+        counts = np.ones(blocks.count, np.int8)
+        counts[blocks.labels[row]] = 0
+        fits = list(self.path.fit(Sample(blocks, counts, seed=self.sample.seed)))
+        order = np.argsort(np.concatenate([fit.candidates for fit in fits]))
+        return Predictions.join([fit.predict(test, wanted) for fit in fits], axis=0).of(order)

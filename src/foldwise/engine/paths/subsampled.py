@@ -1,15 +1,15 @@
 """Fits one model to growing parts of each training set."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.data import Predictions
 from foldwise.designs.dealing import composition
-from foldwise.engine.path import Fit, Path, Want
+from foldwise.engine.path import Fit, Path
 from foldwise.engine.sample import Sample
 from foldwise.engine.scoring import Scored, Scoring
-from foldwise.metrics import Predictions
 
 
 class Subsampled(Path):
@@ -42,7 +42,7 @@ def _turns(train: Sample) -> np.ndarray:
     if data.time is not None:
         return np.unique_inverse(-data.time[rows])[1]
     units = np.unique_inverse(rows if data.groups is None else data.groups[rows])[1]
-    strata = composition(units, None if data.classes is None else train.y).argmax(axis=1)
+    strata = composition(units, data.outcome.class_codes(train.y)).argmax(axis=1)
     order = np.random.default_rng(train.seed).permutation(len(strata))
     progress = np.empty(len(strata))
     for stratum in np.unique(strata):
@@ -56,8 +56,8 @@ class _PartFit(Fit):
         self.candidates, self.inner, self.part = np.array([position]), inner, part
         self.detail, self.tiled = len(part), inner.tiled
 
-    def predict(self, sample: Sample, want: Want) -> Predictions:
-        return self.inner.predict(sample, want)
+    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
+        return self.inner.predict(sample, wanted)
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from scipy.linalg import norm
 
 from foldwise.inference.evidence import MOST_INFLATION
 from foldwise.inference.log_t import t_quantile
-from foldwise.metrics import Metric, Truth
-from foldwise.metrics.metric import rows_by_label
+from foldwise.metrics import Metric
+from foldwise.metrics.arithmetic import rows_by_label
 from foldwise.studies.audit.measuring import influence_at, scores_of
-from foldwise.studies.audit.predicting import Tested
+from foldwise.studies.audit.predicting import Predicted
 from foldwise.studies.audit.sites import Sites
 
 
@@ -48,20 +48,19 @@ class BySite:
         return cls(sites, np.full(len(sites), np.nan), np.zeros(len(sites.of_units)))
 
     @classmethod
-    def of(cls, sites: Sites, metric: Metric, tested: Tested, varies: bool = True) -> "BySite":
+    def of(cls, sites: Sites, metric: Metric, tested: Predicted, varies: bool = True) -> "BySite":
         """Score each site's rows. Without `varies`, the influence is left at zero."""
         found, incomplete = cls.empty(sites), set(sites.codes[tested.missed].tolist())
         if tested.predictions is None:
             return found
         for part in rows_by_label(sites.codes[tested.rows]):
-            rows, predicted = tested.rows[part], tested.predictions.take(part)
-            if (site := sites.codes[rows[0]]) in incomplete:
+            here = tested.taken(part).held_out(sites.data)
+            if (site := sites.codes[here.rows[0]]) in incomplete:
                 continue
-            truth, splits = Truth.of(sites.data, rows), np.unique_inverse(tested.splits[part])[1]
-            found.scores[site] = scores_of(metric, truth, predicted, splits)[0]
+            found.scores[site] = scores_of(metric, here)[0]
             if varies and np.isfinite(found.scores[site]):
-                units, pulls = influence_at(sites, metric, rows, predicted, splits)
-                found.influence[units] = pulls
+                units, deviations = influence_at(sites, metric, here)
+                found.influence[units] = deviations
         return found
 
     def __sub__(self, other: "BySite") -> "BySite":

@@ -8,9 +8,10 @@ from scipy.special import chdtrc, chndtr, ndtri
 
 from foldwise.inference.reliability import FEWEST_IN_BAND, MOST_BANDS, ROWS_A_BAND
 from foldwise.metrics import BUILT_IN, Truth
-from foldwise.metrics.metric import ratio
+from foldwise.metrics.arithmetic import ratio
+from foldwise.notes import note
 from foldwise.studies.audit.by_site import BySite
-from foldwise.studies.audit.predicting import Tested
+from foldwise.studies.audit.predicting import Predicted
 from foldwise.studies.audit.records import Bands
 from foldwise.studies.audit.sites import Sites
 
@@ -31,30 +32,35 @@ class Calibration(NamedTuple):
     event: int | None = None
 
 
-def calibration_of(sites: Sites, left_out: Tested, level: float) -> Calibration:
+def calibration_of(sites: Sites, left_out: Predicted, level: float) -> Calibration:
     """Measure the predictions of leaving out each site."""
-    left_out = left_out.in_row_order()
-    if sites.data.classes is None:
-        intercepts, slopes, correlations = _of_numbers(sites, left_out)
-        return Calibration(intercepts, slopes, correlations, _curves(sites, left_out, None))
-    events = Truth.of(sites.data, slice(0)).positives
+    measure = sites.data.outcome.pick("An audit", numbers=_of_numbers, classes=_of_classes)
+    return measure(sites, left_out.in_row_order(), level)
+
+
+def _of_classes(sites: Sites, left_out: Predicted, level: float) -> Calibration:
+    if "probability" not in (left_out.predictions or ()):
+        note("The model gives no probabilities, so their calibration can't be judged.")
+        return _without_probabilities(sites, left_out)
+    events = sites.data.outcome.positives
     # Among several classes and no event, each is set against the rest, and the worst is shown.
     each = [_of_class(sites, left_out, event, 1 - (1 - level) / len(events)) for event in events]
     return min(each, key=lambda found: FROM_WORST.index(found.verdict))
 
 
-def without_probabilities(sites: Sites, left_out: Tested) -> Calibration:
+def _without_probabilities(sites: Sites, left_out: Predicted) -> Calibration:
     """Return what can be said of a classifier that gives no probabilities."""
-    ranks = left_out.predictions is not None and left_out.predictions.probability is not None
+    ranks = "ranking" in (left_out.predictions or ())
     nothing = BySite.empty(sites)
     auc = BySite.of(sites, BUILT_IN["auc"], left_out) if ranks else nothing
     curves = [Bands((), ())] * len(sites)
-    return Calibration(nothing, nothing, auc, curves, "inconclusive", sites.data.event)
+    return Calibration(nothing, nothing, auc, curves, "inconclusive", sites.data.outcome.event)
 
 
-def _of_class(sites: Sites, left_out: Tested, event: int, level: float) -> Calibration:
+def _of_class(sites: Sites, left_out: Predicted, event: int, level: float) -> Calibration:
     auc = BySite.of(sites, BUILT_IN["auc"], left_out)
-    sites = replace(sites, data=replace(sites.data, event=event))
+    outcome = sites.data.outcome.with_event(sites.data.outcome.classes.tolist()[event], None)
+    sites = replace(sites, data=replace(sites.data, outcome=outcome))
     intercepts, slopes = (
         BySite.of(sites, BUILT_IN[name], left_out).only(sites.trainable)
         for name in ("calibration_intercept", "calibration_slope")
@@ -95,14 +101,14 @@ def _verdict(figures: BySite, ideal: float, tolerance: float, level: float) -> s
     return "holds" if is_small else "inconclusive"
 
 
-def _of_numbers(sites: Sites, left_out: Tested) -> list[BySite]:
-    """Return the mean residual, the slope of the outcome on the prediction, and the correlation."""
+def _of_numbers(sites: Sites, left_out: Predicted, level: float) -> Calibration:
+    """Find the mean residual, the slope of the outcome on the prediction, and the correlation."""
     found = [BySite.empty(sites) for _ in range(3)]
     for site in sites.trainable:
         rows = sites.rows[site]
         if (predicted := left_out.at(rows).predictions) is None:
             continue
-        x, (y, weights, _) = predicted.point[0], Truth.of(sites.data, rows)
+        x, (y, weights, _) = predicted["value"][0], Truth.of(sites.data, rows)
         shares = weights / weights.sum()
         dx, dy = (v - shares @ v if np.ptp(v) else np.zeros(len(v)) for v in (x, y))
         xx, xy, yy = shares @ dx**2, shares @ (dx * dy), shares @ dy**2
@@ -114,24 +120,26 @@ def _of_numbers(sites: Sites, left_out: Tested) -> list[BySite]:
             (correlation, zx * zy - correlation * (zx**2 + zy**2) / 2),
         ]
         units, positions = np.unique_inverse(sites.units[rows])
-        for each, (value, pulls) in zip(found, terms, strict=True):
+        for each, (value, gradients) in zip(found, terms, strict=True):
             each.scores[site] = value
             scale = np.sqrt(len(units) / (len(units) - 2))
-            each.influence[units] = np.bincount(positions, shares * pulls) * scale
-    return found
+            each.influence[units] = np.bincount(positions, shares * gradients) * scale
+    return Calibration(found[0], found[1], found[2], _curves(sites, left_out, None))
 
 
-def _curves(sites: Sites, left_out: Tested, event: int | None) -> list[Bands]:
+def _curves(sites: Sites, left_out: Predicted, event: int | None) -> list[Bands]:
     """Average in bands of equal size, none so small that it would show a single row."""
     curves = []
     for rows in sites.rows:
         predicted, (y, weights, _) = left_out.at(rows).predictions, Truth.of(sites.data, rows)
-        kept, size = weights > 0, np.count_nonzero(weights)
+        kept, size = weights > 0, int(np.count_nonzero(weights))
         if predicted is None or size < FEWEST_IN_BAND:
             curves.append(Bands((), ()))
             continue
         x, y = (
-            (predicted.point[0], y) if event is None else (predicted.of_class(event)[0], y == event)
+            (predicted["value"][0], y)
+            if event is None
+            else (predicted["probability"][0, :, event], y == event)
         )
         x, y, weights = x[kept], y[kept], weights[kept]
         count = min(max(size // ROWS_A_BAND, 2), size // FEWEST_IN_BAND, MOST_BANDS)

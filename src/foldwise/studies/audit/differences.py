@@ -12,8 +12,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from foldwise import notes
 from foldwise.designs.folds import AtMostFolds
 from foldwise.inference.choose import interval_of
-from foldwise.inference.tested import tested_on
-from foldwise.metrics.metric import ratio
+from foldwise.inference.tested import Tested
+from foldwise.metrics import BUILT_IN
+from foldwise.metrics.arithmetic import ratio
 from foldwise.studies.audit.columns import Columns
 from foldwise.studies.audit.records import Record, Scenario
 from foldwise.studies.audit.sites import Sites
@@ -80,11 +81,7 @@ def _summary(part: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _outcome(sites: Sites) -> pd.DataFrame:
     data = sites.data
     each = [data.y[rows] for rows in sites.rows]
-    if data.classes is None:
-        figures = [(y.mean(), y.std(ddof=1) if len(y) > 1 else np.nan) for y in each]
-        return pd.DataFrame(figures, sites.labels, ["mean", "sd"])
-    shares = [np.bincount(y, minlength=data.n_classes) / len(y) for y in each]
-    return pd.DataFrame(shares, sites.labels, data.classes.tolist())
+    return pd.DataFrame([data.outcome.described(y) for y in each], sites.labels)
 
 
 def _giveaway(
@@ -104,19 +101,15 @@ def _giveaway(
     X = X.toarray() if sparse.issparse(X) else X
     model = LinearDiscriminantAnalysis("lsqr", 0.05, np.full(len(large), 1 / len(large)))
     groups = None if sites.data.groups is None else sites.units[rows]
-    settings = Options(
-        AtMostFolds(FOLDS), "balanced_accuracy", random_state=options.random_state, n_jobs=1
-    )
+    settings = Options(AtMostFolds(FOLDS), random_state=options.random_state, n_jobs=1)
     with notes.collecting():  # the remarks are about a model that isn't the user's
-        data = data_for(model, X, sites.codes[rows], {"groups": groups})
-        study = Study.on(model, data, settings)
+        data = data_for([model], X, sites.codes[rows], {"groups": groups})
+        study = Study.on(model, data, settings, [BUILT_IN["balanced_accuracy"]])
         try:
             held_out = study.score(study.paths([{}]), study.scoring(keep=True)).held_out
         except ValueError:  # a fold holds all of some site's groups
             return Scenario(np.nan, None, np.nan)
-        tested = tested_on(
-            study.metrics[0], held_out.truth, held_out.predictions, held_out.rows, held_out.splits
-        )
+        tested = Tested(study.metrics[0], held_out)
         target = "the balanced accuracy of naming a new row's site from its predictors"
         interval = interval_of(tested, options.level, target=target) if options.interval else None
     return Scenario(tested.score, interval, 1 / len(large))

@@ -11,13 +11,11 @@ from foldwise import notes
 from foldwise.inference.choose import interval_of
 from foldwise.inference.interval import Interval
 from foldwise.inference.new_site import new_site_range
-from foldwise.inference.tested import scale_of, score_of, tested_on, value_of
-from foldwise.metrics import BUILT_IN, Metric, Predictions, Truth
-from foldwise.metrics.losses import RootMeanLoss
-from foldwise.metrics.metric import BuiltIn
+from foldwise.inference.tested import Tested
+from foldwise.metrics import BUILT_IN, HeldOut, Metric
 from foldwise.studies.audit.by_site import BySite, Mean
 from foldwise.studies.audit.calibration import Calibration
-from foldwise.studies.audit.predicting import Tested
+from foldwise.studies.audit.predicting import Predicted
 from foldwise.studies.audit.records import Control, Estimate, Gap, Scenario, Site
 from foldwise.studies.audit.scenarios import CONTROL, SCENARIOS, Runs
 from foldwise.studies.audit.sites import Sites
@@ -30,24 +28,23 @@ RULE = "site-means"
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """The figures of the metric at `position` among those that the runs were scored by."""
+    """The figures of one of the metrics that the runs were scored by."""
 
     sites: Sites
     runs: Runs
     baseline_runs: Runs
     metric: Metric
-    position: int
     options: Options
 
     @cached_property
     def model(self) -> dict[str, BySite]:
         """The model's scores, by scenario."""
-        return self.runs.scored(self.sites, self.metric, self.position, (*SCENARIOS, CONTROL))
+        return self.runs.scored(self.sites, self.metric, (*SCENARIOS, CONTROL))
 
     @cached_property
     def baseline(self) -> dict[str, BySite]:
         """The baseline's scores, by scenario."""
-        return self.baseline_runs.scored(self.sites, self.metric, self.position, DECIDING)
+        return self.baseline_runs.scored(self.sites, self.metric, DECIDING)
 
     @cached_property
     def counted(self) -> np.ndarray:
@@ -85,14 +82,19 @@ class Findings:
     def contrasts(self, material: float) -> Contrasts:
         """Gather what the verdict rests on."""
         data, rows = self.sites.data, np.arange(self.sites.data.n)
-        certain = None if data.classes is None else np.eye(data.n_classes)[data.y][None]
-        flawless = Tested(rows, 0 * rows, Predictions(data.y[None], certain), rows[:0])
+        certain = data.outcome.from_means(data.outcome.statistics(data.y)[None])
+        flawless = Predicted(
+            rows,
+            0 * rows,
+            data.outcome.predictions(lambda _: certain, [self.metric.needs]),
+            rows[:0],
+        )
         perfect = BySite.of(self.sites, self.metric, flawless, varies=False)
         return Contrasts.of(self.metric, self.model, self.baseline, perfect, self.counted, material)
 
     def transfer(self) -> pd.DataFrame:
         """Lay out training site by test site, with cross-validation on the diagonal."""
-        scores = self.runs.transfer.matrices[self.position].scores.copy()
+        scores = self.runs.transfer.matrices[self.metric.name].scores.copy()
         np.fill_diagonal(scores, self.model["within_site"].scores)
         labels = self.sites.labels
         return pd.DataFrame(
@@ -121,7 +123,7 @@ class Findings:
             )
         return records
 
-    def _site(self, site: int, tested: Tested, calibration: Calibration) -> Site:
+    def _site(self, site: int, tested: Predicted, calibration: Calibration) -> Site:
         sites, rows, event = self.sites, self.sites.rows[site], calibration.event
         score = float(self.model["leave_site_out"].scores[site])
         return Site(
@@ -150,21 +152,20 @@ class Findings:
         if absent := [name for name in SCENARIOS if not self.model[name].is_defined[site]]:
             return f"no {self.metric.name} in {', '.join(absent)}{left_out}"
         if calibration.intercepts.is_defined[site] and not calibration.slopes.is_defined[site]:
-            cause = " or separate the classes completely" if self.sites.data.n_classes else ""
+            cause = "" if calibration.event is None else " or separate the classes completely"
             return f"no calibration slope, because the predictions there are all equal{cause}"
         return None
 
-    def _discrimination(self, found: Mean, tested: Tested) -> Estimate:
-        if self.sites.data.classes is None or np.isnan(found.value):
+    def _discrimination(self, found: Mean, tested: Predicted) -> Estimate:
+        if "ranking" not in (tested.predictions or ()) or np.isnan(found.value):
             return self._estimate(found, "correlation", limit=1)
         return Estimate(found.value, self._site_interval(tested, BUILT_IN["auc"]))
 
-    def _site_interval(self, tested: Tested, metric: Metric) -> Interval | None:
+    def _site_interval(self, tested: Predicted, metric: Metric) -> Interval | None:
         if tested.predictions is None or self.options.interval is None:
             return None
-        truth = Truth.of(self.sites.data, tested.rows)
-        fixed = tested_on(metric, truth, tested.predictions, tested.rows)
-        rule = "auto" if isinstance(metric, BuiltIn) else "jackknife"
+        fixed = Tested(metric, HeldOut.of(self.sites.data, tested.rows, tested.predictions))
+        rule = "jackknife" if metric.rule is None else "auto"
         target = f"the {metric.name} at this site of the model trained on the others"
         with notes.collecting():  # the site's remark says what is missing, with its name
             return interval_of(fixed, self.options.level, rule, target)
@@ -176,12 +177,12 @@ class Findings:
 
     def _on_scale(self, mean: Mean) -> np.ndarray:
         """Bound a mean score on the scale that keeps it within the metric's limits."""
-        metric, scale = self.metric, scale_of(self.metric)
-        value, reach = value_of(metric, mean.value), mean.reach(self.options.level)
+        metric, scale = self.metric, self.metric.scale
+        value, reach = metric.value_of(mean.value), mean.reach(self.options.level)
         if not scale.holds(value):
             return np.array([mean.value - reach, mean.value + reach])
-        reach *= scale.slope(value) * (2 * mean.value if isinstance(metric, RootMeanLoss) else 1)
-        return score_of(metric, np.array(scale.around(value, reach)))
+        reach *= scale.slope(value) / abs(metric.slope(value))
+        return metric.score_of(np.array(scale.around(value, reach)))
 
     def _interval(self, ends: ArrayLike, target: str, rule: str = RULE) -> Interval | None:
         if self.options.interval is None or not np.isfinite(ends).all():

@@ -1,28 +1,27 @@
 """Runs a model over rounds and keeps its predictions. A split that fails doesn't stop the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.data import Data
+from foldwise.data import Data, Predictions
 from foldwise.designs import Round
 from foldwise.engine.execution import Execution
-from foldwise.engine.path import CandidateFailed, Fit, Path, Want
+from foldwise.engine.path import CandidateFailed, Fit, Path
 from foldwise.engine.paths.baseline import Baseline
+from foldwise.engine.predicting import not_a_number, predict
 from foldwise.engine.run import run
-from foldwise.engine.sample import Sample, tile_rows
-from foldwise.engine.scores import NOT_A_NUMBER
-from foldwise.engine.scoring import labels_at
+from foldwise.engine.sample import Sample
 from foldwise.engine.tally import EACH_ROW
-from foldwise.errors import FoldwiseError
-from foldwise.metrics import Predictions
-from foldwise.metrics.metric import rows_by_label
+from foldwise.metrics import HeldOut, Metric
+from foldwise.metrics.arithmetic import rows_by_label
 from foldwise.notes import note
+from foldwise.studies.baseline import best_constant, without_predictors
 
 
-class Tested(NamedTuple):
+class Predicted(NamedTuple):
     """Predictions for some rows, the split that made each, and the rows that got none."""
 
     rows: np.ndarray
@@ -32,7 +31,7 @@ class Tested(NamedTuple):
     error: BaseException | None = None  # why the first of them was missed
 
     @classmethod
-    def join(cls, parts: Sequence["Tested"]) -> "Tested":
+    def join(cls, parts: Sequence["Predicted"]) -> "Predicted":
         """Put together the rows of several."""
         made = [part.predictions for part in parts if part.predictions is not None]
         return cls(
@@ -44,33 +43,39 @@ class Tested(NamedTuple):
         )
 
     @classmethod
-    def failed(cls, rows: np.ndarray, error: BaseException | None = None) -> "Tested":
+    def failed(cls, rows: np.ndarray, error: BaseException | None = None) -> "Predicted":
         """Record rows without predictions."""
         return cls(rows[:0], rows[:0], None, rows, error)
 
     @classmethod
-    def nothing(cls) -> "Tested":
+    def nothing(cls) -> "Predicted":
         """Return no rows."""
         return cls.failed(np.zeros(0, np.intp))
 
-    def in_row_order(self) -> "Tested":
+    def in_row_order(self) -> "Predicted":
         """Sort by row."""
-        return self if (np.diff(self.rows) > 0).all() else self._taken(np.argsort(self.rows))
+        return self if (np.diff(self.rows) > 0).all() else self.taken(np.argsort(self.rows))
 
-    def at(self, rows: np.ndarray) -> "Tested":
+    def at(self, rows: np.ndarray) -> "Predicted":
         """Keep one site's `rows`, when each row is here once and in order."""
         where = np.searchsorted(self.rows, rows)
         if where[-1] == len(self.rows) or self.rows[where[-1]] != rows[-1]:
-            return Tested.failed(rows, self.error)
-        return self._taken(where)._replace(missed=rows[:0], error=None)
+            return Predicted.failed(rows, self.error)
+        return self.taken(where)._replace(missed=rows[:0], error=None)
 
-    def _taken(self, where: np.ndarray) -> "Tested":
+    def taken(self, where: np.ndarray) -> "Predicted":
+        """Select among the predictions."""
         predicted = None if self.predictions is None else self.predictions.take(where)
         return self._replace(
             rows=self.rows[where], splits=self.splits[where], predictions=predicted
         )
 
-    def among(self, rows: np.ndarray) -> "Tested":
+    def held_out(self, data: Data) -> HeldOut:
+        """Set the predictions beside their outcomes."""
+        assert self.predictions is not None
+        return HeldOut.of(data, self.rows, self.predictions, np.unique_inverse(self.splits)[1])
+
+    def among(self, rows: np.ndarray) -> "Predicted":
         """Renumber, when these rows are positions in `rows`."""
         return self._replace(rows=rows[self.rows], missed=rows[self.missed])
 
@@ -79,40 +84,34 @@ class Tested(NamedTuple):
 class Predicting:
     """The tally. One site that a model can't predict for doesn't cost it the others."""
 
-    want: Want
+    needed: Sequence[str]
+    optional: Sequence[str]
     sites: np.ndarray | None  # of each row, where there are several
 
-    def observe(self, fit: Fit, split: int, train: Sample, test: Sample) -> Tested:
+    def observe(self, fit: Fit, split: int, train: Sample, test: Sample) -> Predicted:
         tested = self._tested(fit, split, test)
         if tested.error is None or self.sites is None:
             return tested
         parts = (test.select(test.rows[each]) for each in rows_by_label(self.sites[test.rows]))
-        return Tested.join([self._tested(fit, split, part) for part in parts])
+        return Predicted.join([self._tested(fit, split, part) for part in parts])
 
-    def _tested(self, fit: Fit, split: int, test: Sample) -> Tested:
-        data = test.data
-        width = data.matrix.shape[1] if fit.tiled and data.matrix is not None else None
-        tiles = [test] if width is None else test.tiles(tile_rows(width))
+    def _tested(self, fit: Fit, split: int, test: Sample) -> Predicted:
         try:
-            point, probability = Predictions.join([fit.predict(tile, self.want) for tile in tiles])
+            predicted = predict(fit, test, self.needed, self.optional)
         except CandidateFailed as failure:
-            return Tested.failed(test.rows, failure.__cause__ or failure)
-        if not np.isfinite(point).all() or (
-            probability is not None and np.isnan(probability).any()
-        ):
-            return Tested.failed(test.rows, FoldwiseError(NOT_A_NUMBER))
-        if data.threshold is not None and probability is not None:
-            point = labels_at(probability, data.event, data.threshold)
-        predicted = Predictions(point, None if self.want is Want.POINT else probability)
+            return Predicted.failed(test.rows, failure.__cause__ or failure)
+        if predicted.undefined.any():
+            return Predicted.failed(test.rows, not_a_number())
         splits = test.rows if split == EACH_ROW else np.full(len(test), split)
-        return Tested(test.rows, splits, predicted, test.rows[:0])
+        return Predicted(test.rows, splits, predicted, test.rows[:0])
 
 
 class Model(NamedTuple):
     """The paths of one model, and what is wanted of its predictions."""
 
     paths: Sequence[Path]
-    want: Want
+    needed: Sequence[str]
+    optional: Sequence[str] = ()
 
     def test(
         self,
@@ -120,27 +119,24 @@ class Model(NamedTuple):
         rounds: Sequence[Round],
         execution: Execution,
         sites: np.ndarray | None = None,
-    ) -> list[Tested]:
+    ) -> list[Predicted]:
         """Return what each split predicts for its test rows."""
-        outcome = run(self.paths, data, rounds, Predicting(self.want, sites), execution)
+        outcome = run(
+            self.paths, data, rounds, Predicting(self.needed, self.optional, sites), execution
+        )
         for sentence in outcome.notes:
             note(sentence)
         return [entry.value for entry in outcome.entries]
 
 
-def baseline_on(data: Data, rounds: Sequence[Round], whole_sites: bool = False) -> list[Tested]:
-    """Predict without predictors.
+def baseline_on(
+    data: Data, rounds: Sequence[Round], metric: Metric, whole_sites: bool = False
+) -> list[Predicted]:
+    """Predict without predictors, as suits the metric.
 
-    A fold's baseline says the majority class of all rows, since its own training rows lean against
-    its test rows. Whole sites don't, so there it says the majority of the training rows.
+    For folds the constant is chosen on all rows, since their training rows lean against their
+    test rows. Whole sites don't, so there it is chosen on the training rows.
     """
-    model = Model([Baseline()], Want.POINT if data.classes is None else Want.BOTH)
-    plain = replace(data, X=None, threshold=None, params={})
-    tested = model.test(plain, rounds, Execution(n_jobs=1))
-    return [_with_own_majority(each) for each in tested] if whole_sites else tested
-
-
-def _with_own_majority(tested: Tested) -> Tested:
-    if tested.predictions is None or (shares := tested.predictions.probability) is None:
-        return tested
-    return tested._replace(predictions=Predictions(shares.argmax(axis=2), shares))
+    plain = without_predictors(data)
+    path = Baseline(best_constant(metric, plain), metric if whole_sites else None)
+    return Model([path], [metric.needs]).test(plain, rounds, Execution(n_jobs=1))

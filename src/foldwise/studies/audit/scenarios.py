@@ -14,7 +14,7 @@ from foldwise.engine.run import replicate
 from foldwise.metrics import Metric
 from foldwise.notes import first_sentence, note
 from foldwise.studies.audit.by_site import BySite
-from foldwise.studies.audit.predicting import Model, Tested, baseline_on
+from foldwise.studies.audit.predicting import Model, Predicted, baseline_on
 from foldwise.studies.audit.sites import Sites
 from foldwise.studies.audit.splits import Splits
 from foldwise.studies.audit.transfer import Transfer, transfer_of
@@ -28,42 +28,48 @@ CONTROL = "control"
 class Runs(NamedTuple):
     """One model's predictions by scenario. Those from site to site are kept only as scores."""
 
-    tested: Mapping[str, Tested]
+    tested: Mapping[str, Predicted]
     transfer: Transfer
 
-    def scored(
-        self, sites: Sites, metric: Metric, position: int, varying: Sequence[str]
-    ) -> dict[str, BySite]:
-        """Score every scenario by the metric at `position`; the `varying` ones with influence."""
+    def scored(self, sites: Sites, metric: Metric, varying: Sequence[str]) -> dict[str, BySite]:
+        """Score every scenario, and the `varying` ones with influence."""
         found = {
             name: BySite.of(sites, metric, tested, name in varying)
             for name, tested in self.tested.items()
         }
-        return found | {"site_to_site": self.transfer.matrices[position].elsewhere(sites)}
+        return found | {"site_to_site": self.transfer.matrices[metric.name].elsewhere(sites)}
 
 
 def run_scenarios(
     splits: Splits, model: Model, metrics: Sequence[Metric], execution: Execution
-) -> tuple[Runs, Runs]:
-    """Return the model's runs and the baseline's. Raise if no site can be left out."""
+) -> tuple[Runs, list[Runs]]:
+    """Return the model's runs and each metric's baseline's. Raise if no site can be left out."""
     sites, data = splits.sites, splits.sites.data
     left_out, pooled = [Round.partition(sites.codes)], splits.pooled()
     note_unseen_classes(data, Scheme(splits.design, left_out))
-    tested = {"leave_site_out": Tested.join(model.test(data, left_out, execution))}
+    tested = {"leave_site_out": Predicted.join(model.test(data, left_out, execution))}
     if tested["leave_site_out"].predictions is None:
         raise explained(tested["leave_site_out"].error or RuntimeError(), data)
-    plain = {"leave_site_out": Tested.join(baseline_on(data, left_out, whole_sites=True))}
-    for name, rounds in {"pooled": pooled, CONTROL: splits.control(pooled)}.items():
-        tested[name] = Tested.join(model.test(data, rounds, execution, sites.codes))
-        plain[name] = Tested.join(baseline_on(data, rounds))
+    across = {"pooled": pooled, CONTROL: splits.control(pooled)}
+    for name, rounds in across.items():
+        tested[name] = Predicted.join(model.test(data, rounds, execution, sites.codes))
     pieces = [(sites.rows[site], rounds) for site, rounds in splits.within.items()]
-    within = replicate(_WithinSite(model, data, pieces), len(pieces), execution, "Within sites")
-    for index, found in enumerate((tested, plain)):
-        found["within_site"] = Tested.join([Tested.nothing(), *(each[index] for each in within)])
-    transfers = [transfer_of(sites, metrics, each, execution) for each in (model, None)]
-    tested["in_sample"], plain["in_sample"] = (each.own_rows for each in transfers)
-    _note_failures(sites, tested, transfers[0].errors)
-    return Runs(tested, transfers[0]), Runs(plain, transfers[1])
+    work = _WithinSite(model, metrics, data, pieces)
+    within = replicate(work, len(pieces), execution, "Within sites")
+
+    def runs(found: dict[str, Predicted], position: int, transfer: Transfer) -> Runs:
+        own = Predicted.join([Predicted.nothing(), *(each[position] for each in within)])
+        return Runs(found | {"within_site": own, "in_sample": transfer.own_rows}, transfer)
+
+    def baseline(position: int, metric: Metric) -> Runs:
+        found = {name: baseline_on(data, rounds, metric) for name, rounds in across.items()}
+        found["leave_site_out"] = baseline_on(data, left_out, metric, whole_sites=True)
+        joined = {name: Predicted.join(each) for name, each in found.items()}
+        return runs(joined, position, transfer_of(sites, [metric], None, execution))
+
+    of_model = runs(tested, 0, transfer_of(sites, metrics, model, execution))
+    _note_failures(sites, of_model.tested, of_model.transfer.errors)
+    return of_model, [baseline(*each) for each in enumerate(metrics, start=1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,20 +77,23 @@ class _WithinSite:
     """Cross-validates one site on its own rows, so that the cost doesn't grow with the others'."""
 
     model: Model
+    metrics: Sequence[Metric]
     data: Data
     pieces: Sequence[tuple[np.ndarray, Sequence[Round]]]
 
-    def __call__(self, index: int, execution: Execution) -> tuple[Tested, Tested]:
+    def __call__(self, index: int, execution: Execution) -> list[Predicted]:
+        """Return the model's predictions, and then those of each metric's baseline."""
         rows, rounds = self.pieces[index]
         data = self.data.take(rows)
         if isinstance(self.model.paths[0], Pairwise):
             data = replace(data, X=take_rows(data.X.T, rows).T)
-        tested, plain = self.model.test(data, rounds, execution), baseline_on(data, rounds)
-        return Tested.join(tested).among(rows), Tested.join(plain).among(rows)
+        found = [self.model.test(data, rounds, execution)]
+        found += [baseline_on(data, rounds, metric) for metric in self.metrics]
+        return [Predicted.join(each).among(rows) for each in found]
 
 
 def _note_failures(
-    sites: Sites, tested: Mapping[str, Tested], of_single_sites: Mapping[int, BaseException]
+    sites: Sites, tested: Mapping[str, Predicted], of_single_sites: Mapping[int, BaseException]
 ) -> None:
     causes: dict[str, list[str]] = {}
 

@@ -11,7 +11,7 @@ from foldwise.data import Data
 from foldwise.data.columns import as_column
 from foldwise.designs.design import units_of
 from foldwise.errors import FoldwiseError, listing
-from foldwise.metrics.metric import rows_by_label
+from foldwise.metrics.arithmetic import rows_by_label
 from foldwise.notes import note
 
 LEAST_UNITS = 10  # a smaller site's score would swamp an average with its noise
@@ -28,12 +28,12 @@ class Minimum(NamedTuple):
     def obstacle(self, data: Data, units: np.ndarray, rows: np.ndarray) -> str | None:
         """Say why some rows fall short, if they do. Those without weight don't count."""
         rows = rows if data.weights is None else rows[data.weights[rows] > 0]
-        y, units = data.y[rows], units[rows]
+        codes, units = data.outcome.class_codes(data.y[rows]), units[rows]
         if len(np.unique(units)) < self.units:
             return f"fewer than {self.units} {self.unit_name}"
-        if not data.n_classes:
+        if codes is None:
             return None
-        counts = np.bincount(np.unique(units * data.n_classes + y) % data.n_classes)
+        counts = np.bincount(np.unique(units * data.n_classes + codes) % data.n_classes)
         if np.count_nonzero(counts) < 2:
             return "only one class"
         if (counts >= LEAST_OF_A_CLASS).sum() < 2:
@@ -129,7 +129,8 @@ class Sites:
         return listing((self.labels[each] for each in positions), most=5)
 
     def _check_classes(self) -> None:
-        if self.data.classes is not None and not any(np.ptp(self.data.y[r]) for r in self.rows):
+        codes = self.data.class_codes
+        if codes is not None and not any(np.ptp(codes[rows]) for rows in self.rows):
             raise FoldwiseError(
                 "Every site has only one class, so predicting the class can't be told from "
                 "recognising the site; give sites that have rows of several classes."

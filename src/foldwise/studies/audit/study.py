@@ -6,11 +6,10 @@ from typing import Any, Unpack
 from foldwise import notes
 from foldwise.data import Data
 from foldwise.designs import resolve_design
-from foldwise.engine.path import Want
 from foldwise.engine.planner import Outer, SelfPlanning, plan
 from foldwise.errors import FoldwiseError, check_share, listing
-from foldwise.metrics import Metric, resolve_metrics
-from foldwise.studies.audit.calibration import Calibration, calibration_of, without_probabilities
+from foldwise.metrics import resolve_metrics
+from foldwise.studies.audit.calibration import Calibration, calibration_of
 from foldwise.studies.audit.columns import Columns
 from foldwise.studies.audit.conclusion import calibration_sentence, conclusion_of
 from foldwise.studies.audit.differences import Differences, differences_of
@@ -25,7 +24,7 @@ from foldwise.studies.audit.verdict import verdict_of
 from foldwise.studies.by_metric import joined
 from foldwise.studies.cautions import blind_searches, searches_in
 from foldwise.studies.options import Keywords, Options
-from foldwise.studies.study import data_for
+from foldwise.studies.study import checked_models, data_for
 
 MATERIAL = 0.25
 
@@ -64,9 +63,12 @@ def audit_of(
     described: Any = None,
 ) -> Audit:
     """Check a call and run it. `described` is X with its names and levels, if X has lost them."""
-    options, data = Options.of(keywords), data_for(estimator, X, y, keywords)
+    options, models = Options.of(keywords), checked_models(estimator)
+    data = data_for(models, X, y, keywords)
     _check(data, options, material)
-    metrics = _metrics(options.metric, data, estimator)
+    metrics = resolve_metrics(options.metric, data, models, data.outcome.audit_metrics)
+    for metric in metrics:
+        metric.require_direction()
     with notes.collecting() as log:
         sites = Sites.of(labels, data)
         table = data if described is None else data.with_X(described)
@@ -77,16 +79,14 @@ def audit_of(
         splits.check(metrics)
         tuning = AcrossSites(sites.of_all_rows, sites.minimum, splits.design)
         paths = plan(estimator, [{}], sites.data, Outer(tuning, metrics[0], options.shortcuts))
-        model = Model(paths, _want(estimator, data, metrics))
-        runs, baseline = run_scenarios(splits, model, metrics, options.execution)
-        left_out = runs.tested["leave_site_out"]
-        if data.classes is None or hasattr(estimator, "predict_proba"):
-            calibration = calibration_of(sites, left_out, options.level)
-        else:
-            calibration = without_probabilities(sites, left_out)
-            notes.note("The model gives no probabilities, so their calibration can't be judged.")
+        for_calibration = data.outcome.pick(
+            "An audit", numbers=(), classes=("probability", "ranking")
+        )
+        model = Model(paths, [metric.needs for metric in metrics], for_calibration)
+        runs, baselines = run_scenarios(splits, model, metrics, options.execution)
+        calibration = calibration_of(sites, runs.tested["leave_site_out"], options.level)
         differences = differences_of(sites, columns, options)
-    each = (Findings(sites, runs, baseline, m, index, options) for index, m in enumerate(metrics))
+    each = (Findings(sites, runs, *pair, options) for pair in zip(baselines, metrics, strict=True))
     return joined([_result(found, calibration, differences, material, log.notes) for found in each])
 
 
@@ -119,7 +119,6 @@ def _result(
     )
     if calibration.verdict is not None and verdict in ("transfers", "degrades", "inconclusive"):
         conclusion += f" {calibration_sentence(calibration.verdict, sites)}"
-    classes, event = data.classes, calibration.event
     return Audit(
         metric=name,
         n=data.n,
@@ -135,7 +134,9 @@ def _result(
         transfer=found.transfer(),
         new_site=new_site,
         differences=differences,
-        event=None if classes is None or event is None else classes.tolist()[event],
+        event=None
+        if calibration.event is None
+        else data.outcome.classes.tolist()[calibration.event],
         best=found.metric.best,
         notes=notes.distinct([*earlier_notes, *log.notes]),
     )
@@ -143,6 +144,7 @@ def _result(
 
 def _check(data: Data, options: Options, material: float) -> None:
     check_share("material", material)
+    data.outcome.require("An audit", "numbers", "classes")
     if data.time is not None:
         raise FoldwiseError(
             "An audit trains on whole sites, so it can't keep training before testing; "
@@ -153,26 +155,6 @@ def _check(data: Data, options: Options, material: float) -> None:
             f"An audit has its own interval rules, so it can't use {options.interval!r}; "
             "leave interval out."
         )
-
-
-def _can_rank(estimator: Any) -> bool:
-    return hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
-
-
-def _metrics(wanted: Any, data: Data, estimator: Any) -> Sequence[Metric]:
-    if wanted is None and data.classes is not None and _can_rank(estimator):
-        wanted = "auc"
-    metrics = resolve_metrics(wanted, data, estimator)
-    for metric in metrics:
-        metric.badness(data.y[:0])  # refuses one without a direction
-    return metrics
-
-
-def _want(estimator: Any, data: Data, metrics: Sequence[Metric]) -> Want:
-    needs = {metric.needs for metric in metrics}
-    if data.classes is None or not (hasattr(estimator, "predict_proba") or "ranking" in needs):
-        return Want.POINT
-    return Want.BOTH if "label" in needs and data.threshold is None else Want.PROBABILITY
 
 
 def _note_searches(estimator: Any) -> None:

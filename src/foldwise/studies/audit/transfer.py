@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foldwise.data import Predictions
 from foldwise.engine.execution import Execution
-from foldwise.metrics import Metric, Predictions, Truth
-from foldwise.metrics.metric import mean_of_defined
+from foldwise.metrics import HeldOut, Metric
+from foldwise.metrics.arithmetic import mean_of_defined
 from foldwise.studies.audit.by_site import BySite
 from foldwise.studies.audit.measuring import influence_at, scores_of
-from foldwise.studies.audit.predicting import Model, Tested, baseline_on
+from foldwise.studies.audit.predicting import Model, Predicted, baseline_on
 from foldwise.studies.audit.sites import Sites
 from foldwise.studies.audit.splits import trained_at
 
@@ -35,29 +36,31 @@ class Matrix(NamedTuple):
 class Transfer(NamedTuple):
     """The matrices by metric, and each site's model's predictions for its own rows."""
 
-    matrices: list[Matrix]
-    own_rows: Tested
+    matrices: dict[str, Matrix]
+    own_rows: Predicted
     errors: dict[int, BaseException]  # by training site
 
 
 def transfer_of(
     sites: Sites, metrics: Sequence[Metric], model: Model | None, execution: Execution
 ) -> Transfer:
-    """Fill the matrices for `model`, or without one for the baseline."""
+    """Fill the matrices for `model`, or without one for the baseline of the one metric."""
     count, data = len(sites), sites.data
-    matrices = [
-        Matrix(np.full((count, count), np.nan), np.zeros(len(sites.of_units)), np.zeros(count))
-        for _ in metrics
-    ]
+    matrices = {
+        metric.name: Matrix(
+            np.full((count, count), np.nan), np.zeros(len(sites.of_units)), np.zeros(count)
+        )
+        for metric in metrics
+    }
     chosen = np.arange(count) if model is None else sites.trainable
-    own_rows = [Tested.nothing()]
+    own_rows = [Predicted.nothing()]
     errors: dict[int, BaseException] = {}
     step = max(1, MOST_CELLS // (data.n * (1 + data.n_classes)))
     for start in range(0, len(chosen), step):
         trained = chosen[start : start + step]
         rounds = trained_at(sites, trained)
         if model is None:
-            tested = baseline_on(data, rounds, whole_sites=True)
+            tested = baseline_on(data, rounds, metrics[0], whole_sites=True)
         else:
             tested = model.test(data, rounds, execution, sites.codes)
         models = {site: each.in_row_order() for site, each in zip(trained, tested, strict=True)}
@@ -66,16 +69,16 @@ def transfer_of(
         _score(sites, metrics, matrices, models, traces=model is not None)
     if model is None:  # the same training sites as the model's, and every site's own mean
         unused = np.setdiff1d(np.arange(count), sites.trainable)
-        for matrix in matrices:
+        for matrix in matrices.values():
             matrix.scores[unused] = np.nan
-    return Transfer(matrices, Tested.join(own_rows), errors)
+    return Transfer(matrices, Predicted.join(own_rows), errors)
 
 
 def _score(
     sites: Sites,
     metrics: Sequence[Metric],
-    matrices: list[Matrix],
-    models: dict[int, Tested],
+    matrices: dict[str, Matrix],
+    models: dict[int, Predicted],
     traces: bool,
 ) -> None:
     """Score all models at one site at a time, as the candidates of one call."""
@@ -86,24 +89,18 @@ def _score(
             here = first._replace(predictions=stacked).at(rows)
             if here.predictions is None:
                 continue
-            truth, splits = Truth.of(sites.data, rows), np.zeros(len(rows), np.intp)
-            for metric, matrix in zip(metrics, matrices, strict=True):
-                scores = scores_of(metric, truth, here.predictions, splits)
+            held_out = HeldOut.of(sites.data, rows, here.predictions)
+            for metric, matrix in zip(metrics, matrices.values(), strict=True):
+                scores = scores_of(metric, held_out)
                 matrix.scores[trained, site] = scores
                 others = np.flatnonzero(np.isfinite(scores) & (trained != site) & traces)
                 for each in others[: MOST_TRACED - int(matrix.traced[site])]:
-                    one = _candidate(here.predictions, each)
-                    units, pulls = influence_at(sites, metric, rows, one, splits)
-                    matrix.influence[units] += pulls
+                    units, deviations = influence_at(sites, metric, held_out.by([each]))
+                    matrix.influence[units] += deviations
                     matrix.traced[site] += 1
 
 
-def _candidate(predicted: Predictions, position: int) -> Predictions:
-    point, probability = predicted
-    return Predictions(point[[position]], None if probability is None else probability[[position]])
-
-
-def _by_missed_rows(models: dict[int, Tested]) -> list[list[int]]:
+def _by_missed_rows(models: dict[int, Predicted]) -> list[list[int]]:
     """Group the models that predicted for the same rows; usually that is all of them."""
     groups: dict[bytes, list[int]] = {}
     for site, tested in models.items():

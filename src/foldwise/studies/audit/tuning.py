@@ -8,7 +8,7 @@ from foldwise.data import Data
 from foldwise.designs import Design, Round, Scheme
 from foldwise.designs.design import units_of
 from foldwise.designs.folds import AtMostFolds
-from foldwise.metrics.metric import rows_by_label
+from foldwise.metrics.arithmetic import rows_by_label
 from foldwise.studies.audit.sites import Minimum
 
 MOST_FOLDS = 10

@@ -10,7 +10,6 @@ from foldwise.studies.audit.by_site import BySite, Mean
 
 # A ranking or a label gains in step with the signal, and a squared or log loss with its square,
 # so each limit below has a value for either kind.
-IN_STEP = ("ranking", "label")
 SLIGHT = {True: 0.25, False: 0.1}  # of the way from the baseline to a perfect score
 LEAST_KEPT = {True: 1 / 3, False: 1 / 9}  # of the within-site gain, to count as working elsewhere
 MOST_KEPT = 0.75  # a model that may keep more than this is not said to fail
@@ -53,8 +52,8 @@ class Contrasts(NamedTuple):
             loss.mean(counted),
             (loss - margin).mean(counted),
             margin.mean(counted).value,
-            LEAST_KEPT[metric.needs in IN_STEP] * within.value,
-            SLIGHT[metric.needs in IN_STEP] * headroom,
+            LEAST_KEPT[metric.gains_in_step] * within.value,
+            SLIGHT[metric.gains_in_step] * headroom,
             ROUNDING * float(np.nan_to_num(headroom)),
             int(counted.sum()),
         )

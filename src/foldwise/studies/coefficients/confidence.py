@@ -1,5 +1,8 @@
 """Classical intervals: t for least squares, and profile likelihood for logistic regression."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit, stdtrit
 
@@ -11,37 +14,36 @@ from foldwise.studies.coefficients.result import Bounded
 from foldwise.studies.coefficients.terms import Terms
 
 
+class _Fitted(NamedTuple):
+    """A fit by maximum likelihood, and its classical intervals with what they assume."""
+
+    estimates: np.ndarray
+    residuals: np.ndarray
+    curvatures: np.ndarray
+    ends: Callable[[float], np.ndarray]
+    rule: str
+    given: str
+
+
 def confidence(terms: Terms, level: float) -> Bounded:
     """Bound the coefficients of a fit by plain maximum likelihood."""
     data = terms.data
     if reason := terms.departure():
-        plain = "LinearRegression()" if data.classes is None else "LogisticRegression(C=np.inf)"
         raise FoldwiseError(
             f"Confidence intervals would not cover, since {reason}; "
-            f"use {plain} on terms chosen in advance, or method='bootstrap'."
+            f"use {terms.link.plain} on terms chosen in advance, or method='bootstrap'."
         )
-    if data.classes is None:
-        fit = Posterior.of(data.X, data.y, data.weights, terms.has_intercept)
-        estimates = np.r_[fit.intercept, fit.slopes][not terms.has_intercept :]
-        residuals, curvatures = data.y - fit.mean_at(data.X), np.ones(data.n)
-    else:
-        likelihood = terms.likelihood()
-        estimates, fitted = likelihood.estimates, expit(likelihood.linear)
-        residuals, curvatures = likelihood.y - fitted, fitted * (1 - fitted)
-    if data.weights is not None or data.groups is not None:
-        ends = _robust(terms, estimates, residuals, curvatures, level)
-        units = "rows" if data.groups is None else "groups"
-        rule, given = "sandwich", f"the {units} are independent and not few"
-    elif data.classes is None:
-        half_widths = fit.half_widths(fit.coefficient_spreads(), level)[not terms.has_intercept :]
-        ends = estimates + np.outer([-1, 1], half_widths)
-        rule, given = "t", "the model is right and its errors independent, with one variance"
-    else:
-        ends = likelihood.profile_bounds(level)
+    fit = data.outcome.pick("The confidence method", numbers=_linear, classes=_logistic)(terms)
+    if data.weights is None and data.groups is None:
+        ends, rule, given = fit.ends(level), fit.rule, fit.given
         if np.isnan(ends).any():
             note("An interval lacks an end, because the terms all but separate the classes.")
-        rule, given = "profile likelihood", "the model is right and the rows independent"
-    estimates, low, high = (np.r_[[0.0] * (not terms.has_intercept), x] for x in (estimates, *ends))
+    else:
+        units = "rows" if data.groups is None else "groups"
+        rule, given = "sandwich", f"the {units} are independent and not few"
+        ends = _robust(terms, fit, level)
+    absent = [] if terms.has_intercept else [0.0]
+    estimates, low, high = (np.r_[absent, each] for each in (fit.estimates, *ends))
     return Bounded(
         estimates,
         low,
@@ -51,14 +53,30 @@ def confidence(terms: Terms, level: float) -> Bounded:
     )
 
 
-def _robust(
-    terms: Terms,
-    estimates: np.ndarray,
-    residuals: np.ndarray,
-    curvatures: np.ndarray,
-    level: float,
-) -> np.ndarray:
-    data = terms.data
+def _linear(terms: Terms) -> _Fitted:
+    data, kept = terms.data, slice(0 if terms.has_intercept else 1, None)
+    fit = Posterior.of(data.X, data.y, data.weights, terms.has_intercept)
+    estimates = np.r_[fit.intercept, fit.slopes][kept]
+
+    def ends(level: float) -> np.ndarray:
+        half_widths = fit.half_widths(fit.coefficient_spreads(), level)[kept]
+        return estimates + np.outer([-1, 1], half_widths)
+
+    given = "the model is right and its errors independent, with one variance"
+    return _Fitted(estimates, data.y - fit.mean_at(data.X), np.ones(data.n), ends, "t", given)
+
+
+def _logistic(terms: Terms) -> _Fitted:
+    fit = terms.likelihood()
+    risks, given = expit(fit.linear), "the model is right and the rows independent"
+    residuals, curvatures = fit.y - risks, risks * (1 - risks)
+    return _Fitted(
+        fit.estimates, residuals, curvatures, fit.profile_bounds, "profile likelihood", given
+    )
+
+
+def _robust(terms: Terms, fit: _Fitted, level: float) -> np.ndarray:
+    data, (estimates, residuals, curvatures, *_) = terms.data, fit
     weights = np.ones(data.n) if data.weights is None else data.weights
     errors = sandwich_errors(terms.design(), weights * residuals, weights * curvatures, data.groups)
     if np.isinf(errors).any():

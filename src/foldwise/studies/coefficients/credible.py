@@ -32,11 +32,8 @@ def credible(terms: Terms, level: float) -> Bounded:
 def _as_bayesian(terms: Terms) -> BayesianLinear:
     """Return the model whose posterior mean is the user's fit."""
     step = terms.steps[0]
-    if terms.data.classes is not None:
-        raise FoldwiseError(
-            "Credible intervals are for linear regression; "
-            "for a classifier, use the confidence or bootstrap method."
-        )
+    remedy = "use the confidence or bootstrap method"
+    terms.data.outcome.require("The credible method", "numbers", remedy=remedy)
     if step.kind == "BayesianLinear":
         return step.build(None)
     if (reason := terms.departure()) is None:

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.engine.path import CandidateFailed, Fit, Want
+from foldwise.engine.path import CandidateFailed, Fit
+from foldwise.engine.predicting import predict
 from foldwise.engine.sample import Blocks, Sample, tile_rows
 from foldwise.engine.tally import ALL_ROWS
 from foldwise.errors import FoldwiseError
+from foldwise.studies.coefficients.link import Link
 from foldwise.studies.coefficients.terms import Terms
 
 CHECKED_ROWS = 200
 ROUNDING = 1e-13
-SURE = 20.0  # beyond these log odds, probabilities have too few digits left
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Probe:
 
     origin: np.ndarray
     steps: np.ndarray
-    event: int
+    link: Link
     has_intercept: bool
 
     @classmethod
@@ -34,9 +35,9 @@ class Probe:
         data = terms.data
         sides = [data.y == each for each in range(data.n_classes)] or [slice(None)]
         origin = np.mean([data.X[side].mean(axis=0) for side in sides], axis=0)
-        steps = data.X.std(axis=0) / (1 if data.classes is None else 1000)
+        steps = data.X.std(axis=0) * terms.link.step
         steps = np.where(steps > 1e-15 * np.abs(origin), steps, 1.0)
-        return cls(origin, (origin + steps) - origin, terms.event, terms.has_intercept)
+        return cls(origin, (origin + steps) - origin, terms.link, terms.has_intercept)
 
     def observe(self, fit: Fit, split: int, train: Sample, test: Sample) -> np.ndarray:
         try:
@@ -52,7 +53,7 @@ class Probe:
             steps = np.eye(min(size, count - first), count, first) * self.steps
             values = self._linear(fit, train, self.origin + np.vstack([np.zeros(count), steps]))
             level, rises = values[0], values[1:] - values[0]
-            rises[np.abs(rises) <= ROUNDING * abs(level) + self._floor(train, level)] = 0
+            rises[np.abs(rises) <= ROUNDING * abs(level) + self.link.rounding(level)] = 0
             slopes.append(rises / self.steps[first : first + size])
         found = np.concatenate([[0.0], *slopes])
         found[0] = level - found[1:] @ self.origin if self.has_intercept else 0.0
@@ -62,26 +63,17 @@ class Probe:
             found[1:][np.ptp(train.dense(), axis=0) == 0] = np.nan
         return found
 
-    def _floor(self, train: Sample, level: float) -> float:
-        return 0.0 if train.data.classes is None else 1e-15 * np.exp(min(abs(level), SURE))
-
     def _linear(self, fit: Fit, train: Sample, rows: np.ndarray) -> Any:
         """Predict values, or log odds, for rows that are not in the data."""
         data = train.data.take(np.zeros(len(rows), np.intp), rows)
-        want = Want.POINT if data.classes is None else Want.PROBABILITY
-        predicted = fit.predict(Blocks(data).everything(), want)
-        if data.classes is None:
-            return predicted.point[0]
-        with np.errstate(divide="ignore"):
-            event, other = (np.log(predicted.of_class(k)[0]) for k in (self.event, 1 - self.event))
-        return np.where(np.isfinite(event - other), event - other, np.nan)
+        return self.link.of(predict(fit, Blocks(data).everything(), [data.outcome.expected]))
 
     def _check(self, fit: Fit, train: Sample, level: float, slopes: np.ndarray) -> None:
         rows = train.data.X[:: max(1, train.data.n // CHECKED_ROWS)]
         real, linear = self._linear(fit, train, rows), level + (rows - self.origin) @ slopes
-        if train.data.classes is not None:
-            real = np.where(np.isnan(real), np.sign(linear) * SURE, real)
-            real, linear = real.clip(-SURE, SURE), linear.clip(-SURE, SURE)
+        limit = self.link.limit
+        real = np.where(np.isnan(real), np.copysign(limit, linear), real).clip(-limit, limit)
+        linear = linear.clip(-limit, limit)
         allowed = 1e-5 * np.ptp(real) + 1e-10 * np.abs(real).max()
         if not np.abs(real - linear).max() <= allowed:
             raise FoldwiseError(

@@ -34,10 +34,10 @@ def resampled(terms: Terms, draws: int, options: Options) -> Bounded:
     check_limit(draws, MOST_REPEATS, "draws", "use fewer")
     data, level, units = terms.data, options.level, units_of(terms.data)
     kind, count = "rows" if data.groups is None else "groups", int(units.max()) + 1
-    if data.classes is not None and not hasattr(terms.model, "predict_proba"):
+    if not data.outcome.may_give(terms.model, data.outcome.expected):
         raise FoldwiseError("This classifier gives no log odds; use LogisticRegression.")
-    if data.classes is not None and terms.departure() is None:
-        terms.likelihood()
+    if terms.link.event is not None and terms.departure() is None:
+        terms.likelihood()  # refuses separated classes
     paths = plan(terms.rest, [{}], data, Outer(None, None, options.shortcuts))
     fitter = _Fitter(paths, data, Probe.of(terms), draws)
     estimates = fitter.on_all_rows(replace(options.execution, progress=False))

@@ -9,11 +9,12 @@ from foldwise import notes
 from foldwise.errors import FoldwiseError, check_count, unknown
 from foldwise.studies.coefficients.confidence import confidence
 from foldwise.studies.coefficients.credible import credible
+from foldwise.studies.coefficients.link import link_for
 from foldwise.studies.coefficients.resampled import resampled
 from foldwise.studies.coefficients.result import Coefficients
 from foldwise.studies.coefficients.terms import Terms, terms_of
 from foldwise.studies.options import Keywords, Options
-from foldwise.studies.study import data_for
+from foldwise.studies.study import checked_models, data_for
 
 METHODS = ("confidence", "credible", "bootstrap")
 FEWEST_DRAWS = 50
@@ -58,19 +59,15 @@ def coefficients(
     for name in sorted(_OF_SCORES & keywords.keys()):
         if dict(keywords)[name] is not None:
             raise FoldwiseError(f"{name} doesn't apply to coefficients; drop it.")
-    data = data_for(estimator, X, y, keywords)
+    data = data_for(checked_models(estimator), X, y, keywords)
     if data.time is not None:
         raise FoldwiseError(
             "These intervals need independent rows, which rows in time seldom are; "
             "in place of time, give long periods, such as years, as groups."
         )
-    if data.n_classes > 2:
-        raise FoldwiseError(
-            f"y has {data.n_classes} classes, and log odds need two; "
-            "set one class against the rest, as in y == label."
-        )
+    link = link_for(data.outcome)
     with notes.collecting() as log:
-        terms = terms_of(estimator, data, options.random_state)
+        terms = terms_of(estimator, data, link, options.random_state)
     first, *others = (_by(str(name), terms, draws, options, log.notes) for name in methods)
     return first.beside(*others)
 
@@ -91,7 +88,7 @@ def _by(method: str, terms: Terms, draws: int, options: Options, known: list[str
         level=options.level,
         meaning=found.meaning,
         n=data.n,
-        event=None if data.classes is None else data.classes.tolist()[terms.event],
+        event=terms.link.event,
         deviations=terms.with_gaps(np.r_[0, data.X.std(axis=0)]),
         notes=notes.distinct([*known, *log.notes]),
     )

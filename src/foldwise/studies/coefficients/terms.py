@@ -11,13 +11,14 @@ from sklearn.preprocessing import StandardScaler
 
 from foldwise.data import Data
 from foldwise.data.checks import checked_predictors
-from foldwise.engine.paths.logistic_penalty import strength_of
 from foldwise.engine.steps import Step, candidates_of
 from foldwise.errors import FoldwiseError, listing
+from foldwise.families.logistic.penalty import strength_of
 from foldwise.inference.profile import Likelihood
 from foldwise.limits import MOST_EXPANDED, check_limit
 from foldwise.linalg.independent import independent_columns
 from foldwise.notes import note
+from foldwise.studies.coefficients.link import Link
 from foldwise.studies.failures import explained
 
 
@@ -28,6 +29,7 @@ class Terms(NamedTuple):
     kept: np.ndarray
     data: Data
     steps: Sequence[Step]
+    link: Link
 
     @property
     def model(self) -> Any:
@@ -47,15 +49,10 @@ class Terms(NamedTuple):
         """Whether the model fits an intercept."""
         return bool(getattr(self.model, "fit_intercept", True))
 
-    @property
-    def event(self) -> int:
-        """The class whose log odds are modelled."""
-        return 1 if self.data.event is None else self.data.event
-
     def departure(self) -> str | None:
         """Say how the fit departs from plain maximum likelihood, in words that follow "since"."""
         step, name = self.steps[0], type(self.steps[0].estimator).__name__
-        if len(self.steps) > 1 or step.kind in ("BestSubset", "Stepwise"):
+        if len(self.steps) > 1 or step.family.selects_columns:
             return f"{name} chooses or builds terms by looking at y"
         if hasattr(step.estimator, "cv"):
             return f"{name} chooses its settings by looking at y"
@@ -68,7 +65,7 @@ class Terms(NamedTuple):
                 if is_plain
                 else f"LogisticRegression has a penalty (C={1 / strength_of(step):g})"
             )
-        if step.kind not in _LEAST_SQUARES:
+        if not step.family.is_least_squares:
             return f"{name} is not plain least squares or logistic regression"
         if np.any(alpha := getattr(step.estimator, "alpha", 0)):
             return f"{name} has a penalty (alpha={alpha})"
@@ -76,11 +73,12 @@ class Terms(NamedTuple):
 
     def design(self) -> np.ndarray:
         """Return the terms, after a column of ones if there is an intercept."""
-        return np.column_stack([np.ones(self.data.n), self.data.X])[:, not self.has_intercept :]
+        ones = [np.ones(self.data.n)] if self.has_intercept else []
+        return np.column_stack([*ones, self.data.X])
 
     def likelihood(self) -> Likelihood:
         """Fit plain logistic regression, or refuse classes that the terms separate."""
-        return Likelihood(self.design(), self.data.y == self.event, self.data.weights)
+        return Likelihood(self.design(), self.data.target == self.link.event, self.data.weights)
 
     def with_gaps(self, values: np.ndarray) -> np.ndarray:
         """Lay out values for the intercept and the kept terms, with NaN for the others."""
@@ -89,10 +87,7 @@ class Terms(NamedTuple):
         return full
 
 
-_LEAST_SQUARES = ("LinearRegression", "Ridge", "Lasso", "ElasticNet", "BayesianLinear")
-
-
-def terms_of(estimator: Any, data: Data, seed: int) -> Terms:
+def terms_of(estimator: Any, data: Data, link: Link, seed: int) -> Terms:
     """Fit the leading steps once, to all rows, so that a term means one thing throughout."""
     X, steps = data.X, list(candidates_of(estimator, [{}])[0].steps)
     width = X.shape[1] if len(X.shape) == 2 else 1
@@ -111,7 +106,7 @@ def terms_of(estimator: Any, data: Data, seed: int) -> Terms:
         )
         X, names, steps = output, _names_after(model, names, output), steps[1:]
     data = data.with_X(_numbers(data.with_X(checked_predictors(X))))
-    terms = Terms(names, np.ones(len(names), bool), data, steps)
+    terms = Terms(names, np.ones(len(names), bool), data, steps, link)
     return terms if terms.departure() else _without_redundant(terms)
 
 

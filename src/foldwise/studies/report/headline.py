@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from foldwise.data import Data
-from foldwise.designs import Scheme
 from foldwise.engine.scores import Scores
-from foldwise.errors import FoldwiseError
 from foldwise.inference.interval import Interval
 from foldwise.inference.paired import paired
 from foldwise.inference.tested import NoInterval, Tested
-from foldwise.metrics import Metric, resolve_metrics
-from foldwise.studies.assess import assessed, baseline_of, scores_of
+from foldwise.studies.assess import assessed, scores_of
 from foldwise.studies.assessment import Assessment
+from foldwise.studies.baseline import baselines_of
 from foldwise.studies.comparison import Difference
 from foldwise.studies.evidence import settings_of
 from foldwise.studies.report.entrants import Entrants
@@ -24,18 +21,11 @@ _OF_CLASSES = ("auc", "log_loss", "brier", "accuracy")
 _OF_TWO = ("calibration_intercept", "calibration_slope", "sensitivity", "specificity", "ppv", "npv")
 
 
-def metrics_for(wanted: Any, data: Data, scheme: Scheme, estimator: Any) -> list[Metric]:
-    """Return the user's metrics, and after them the customary ones that can be had."""
-    metrics = {each.name: each for each in resolve_metrics(wanted, data, estimator)}
-    by_class = _OF_TWO if data.n_classes == 2 else ("balanced_accuracy",)
-    for name in _OF_NUMBERS if data.classes is None else (*_OF_CLASSES, *by_class):
-        try:
-            (metric,) = resolve_metrics(name, data, estimator)
-        except FoldwiseError:  # it needs probabilities or a named event
-            continue
-        if not (metric.compares_rows and scheme.split_sizes[1].max() == 1):
-            metrics.setdefault(name, metric)
-    return list(metrics.values())
+def with_customary_metrics(study: Study) -> Study:
+    """Add to the user's metrics the customary ones that can be had."""
+    by_class = _OF_TWO if study.data.n_classes == 2 else ("balanced_accuracy",)
+    names = {"numbers": _OF_NUMBERS, "classes": (*_OF_CLASSES, *by_class)}
+    return study.scored_also_by(study.data.outcome.pick("A report", **names))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +42,9 @@ class Headline:
     @classmethod
     def of(cls, study: Study, entrants: Entrants) -> "Headline":
         """Run the study of `entrants.chooser()`."""
-        scores, baseline = scores_of(study, keep=True), baseline_of(study, keep=True)
-        assessment = _in_plain_names(assessed(study, scores, baseline), entrants)
+        scores, baselines = scores_of(study, keep=True), baselines_of(study, keep=True)
+        baseline = baselines[study.metrics[0].name]
+        assessment = _in_plain_names(assessed(study, scores, baselines), entrants)
         choice = {"model": next(iter(entrants.recipes))}
         for each in assessment.each_metric():
             if each.tuning is not None and assessment.chosen:
@@ -110,7 +101,7 @@ def _against_baseline(
     )
     try:
         contrast, p_value = paired(
-            *(Tested(metric, *each.held_out, in_order=is_timed) for each in (scores, baseline))
+            *(Tested(metric, each.held_out, in_order=is_timed) for each in (scores, baseline))
         )
     except NoInterval:
         return untested

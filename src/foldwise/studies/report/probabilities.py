@@ -16,20 +16,21 @@ ROWS_FOR_FINE_STEPS = 2000
 def curves_of(headline: Headline) -> list[ClassifierCurves]:
     """Draw up the curves for the event; without one, for the rarer of two classes or for each."""
     data, (rows, _, truth, _) = headline.study.data, headline.scores.held_out
-    assert data.classes is not None
     tested = np.unique(rows[truth.weights > 0])
     counts = np.bincount(data.y[tested], minlength=data.n_classes)
     wanted = np.sort(np.argsort(-counts, kind="stable")[:MOST_CLASSES]).tolist()
-    if data.event is not None or data.n_classes == 2:
-        wanted = [int(counts.argmin()) if data.event is None else data.event]
+    if data.outcome.event is not None or data.n_classes == 2:
+        wanted = [int(counts.argmin()) if data.outcome.event is None else data.outcome.event]
     found = []
     for position in wanted:
         rarer = int(min(counts[position], len(tested) - counts[position]))
         if rarer >= FEWEST_NAMED and len(tested) >= 2 * FEWEST_SUMMARISED:
             curves = classifier_curves(
                 headline.assessment,
-                event=data.classes.tolist()[position],
-                thresholds=_thresholds(len(tested), counts[position] / len(tested), data.threshold),
+                event=data.outcome.classes.tolist()[position],
+                thresholds=_thresholds(
+                    len(tested), counts[position] / len(tested), data.outcome.threshold
+                ),
                 level=headline.study.options.level,
             )
             roc = curves.roc and coarse_roc(curves.roc, rarer)

@@ -9,7 +9,9 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from foldwise import notes
 from foldwise.display import short_name
+from foldwise.engine.planner import models_of
 from foldwise.errors import FoldwiseError
+from foldwise.metrics import resolve_metrics
 from foldwise.studies.audit import Audit, audit_of_table
 from foldwise.studies.catalogue import Recipe
 from foldwise.studies.coefficients import Coefficients
@@ -23,7 +25,7 @@ from foldwise.studies.report.contents import Contents, Procedure
 from foldwise.studies.report.description import description_of
 from foldwise.studies.report.effects import coefficients_of
 from foldwise.studies.report.entrants import Entrants, count_of_terms
-from foldwise.studies.report.headline import Headline, metrics_for
+from foldwise.studies.report.headline import Headline, with_customary_metrics
 from foldwise.studies.report.probabilities import curves_of
 from foldwise.studies.report.residuals import residuals_of
 from foldwise.studies.report.splitting import Splitting
@@ -92,12 +94,14 @@ class _Work:
         self.problem, self.models, self.omitted = problem, models, dict[str, str]()
         self.wanted_metric, self.seed = keywords.get("metric"), Options.of(keywords).random_state
         plain = DummyClassifier() if problem.classify else DummyRegressor()
-        data = data_for(plain, problem.X, problem.y, keywords)
+        data = data_for([plain], problem.X, problem.y, keywords)
         self.splitting = Splitting.of(keywords.get("cv"), data, count_of_terms(problem), self.seed)
         self.entrants = Entrants.of(problem, models, self.splitting)
         scheme, inner = self.splitting.scheme, self.splitting.inner
         tuning = {"cv": inner, "random_state": self.seed}
-        metrics = metrics_for(self.wanted_metric, data, scheme, self.entrants.chooser())
+        chooser = self.entrants.chooser()
+        named = resolve_metrics(self.wanted_metric, data, models_of(chooser))
+        metrics = with_customary_metrics(Study(chooser, data, scheme, named, Options())).metrics
         self.keywords: dict[str, Any] = dict(keywords) | {
             "cv": scheme.design,
             "metric": metrics[0],
@@ -222,7 +226,7 @@ class _Work:
             inner_design=inner.describe(inner.apply(study.data, self.seed)) if has_chosen else None,
             choosing_metric=self._risk_metric() or names[0],
             leading_metric=[*familiar, *names][0],
-            threshold=study.data.threshold,
+            threshold=study.data.outcome.threshold,
             level=study.options.level,
             seed=self.seed,
             weight_fit=study.data.weight_fit,

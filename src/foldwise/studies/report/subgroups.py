@@ -60,7 +60,7 @@ def _can_divide(column: pd.Series) -> bool:
 def subgroups_of(problem: Problem, headline: Headline, columns: Sequence[str]) -> list[Subgroup]:
     """Score the headline's held-out predictions within each subgroup that is large enough."""
     study, people, found = headline.study, People(problem), []
-    data, (rows, splits, truth, predicted) = study.data, headline.scores.held_out
+    data, (rows, _, truth, _) = study.data, headline.scores.held_out
     metrics = [m for m in study.metrics if m.name in _SHOWN or m is study.metrics[0]]
     wholes = [evidence_of(study, headline.scores, metric) for metric in metrics] if columns else []
     is_tested = (np.bincount(rows, truth.weights, data.n) > 0).astype(bool)
@@ -69,14 +69,14 @@ def subgroups_of(problem: Problem, headline: Headline, columns: Sequence[str]) -
             is_inside = is_inside & is_tested
             if people.among(is_inside) < FEWEST_SUMMARISED:
                 continue
-            kept, scores = is_inside[rows], {}
-            held_out = rows[kept], splits[kept], truth.take(kept), predicted.take(kept)
+            held_out, scores = headline.scores.held_out.take(is_inside[rows]), {}
             for whole in wholes:
-                tested = Tested(whole.metric, *held_out, whole.inflation, in_order=whole.in_order)
+                tested = Tested(whole.metric, held_out, whole.inflation, in_order=whole.in_order)
                 with notes.collecting():  # a missing interval shows in the table
                     interval = interval_of(tested, study.options.level)
                     scores[whole.metric.name] = Estimate(tested.score, interval)
-            events = None if data.event is None else int((data.y[is_inside] == data.event).sum())
+            event = data.outcome.event
+            events = None if event is None else int((data.y[is_inside] == event).sum())
             found.append(Subgroup(name, label, int(is_inside.sum()), events, scores))
     return found
 

@@ -1,0 +1,68 @@
+"""All that foldwise knows of a family of models. `foldwise.families` lists them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+_OURS = ("sklearn", "foldwise")
+
+
+@dataclass(frozen=True)
+class Family:
+    """Code is named as "module:name" inside `foldwise.families`, and loaded when first needed.
+
+    Shortcuts and saved forms are for the very classes listed. Subclasses have the rest.
+    """
+
+    estimators: str  # names as `kind_of` gives them, joined by spaces
+    shortcuts: tuple[str, ...] = ()  # subclasses of `Shortcut` for pipelines that end in these
+    simpler: Mapping[str, str | None] = field(
+        default_factory=dict
+    )  # where a name's usual end isn't
+    uses_every_column: bool = False  # linearly, so that intervals must allow for many columns
+    is_penalised: bool = True
+    is_least_squares: bool = False  # once its `alpha` is zero
+    selects_columns: bool = False
+    keeps_columns: bool = False  # a transformer that gives as many as it gets
+    tunes: bool = True  # by its `cv`, if it has one
+    # The fit parameter that is added to raw scores, and the keywords of `predict` that give those.
+    offset: tuple[str, Mapping[str, Any]] | None = None
+
+
+def kind_of(kind: type) -> str:
+    """Name a class: plainly if it is scikit-learn's or ours, and else after its package."""
+    package = kind.__module__.partition(".")[0]
+    return kind.__name__ if package in _OURS else f"{package}.{kind.__qualname__}"
+
+
+@cache
+def load(reference: str) -> Any:
+    """Import what a family names."""
+    return resolve_name(f"foldwise.families.{reference}")
+
+
+def families() -> tuple[Family, ...]:
+    """List every family."""
+    return resolve_name("foldwise.families:FAMILIES")
+
+
+@cache
+def family_of(kind: type) -> Family:
+    """Return the family of a class or of its nearest known base, or else an empty one."""
+    known = {name: each for each in families() for name in each.estimators.split()}
+    return next((known[name] for name in map(kind_of, kind.__mro__) if name in known), Family(""))
+
+
+def parts_of(estimator: Any) -> Iterator[Any]:
+    """Yield an estimator and each one inside it, at any depth."""
+    if isinstance(estimator, Mapping | list | tuple):  # steps, or a grid
+        inside = estimator.values() if isinstance(estimator, Mapping) else estimator
+    elif hasattr(estimator, "get_params") and not isinstance(estimator, type):
+        yield estimator
+        inside = estimator.get_params(deep=False).values()
+    else:
+        return
+    for each in inside:
+        yield from parts_of(each)

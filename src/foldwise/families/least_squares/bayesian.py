@@ -1,0 +1,41 @@
+"""Conjugate linear regression, whose posterior mean is ridge regression's solution."""
+
+from collections.abc import Sequence
+
+from sklearn.linear_model import Ridge
+
+from foldwise.data import Data
+from foldwise.engine.paths.shortcut import Shortcut
+from foldwise.engine.steps import Candidate, Step
+from foldwise.families.least_squares.path import LeastSquares
+from foldwise.families.linear.scaling import SCALER_PARAMETERS
+
+
+class PosteriorMean(LeastSquares):
+    name = "posterior mean"
+    covers = "`BayesianLinear`, alone or behind `StandardScaler`"
+    method = "The posterior mean is a ridge solution, so it shares the least-squares shortcut."
+    pattern = "(StandardScaler )?BayesianLinear"
+    understood = {  # noqa: RUF012
+        "StandardScaler": SCALER_PARAMETERS,
+        "BayesianLinear": ("alpha", "noise", "noise_rows", "fit_intercept"),
+    }
+
+    def __init__(self, members: Sequence[Candidate]) -> None:
+        super().__init__([_as_ridge(member) for member in members])
+        self.members, self.steps = members, members[0].steps  # what is refitted is the user's own
+
+    @classmethod
+    def objection(cls, steps: Sequence[Step]) -> str | None:
+        if steps[-1].build(None).set_params(alpha=0).objection():
+            return "BayesianLinear's prior is not valid"
+        return super(LeastSquares, cls).objection(steps)
+
+    def obstacle(self, data: Data) -> str | None:
+        return Shortcut.obstacle(self, data)
+
+
+def _as_ridge(member: Candidate) -> Candidate:
+    *leading, model = member.steps
+    ridge = Ridge(model.get("alpha"), fit_intercept=model.get("fit_intercept"))
+    return Candidate(member.position, (*leading, Step(model.prefix, ridge, {})))

@@ -1,0 +1,1 @@
+"""Polynomial least squares."""

@@ -1,0 +1,69 @@
+"""scikit-learn's scorers, which have no public way to score predictions that are already made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+from foldwise.data import Data, Outcome
+from foldwise.errors import FoldwiseError
+from foldwise.metrics.metric import Metric, takes
+
+
+@dataclass(frozen=True)
+class Scorer(Metric):
+    """Calls a scorer's function as the scorer would, and tells it of the event."""
+
+    keywords: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    takes_logarithms: bool = False
+
+    @classmethod
+    def of(cls, scorer: Any, name: str, outcome: Outcome) -> "Scorer":
+        """Unpack a scorer. The first of its methods that a model has gives the response."""
+        methods = scorer._response_method
+        methods = [methods] if isinstance(methods, str) else list(methods)
+        by_method = {method: response for response, method in outcome.methods.items()}
+        sources = tuple(by_method.get(each.replace("_log_", "_"), "decision") for each in methods)
+        needs = next((k for k, each in outcome.either.items() if each == sources[:2]), sources[0])
+        best, in_logs = "high" if scorer._sign > 0 else "low", methods[0] == "predict_log_proba"
+        return cls(name, scorer._score_func, needs, best, scorer._kwargs, in_logs)
+
+    def on(self, data: Data) -> Metric:
+        classes = data.outcome.classes.tolist()
+        if len(classes) == 2 and self._positive(data.outcome) not in (None, *classes):
+            raise FoldwiseError(
+                f"{self.name} depends on which class counts as positive; "
+                f"name it, as in event={classes[-1]!r}."
+            )
+        return super().on(data)
+
+    def _positive(self, outcome: Outcome) -> Any:
+        """Return the function's `pos_label`: the scorer's own, the event, or else its default."""
+        if "pos_label" in self.keywords or self.keywords.get("average", "binary") != "binary":
+            return self.keywords.get("pos_label")
+        if not takes(self.function, "pos_label"):
+            return None
+        default = signature(self.function).parameters["pos_label"].default
+        return default if outcome.event is None else outcome.event_label
+
+    def arguments(
+        self, outcome: Outcome, y: np.ndarray, guesses: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+        keywords, classes = dict(self.keywords), outcome.classes.tolist()
+        is_point, column = self.needs == outcome.point, 1
+        if len(classes) == 2 and (positive := self._positive(outcome)) is not None:
+            keywords["pos_label"], column = positive, classes.index(positive)
+        elif len(classes) == 2 and outcome.event == 0 and self._goes_by_order(is_point):
+            y, guesses, column = 1 - y, 1 - guesses if is_point else guesses, 0
+        if is_point:
+            return outcome.decode(y), outcome.decode(guesses), keywords
+        if len(classes) == 2:
+            guesses = guesses[..., column]
+        return outcome.decode(y), np.log(guesses) if self.takes_logarithms else guesses, keywords
+
+    def _goes_by_order(self, is_point: bool) -> bool:
+        """Say whether the function takes the last class for the event, so that they must swap."""
+        is_standard = getattr(self.function, "__module__", "").startswith("sklearn.")
+        return not is_point or (is_standard and "labels" not in self.keywords)

@@ -1,0 +1,52 @@
+"""The kinds of outcome. Nothing outside this package tests which kind it has."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from foldwise.data import Data, Outcome, checked_data
+from foldwise.errors import FoldwiseError
+from foldwise.outcomes.classes import Classes
+from foldwise.outcomes.numbers import Numbers
+
+__all__ = ["Classes", "Numbers", "data_of", "kind_for"]
+
+
+def kind_for(models: Sequence[Any]) -> type[Classes] | type[Numbers]:
+    """Say what models predict, by what they declare or, once fitted, by their classes."""
+    kinds = {Classes if _classifies(model) else Numbers for model in models}
+    if len(kinds) > 1:
+        raise FoldwiseError("The models mix classifiers and regressors; use one kind.")
+    return kinds.pop()
+
+
+def data_of(
+    models: Sequence[Any],
+    X: Any,
+    y: Any,
+    *,
+    is_fitted: bool = False,
+    event: Any = None,
+    threshold: float | None = None,
+    **of_rows: Any,
+) -> Data:
+    """Check the rows that `models` are to be fitted to, or if one `is_fitted`, tested on."""
+    read = partial(kind_for(models).read, fitted=models[0] if is_fitted else None)
+
+    def encode(n: int) -> tuple[Outcome, np.ndarray]:
+        if y is None:
+            raise FoldwiseError("This requires y to be passed, but the target y is None; give one.")
+        outcome, codes = read(y, n)
+        return outcome.with_event(event, threshold), codes
+
+    return checked_data(X, encode, **of_rows)
+
+
+def _classifies(model: Any) -> bool:
+    if hasattr(model, "__sklearn_tags__") and is_classifier(model):
+        return True
+    is_declared = getattr(model, "_estimator_type", None) == "classifier"
+    return is_declared or getattr(model, "classes_", None) is not None
