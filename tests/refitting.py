@@ -69,3 +69,8 @@ def assert_shortcut_changes_nothing(estimator, X, y, grid, *, shortcut, rtol=1e-
     if slow.fold_scores is not None:
         np.testing.assert_allclose(fast.fold_scores, slow.fold_scores, rtol=rtol, atol=floor)
     return fast
+
+
+def refits(result):
+    """Count the estimator's fits that gave scores, as against those that checked a shortcut."""
+    return result.plan.fits - result.plan.trials

@@ -173,6 +173,7 @@ def test_the_metric_that_is_shown_does_not_change_the_risks(fit, command, metric
         "assess", "old.csv", "--target", "ill", "--cv", 3, "--metric", metric, "--json"
     )
     assert json.loads(out)["chosen"] == usual.assessment["chosen"]
+    assert json.loads(out)["tuning"]["params"] == usual.about["settings"]
 
 
 @pytest.mark.parametrize(

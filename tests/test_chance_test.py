@@ -13,9 +13,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import foldwise as fw
-from foldwise.data import checked_data
 from foldwise.designs.shuffle import Shuffle
 from foldwise.engine.execution import Execution
+from foldwise.outcomes import data_of
 
 ONE_PASS = "serves all the shuffles"
 MODELS = [
@@ -31,7 +31,7 @@ MODELS = [
 
 
 def shuffle_of(y, **keywords):
-    data = checked_data(np.zeros((len(y), 1)), y, classify=False, **keywords)
+    data = data_of([Ridge()], np.zeros((len(y), 1)), y, **keywords)
     return Shuffle.of(data), data
 
 

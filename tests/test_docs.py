@@ -7,7 +7,8 @@ import pytest
 from matplotlib import pyplot
 
 import foldwise as fw
-from foldwise.engine.planner import FAMILIES
+from foldwise.engine.family import load
+from foldwise.families import FAMILIES
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,5 +41,6 @@ def test_every_public_name_exists_and_is_documented():
 
 
 def test_the_table_of_shortcuts_is_the_planners():
-    table = "\n".join(f"| {each.name} | {each.covers} | {each.method} |" for each in FAMILIES)
+    shortcuts = dict.fromkeys(load(name) for family in FAMILIES for name in family.shortcuts)
+    table = "\n".join(f"| {each.name} | {each.covers} | {each.method} |" for each in shortcuts)
     assert table in (ROOT / "docs" / "shortcuts.md").read_text("utf-8"), table

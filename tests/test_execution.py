@@ -132,7 +132,7 @@ def run_logged(folder, X=X, model=None, **keywords):
 
 def test_checkpoint_is_found_only_by_the_same_work(tmp_path):
     score, fits = run_logged(tmp_path)
-    assert fits == 4 and run_logged(tmp_path, X.copy(), n_jobs=2) == (score, 0)
+    assert fits == 4 and run_logged(tmp_path, X.copy(), n_jobs=2) == (score, 1)  # one is redone
     changed = X.copy()
     changed[7, 1] += 1e-9
     assert run_logged(tmp_path, changed)[1] == 4
@@ -151,14 +151,25 @@ def test_checkpoint_notices_the_users_code(tmp_path):
         "K = 3\ndef f(x): return x * K",
         "K = 2\ndef f(x): return x + K",
     ]
-    assert [run_logged(tmp_path, model=model(each))[1] for each in sources * 2] == [4] * 3 + [0] * 3
+    assert [run_logged(tmp_path, model=model(each))[1] for each in sources * 2] == [4] * 3 + [1] * 3
 
 
-def test_checkpoint_notices_a_class_attribute_typed_at_a_prompt(tmp_path):
-    kinds = [
-        type("Typed", (Logged,), {"shift": shift, "__module__": "__main__"}) for shift in (0, 5, 0)
-    ]
-    assert [run_logged(tmp_path, model=kind())[1] for kind in kinds] == [4, 4, 0]
+class Shifted(Logged):
+    def predict(self, X):
+        return super().predict(X) + (float(os.environ["SHIFT"]) if self.alpha > 1 else 0)
+
+
+def test_checkpoint_notices_what_no_code_shows(tmp_path, monkeypatch):
+    def fits_and_scores(shift):
+        monkeypatch.setenv("SHIFT", shift)
+        FITS.clear()
+        keywords = {"cv": 4, "train": False, "n_jobs": 1}
+        kept = fw.curve(Shifted(), X, y, {"alpha": [1, 2]}, checkpoint=tmp_path, **keywords)
+        fits, anew = len(FITS), fw.curve(Shifted(), X, y, {"alpha": [1, 2]}, **keywords)
+        np.testing.assert_array_equal(kept.scores, anew.scores)
+        return fits
+
+    assert [*map(fits_and_scores, "0505")] == [8, 5, 2, 2]
 
 
 def test_damaged_entries_are_recomputed(tmp_path):
@@ -166,12 +177,12 @@ def test_damaged_entries_are_recomputed(tmp_path):
     entries = [*max(tmp_path.iterdir(), key=lambda each: len([*each.iterdir()])).iterdir()]
     entries[0].write_bytes(entries[0].read_bytes()[:-9])
     entries[1].write_bytes(entries[2].read_bytes())
-    assert run_logged(tmp_path) == (score, 2)
+    assert run_logged(tmp_path) == (score, 3)
 
 
 def test_nested_work_is_kept(tmp_path):
     tuned = fw.Tuned(Logged(), {"alpha": [1, 2]}, cv=2)
-    assert [run_logged(tmp_path, model=tuned)[1] for _ in range(2)] == [20, 0]
+    assert [run_logged(tmp_path, model=tuned)[1] for _ in range(2)] == [20, 5]
 
 
 def test_full_disk_costs_neither_the_result_nor_a_stray_file(tmp_path, monkeypatch):
@@ -223,13 +234,13 @@ def test_stopped_runs_resume_and_may_share_a_folder(tmp_path):
             assert study.stdout.readline() == b"stalled\n"
             study.send_signal(stop)
             assert study.wait(60) != 0
-    assert len([*tmp_path.glob("kept/*/*")]) == 6
+    assert len([*tmp_path.glob("kept/*/*")]) == 4
     with ThreadPoolExecutor() as pool:
         outputs = [
             *pool.map(lambda _: subprocess.check_output(command, cwd=tmp_path).split(), "ab")
         ]
-    assert max(int(fits) for fits, _ in outputs) <= 4 and outputs[0][1] == outputs[1][1]
-    assert len([*tmp_path.glob("kept/*/*")]) == 10
+    assert max(int(fits) for fits, _ in outputs) <= 6 and outputs[0][1] == outputs[1][1]
+    assert len([*tmp_path.glob("kept/*/*")]) == 9
 
 
 def test_fits_that_a_shortcut_hands_back_become_tasks_of_their_own(tmp_path):

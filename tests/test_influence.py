@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import roc_auc_score
 
-from foldwise.data import checked_data
+from foldwise.data import Predictions
+from foldwise.inference import tested as inference
 from foldwise.inference.choose import interval_of
-from foldwise.inference.tested import score_of
-from foldwise.inference.tested import tested_on as predictions_for
-from foldwise.metrics import BUILT_IN, Predictions, Truth
+from foldwise.metrics import BUILT_IN, HeldOut
+from foldwise.outcomes import data_of
 
 RATIOS = [name for name in BUILT_IN if not name.startswith(("r2", "average", "calibration"))]
 
@@ -24,19 +25,27 @@ def case(name, seed, classes=2, n=60, **keywords):
     keywords["sample_weight"] = rng.uniform(0.5, 2, n)
     if metric.needs == "value":
         y = rng.normal(size=n)
-        predicted = Predictions((y + rng.normal(size=n))[None])
+        model, guesses = DummyRegressor(), y + rng.normal(size=n)
     else:
         classes = 2 if name.startswith("calibration") else classes
         y = np.arange(n) % classes
         chances = softmax(np.round(np.eye(classes)[y] + rng.normal(size=(n, classes))), axis=1)
-        predicted = Predictions(chances.argmax(axis=1)[None], chances[None])
-    data = checked_data(np.zeros((n, 1)), y, classify=metric.needs != "value", **keywords)
-    splits = np.arange(n) * 3 // n
-    return predictions_for(metric, Truth.of(data, np.arange(n)), predicted, splits=splits)
+        model, guesses = (
+            DummyClassifier(),
+            chances.argmax(axis=1) if metric.needs == "label" else chances,
+        )
+    data, predicted = (
+        data_of([model], np.zeros((n, 1)), y, **keywords),
+        Predictions({metric.needs: guesses[None]}),
+    )
+    return inference.Tested(
+        metric, HeldOut.of(data, np.arange(n), predicted, np.arange(n) * 3 // n)
+    )
 
 
 def reweighted(tested, factors):
-    return replace(tested, truth=tested.truth._replace(weights=tested.truth.weights * factors))
+    truth = tested.truth._replace(weights=tested.truth.weights * factors)
+    return replace(tested, held_out=tested.held_out._replace(truth=truth))
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -50,7 +59,7 @@ def test_pulls_are_the_derivatives_of_the_score_by_the_weights(name, classes):
     ]
     influence = tested.influence(np.arange(60))
     ends = [
-        score_of(tested.metric, influence.value + h * influence.pulls.mean(axis=0))
+        tested.metric.score_of(influence.value + h * influence.gradients.mean(axis=0))
         for h in (step, -step)
     ]
     np.testing.assert_allclose((ends[0] - ends[1])[::4] / (2 * step), slopes, atol=1e-7)
@@ -61,7 +70,7 @@ def test_the_jackknife_equals_really_leaving_each_group_out(name, seed, classes)
     groups = np.random.default_rng(seed).permutation(60) % 7
     tested = case(name, seed, classes, groups=groups)
     without = [reweighted(tested, groups != group).score for group in range(7)]
-    found = score_of(tested.metric, tested.influence(groups).without_each)
+    found = tested.metric.score_of(tested.influence(groups).without_each)
     np.testing.assert_allclose(found, without, atol=1e-12)
 
 
@@ -69,8 +78,11 @@ def test_delongs_variance_equals_proc():
     y = 1 * (np.arange(60) % 4 == 0)
     scores = np.round(y + np.random.default_rng(4).normal(size=60), 1)
     chances = expit(np.column_stack([-scores, scores]))
-    truth = Truth.of(checked_data(scores[:, None], y, classify=True), np.arange(60))
-    tested = predictions_for(BUILT_IN["auc"], truth, Predictions(y[None], chances[None]))
+    data, predicted = (
+        data_of([DummyClassifier()], scores[:, None], y),
+        Predictions(ranking=chances[None]),
+    )
+    tested = inference.Tested(BUILT_IN["auc"], HeldOut.of(data, np.arange(60), predicted))
     assert tested.score == pytest.approx(roc_auc_score(y, scores))
     assert np.sum(tested.by_row.deviations**2) == pytest.approx(
         0.00831818359966508, rel=1e-12
@@ -87,12 +99,6 @@ def test_the_unit_of_the_weights_changes_no_interval(name, seed, unit):
 @given(st.sampled_from(list(BUILT_IN)), st.integers(0, 9999))
 def test_rows_without_weight_count_as_absent(name, seed):
     tested, kept = case(name, seed), np.arange(60) % 5 > 0
-    fewer = predictions_for(
-        tested.metric,
-        tested.truth.take(kept),
-        tested.predictions.take(kept),
-        tested.rows[kept],
-        tested.splits[kept],
-    )
+    fewer = inference.Tested(tested.metric, tested.held_out.take(kept))
     zeroed, dropped = interval_of(reweighted(tested, kept), 0.95), interval_of(fewer, 0.95)
     assert (zeroed.low, zeroed.high) == pytest.approx((dropped.low, dropped.high), rel=1e-6)

@@ -18,9 +18,9 @@ from sklearn.tree import DecisionTreeClassifier
 from statsmodels.stats.proportion import proportion_confint
 
 import foldwise as fw
-from foldwise.data import checked_data
 from foldwise.designs.fold_pairs import FoldPairs
 from foldwise.metrics import BUILT_IN
+from foldwise.outcomes import data_of
 
 OF_VALUES = [name for name, metric in BUILT_IN.items() if metric.needs == "value"]
 OF_CLASSES = [name for name in BUILT_IN if name not in OF_VALUES]
@@ -85,7 +85,7 @@ def test_columns_are_counted_where_they_reach_the_model():
 def test_bates_equals_a_plain_nested_loop():
     (X, y), k = linear(20, 2), 10
     inner, outer, misses = [], [], []
-    for each in FoldPairs(k, 10).apply(checked_data(X, y, classify=False), 0).rounds:
+    for each in FoldPairs(k, 10).apply(data_of([Ridge()], X, y), 0).rounds:
 
         def losses(tested, other, folds=each.labels):
             design, train = np.c_[np.ones(20), X], (folds != tested) & (folds != other)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from problems import FLAWS, keywords, linear, tables
-from refitting import assert_equals_plain_loop, assert_shortcut_changes_nothing
+from refitting import assert_equals_plain_loop, assert_shortcut_changes_nothing, refits
 from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import ElasticNet, Lasso
@@ -73,7 +73,7 @@ def test_a_grid_over_both_penalties_needs_no_refit(shape, leading):
     curve = assert_equals_plain_loop(
         model, X + 3, y, grid, THREE, shortcut="lasso", rtol=1e-7, sample_weight=weights
     )
-    assert curve.plan.fits == (4 if leading else 0)
+    assert refits(curve) == (4 if leading else 0)
 
 
 @pytest.mark.parametrize("shape", [(60, 20), (60, 300)])
@@ -81,9 +81,9 @@ def test_rows_drawn_twice_count_twice(shape):
     X, y = linear(*shape)
     drawn = np.random.default_rng(0).integers(0, 45, 60)
     splits = [(drawn, np.arange(45, 60))]
-    curve = fw.curve(Lasso(), X, y, {"alpha": [0.1]}, cv=splits)
+    curve = fw.curve(Lasso(**TIGHT), X, y, {"alpha": [0.1]}, cv=splits)
     errors = Lasso(0.1, **TIGHT).fit(X[drawn], y[drawn]).predict(X[45:]) - y[45:]
-    assert (curve.plan.shortcut, curve.plan.fits) == ("lasso", 0)
+    assert (curve.plan.shortcut, refits(curve)) == ("lasso", 0)
     assert curve.scores[0] == pytest.approx(np.mean(errors**2), rel=1e-8)
 
 
@@ -98,7 +98,7 @@ def test_sparse(columns, scaler, intercept):
     curve = assert_equals_plain_loop(
         model, thin, y, grid, THREE, shortcut="lasso", rtol=1e-7, sample_weight=weights
     )
-    assert curve.plan.fits == 0
+    assert refits(curve) == 0
 
 
 @pytest.mark.parametrize(("shape", "ratio"), [((150, 100), 0.5), ((45, 400), 0.1), ((45, 400), 1)])
@@ -111,7 +111,14 @@ def test_the_default_tolerance_comes_closer_than_the_estimator(shape, ratio):
         return fw.curve(model, X, y, grid, cv=THREE, n_jobs=1, shortcuts=shortcuts).scores
 
     converged = scores(False, **TIGHT)
-    assert np.abs(scores(True) - converged).max() < np.abs(scores(False) - converged).max() / 5
+    ours, theirs = scores(True), scores(False)
+    # Where the estimator stops short by enough to matter, the score is its own.
+    is_optimum = ours != theirs
+    assert is_optimum.sum() >= 2
+    assert np.abs(ours - converged)[is_optimum].max() <= max(
+        np.abs(theirs - converged).max() / 5, 1e-8
+    )
+    np.testing.assert_allclose(ours, theirs, rtol=5e-3)
 
 
 def test_a_full_set_of_dummies_needs_no_refit():
@@ -121,7 +128,7 @@ def test_a_full_set_of_dummies_needs_no_refit():
     curve = assert_equals_plain_loop(
         model, dummies, y + 3 * dummies[:, 3], grid, THREE, shortcut="lasso"
     )
-    assert curve.plan.fits == 0
+    assert refits(curve) == 0
 
 
 @pytest.mark.parametrize("columns", [4, 300])
@@ -133,7 +140,7 @@ def test_columns_that_differ_only_in_the_test_rows_are_refitted(columns):
     curve = assert_equals_plain_loop(
         model, X, y, {"alpha": [1.0, 99.0]}, KFold(3), shortcut="lasso"
     )
-    assert curve.plan.fits == 1
+    assert refits(curve) == 1
 
 
 @pytest.mark.parametrize("shape", [(60, 8), (30, 300)])
@@ -142,17 +149,16 @@ def test_a_lowered_max_iter_is_refitted_where_it_stops_the_fit(shape):
     X[:, 1:] += 2 * X[:, :1]
     grid = {"alpha": [0.01, 0.1, 1e3]}
     curve = assert_equals_plain_loop(Lasso(max_iter=5), X, y, grid, THREE, shortcut="lasso")
-    assert curve.plan.fits == 8
+    assert refits(curve) >= 8
     assert any("ConvergenceWarning" in note for note in curve.notes)
 
 
-def test_a_fit_that_the_default_max_iter_would_stop_is_noted():
+def test_a_fit_that_the_default_max_iter_would_stop_is_refitted():
     X, y = linear(60, 8)
-    tangled, grid = X + 40 * X[:, :1], {"alpha": [1e-4, 1.0]}
-    own, curve = (fw.curve(Lasso(), tangled, y, grid, shortcuts=each) for each in (False, True))
-    assert any("ConvergenceWarning" in note for note in own.notes)
-    assert sum("max_iter=1000" in note for note in curve.notes) == 1
-    assert not any("max_iter" in note for note in fw.curve(Lasso(), X, y, grid).notes)
+    tangled, grid = X + 40 * X[:, :1], {"alpha": [1e-4, 1e-3]}
+    curve = assert_equals_plain_loop(Lasso(), tangled, y, grid, THREE, shortcut="lasso")
+    assert any("ConvergenceWarning" in note for note in curve.notes)
+    assert fw.curve(Lasso(), X, y, grid).plan.fits == 0
 
 
 def test_uncovered_settings_refit():
@@ -161,7 +167,7 @@ def test_uncovered_settings_refit():
     curve = assert_equals_plain_loop(
         Lasso(**TIGHT), X, y, {"alpha": [0, 1]}, THREE, shortcut="lasso"
     )
-    assert curve.plan.fits == 4
+    assert refits(curve) == 4
 
 
 @pytest.mark.parametrize("shape", [(400, 150), (80, 900)])

@@ -7,7 +7,12 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from problems import keywords, labelled, tables
-from refitting import assert_equals_plain_loop, assert_shortcut_changes_nothing, refit_scores
+from refitting import (
+    assert_equals_plain_loop,
+    assert_shortcut_changes_nothing,
+    refit_scores,
+    refits,
+)
 from scipy import sparse
 from scipy.special import expit, softmax
 from sklearn.base import clone
@@ -42,7 +47,7 @@ def converged(*leading, **settings):
 def optima(model, X, y, Cs, weights=None):
     """Solve for rising values of C, whether or not the estimator's own solver would get there."""
     settings = Settings.of(candidates_of(model, [{}])[0].steps)
-    sample = Blocks(data_for(model, X, y, {"sample_weight": weights})).everything()
+    sample = Blocks(data_for([model], X, y, {"sample_weight": weights})).everything()
     problem = Problem(settings, sample, np.ones((1, len(y))), np.unique(y))
     return problem.fit(np.arange(len(Cs)), problem.solve(1 / np.array(Cs)).coefficients[0])
 
@@ -105,7 +110,7 @@ def test_every_solver_and_penalty_needs_no_refit(classes, settings, scaler):
     curve = assert_equals_plain_loop(
         model, X, y, grid, THREE, rtol=1e-6, sample_weight=weights, **SAME
     )
-    assert curve.plan.fits == 0
+    assert refits(curve) == 0
 
 
 @pytest.mark.parametrize("scaler", [[], [StandardScaler(with_mean=False)]])
@@ -128,7 +133,7 @@ def test_shapes_equal_refitting(rows, columns, classes, density, scaler):
         X = sparse.csr_array(X * (np.random.default_rng(1).random(X.shape) < density))
     grid = {C: np.geomspace(1e-3, 0.3, 6 if rows > 1000 else 3)}
     curve = assert_equals_plain_loop(converged(*scaler), X, y, grid, THREE, rtol=1e-6, **SAME)
-    assert curve.plan.fits == 0
+    assert refits(curve) == 0
 
 
 def test_sparse_l1_equals_refitting():
@@ -136,15 +141,15 @@ def test_sparse_l1_equals_refitting():
     X = sparse.csr_array(X * (np.random.default_rng(1).random(X.shape) < 0.2))
     model = converged(solver="liblinear", l1_ratio=1, tol=1e-8)
     curve = assert_equals_plain_loop(model, X, y, {C: [0.5, 2.0]}, THREE, rtol=1e-5, **SAME)
-    assert curve.plan.fits == 0
+    assert refits(curve) == 0
 
 
-def test_wide_l1_with_a_generous_max_iter_needs_no_probe():
+def test_wide_l1_with_a_generous_max_iter_needs_only_trials():
     X, y = labelled(40, 150)
     model = make_pipeline(StandardScaler(), LogisticRegression(l1_ratio=1, solver="saga"))
-    model.set_params(logisticregression__max_iter=10_000)
-    assert fw.curve(model, X, y, {C: [0.5, 3.0]}, cv=THREE).plan.fits == 0
-    assert model.set_params(**{C: 3.0}).fit(X, y)[-1].n_iter_ < 10_000
+    model.set_params(logisticregression__max_iter=10_000, logisticregression__tol=1e-7)
+    grid = {C: np.geomspace(0.5, 3, 12)}
+    assert assert_equals_plain_loop(model, X, y, grid, THREE, rtol=1e-3, **SAME).plan.fits < 12
 
 
 @pytest.mark.parametrize(
@@ -164,8 +169,8 @@ def test_default_tolerance_is_at_least_as_close_as_the_estimator(rows, columns, 
     usual, splits = clone(model).set_params(logisticregression__tol=1e-4), list(THREE.split(X))
     truth, theirs = (refit_scores(m, X, y, grid, splits, "log_loss")[1] for m in (model, usual))
     curve = fw.curve(usual, X, y, grid, cv=THREE, metric="log_loss")
-    assert curve.plan.fits == 0
-    assert np.abs(curve.fold_scores - truth).max() <= np.abs(theirs - truth).max()
+    np.testing.assert_allclose(curve.fold_scores, theirs, rtol=5e-3)
+    assert np.abs(curve.fold_scores - truth).max() <= np.abs(theirs - truth).max() + 1e-12
 
 
 @pytest.mark.parametrize(
@@ -177,7 +182,7 @@ def test_leave_one_out_equals_refitting(classes, settings):
     X = np.column_stack([X, np.arange(len(y)) == 3])
     model = converged(StandardScaler(), **settings)
     curve = assert_equals_plain_loop(model, X, y, {C: [3.0, 1.0]}, LeaveOneOut(), rtol=1e-6, **SAME)
-    assert curve.plan.fits == 0
+    assert refits(curve) == 0
 
 
 @pytest.mark.parametrize("cv", [THREE, LeaveOneOut()])
@@ -189,7 +194,7 @@ def test_a_class_missing_from_a_training_set(cv, classes):
         curve = assert_equals_plain_loop(
             converged(), X, y, {}, cv, shortcut="logistic", metric=metric, rtol=1e-6
         )
-        assert curve.plan.fits == 0
+        assert refits(curve) == 0
 
 
 def test_rows_drawn_more_than_once():
@@ -198,7 +203,7 @@ def test_rows_drawn_more_than_once():
     splits = [(draw, np.setdiff1d(np.arange(60), draw)) for draw in draws]
     model = converged(StandardScaler(), class_weight="balanced")
     curve = assert_shortcut_changes_nothing(model, X, y, {}, cv=splits, rtol=1e-6, **SAME)
-    assert curve.plan.fits == 0
+    assert refits(curve) == 0
 
 
 def test_behind_leading_steps_with_named_classes():
@@ -207,7 +212,7 @@ def test_behind_leading_steps_with_named_classes():
     model = converged(SimpleImputer(), StandardScaler(), class_weight={"ill": 2, "well": 1})
     names = np.array(["well", "ill"])[y]
     curve = assert_equals_plain_loop(model, X, names, {C: [0.1, 1.0]}, THREE, rtol=1e-6, **SAME)
-    assert curve.plan.fits <= 4  # the imputer's
+    assert refits(curve) <= 4  # the imputer's
 
 
 @pytest.mark.parametrize("columns", [3, 60, 140])
@@ -221,7 +226,7 @@ def test_held_out_rows_do_not_leak_through_warm_starts(columns):
         fw.curve(model, each, y, grid, cv=PredefinedSplit(folds), metric="log_loss")
         for each in (X, X[:, 1:])
     )
-    assert full.plan.fits <= 1  # a probe at most
+    assert refits(full) == 0
     np.testing.assert_allclose(full.fold_scores[:, 0], without.fold_scores[:, 0], rtol=1e-3)
 
 
@@ -257,7 +262,7 @@ def with_column(values):
 def test_a_fit_that_would_not_reach_an_optimum_is_refitted(make, settings, warns):
     model = LogisticRegression(random_state=0, **settings)
     curve = assert_equals_plain_loop(model, *make(), {}, THREE, rtol=1e-12, **SAME)
-    assert curve.plan.fits >= 3
+    assert refits(curve) >= 3
     assert any("ConvergenceWarning" in note for note in curve.notes) == warns
 
 

@@ -7,9 +7,9 @@ from sklearn.model_selection import PredefinedSplit, permutation_test_score
 import foldwise as fw
 from benchmarks.race import Race
 from benchmarks.workloads import workload
-from foldwise.data import checked_data
 from foldwise.designs.shuffle import Shuffle
 from foldwise.engine.execution import Execution
+from foldwise.outcomes import data_of
 
 DRAWS = 999
 
@@ -27,7 +27,7 @@ class Replay(np.random.RandomState):
 
 def races():
     X, y, folds = workload(1_000, 30)
-    shuffle = Shuffle.of(checked_data(X, y, classify=False))
+    shuffle = Shuffle.of(data_of([Ridge()], X, y))
     orders = [shuffle.sources(Execution().seed_for(draw)) for draw in range(DRAWS)]
 
     def ours():

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,7 +17,8 @@ class Log:
     """What happened during a piece of work, besides its result."""
 
     notes: list[str] = field(default_factory=list)
-    refits: int = 0  # fits that a shortcut handed back to the estimator
+    # Fits that the plan did not foresee: "refits" in a shortcut's place, and "trials" to check it.
+    fits: Counter[str] = field(default_factory=Counter)
 
 
 _log: ContextVar[Log | None] = ContextVar("log", default=None)
@@ -29,10 +31,10 @@ def note(sentence: str) -> None:
         log.notes.append(sentence)
 
 
-def count_refits(count: int) -> None:
+def count_fits(**counts: int) -> None:
     """Record fits that the plan did not foresee."""
     if (log := _log.get()) is not None:
-        log.refits += count
+        log.fits.update(counts)
 
 
 def distinct(notes: Iterable[str]) -> tuple[str, ...]:

@@ -3,11 +3,12 @@
 The pieces never depend on the number of threads, so neither do the results.
 """
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import lru_cache
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -44,7 +45,13 @@ class ProcessWide:
 
 _native_limit = ProcessWide()
 _allowed: ContextVar[int | None] = ContextVar("allowed", default=None)
-_native_pools = cache(ThreadpoolController)
+_for_a_fit: ContextVar[int | None] = ContextVar("for_a_fit", default=None)
+
+
+@lru_cache(1)
+def _native_pools(modules: int) -> ThreadpoolController:
+    """Look again after any import, which may have brought a pool of its own."""
+    return ThreadpoolController()
 
 
 def allowed() -> int | None:
@@ -52,15 +59,21 @@ def allowed() -> int | None:
     return _allowed.get()
 
 
+def for_a_fit() -> int | None:
+    """Return how many threads an estimator may start, or None if that is up to it."""
+    return _for_a_fit.get()
+
+
 @contextmanager
-def using(cores: int, native: int = 1) -> Iterator[None]:
-    """Allow `spread` this many cores, and BLAS and OpenMP `native` threads."""
-    token = _allowed.set(cores)
+def using(cores: int, native: int = 1, fit: int | None = 1) -> Iterator[None]:
+    """Allow `spread` this many cores, BLAS and OpenMP `native` threads, and an estimator `fit`."""
+    tokens = _allowed.set(cores), _for_a_fit.set(fit)
     try:
-        with _native_limit.held(lambda: _native_pools().limit(limits=native)):
+        with _native_limit.held(lambda: _native_pools(len(sys.modules)).limit(limits=native)):
             yield
     finally:
-        _allowed.reset(token)
+        _allowed.reset(tokens[0])
+        _for_a_fit.reset(tokens[1])
 
 
 def spread(function: Callable[[Item], Value], items: Sequence[Item], work: float) -> list[Value]:

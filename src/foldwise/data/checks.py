@@ -1,6 +1,7 @@
 """Turns what the user passed into `Data`, or says why it can't be used."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 from foldwise.data.columns import as_column, labelled, numbers, time_codes
 from foldwise.data.dataset import Data, count_rows
 from foldwise.data.outcome import Outcome
-from foldwise.errors import FoldwiseError, listing
+from foldwise.errors import FoldwiseError
 
 
 def checked_data(
@@ -34,7 +35,7 @@ def checked_data(
         raise FoldwiseError(f"X has {n} sample{'s' * (n != 1)}; give at least two rows.")
     outcome, target = encode(n)
     group_codes, group_labels = (None, None) if groups is None else labelled("groups", groups, n)
-    data = Data(
+    return Data(
         X,
         target,
         outcome,
@@ -45,9 +46,6 @@ def checked_data(
         time=None if time is None else time_codes(time, n),
         params=dict(params or {}),
     )
-    if not data.is_finite:
-        _refuse_infinite(data)
-    return data
 
 
 def checked_predictors(X: Any) -> Any:
@@ -60,14 +58,20 @@ def checked_predictors(X: Any) -> Any:
         return X
     if isinstance(X, np.ma.MaskedArray):
         return np.ma.filled(X.astype(float), np.nan)
-    try:
-        array = np.asarray(X)
-    except ValueError as error:
-        raise FoldwiseError("The rows of X differ in length; give a rectangular table.") from error
+    array = _from_list(X) if isinstance(X, list | tuple) else np.asarray(X)
     if array.ndim == 0:
         raise FoldwiseError(f"X is a {type(X).__name__}; give an array or a frame of predictors.")
-    # NumPy would spell the numbers of a mixed list as text.
-    return np.asarray(X, dtype=object) if array.dtype.kind == "U" else array
+    return array
+
+
+def _from_list(rows: Sequence[Any]) -> np.ndarray:
+    """Keep text and lists of tokens as they are, where NumPy would pad them or refuse."""
+    try:
+        cells = np.array(rows, dtype=object)
+    except ValueError:  # arrays whose shapes differ in a later axis
+        return np.fromiter(rows, object)
+    is_numeric = all(isinstance(each, Number | np.bool_) for each in cells.flat)
+    return np.array(rows) if is_numeric else cells
 
 
 def _weights(sample_weight: Any, n: int) -> np.ndarray:
@@ -79,7 +83,8 @@ def _weights(sample_weight: Any, n: int) -> np.ndarray:
     return weights
 
 
-def _refuse_infinite(data: Data) -> None:
+def infinite_columns(data: Data) -> list[Any]:
+    """List the columns of X that hold an infinity, by name or else by position."""
     X, names = data.X, getattr(data.X, "columns", None)
     if sparse.issparse(X):
         columns = list(np.unique(X.indices[np.isinf(X.data)]))
@@ -90,11 +95,7 @@ def _refuse_infinite(data: Data) -> None:
         columns = [j for j, values in enumerate(each) if _has_infinity(values)]
     else:
         columns = []
-    if columns:
-        where = listing(columns if names is None else (repr(names[int(j)]) for j in columns))
-        raise FoldwiseError(
-            f"X has infinite values in column {where}; replace them or drop those rows."
-        )
+    return [int(j) if names is None else names[int(j)] for j in columns]
 
 
 def _has_infinity(column: Any) -> bool:

@@ -131,15 +131,13 @@ class Data:
             origin=rows if self.origin is None else self.origin[rows],
         )
 
-    def params_for(self, rows: np.ndarray, prefix: str = "") -> dict[str, Any]:
+    def params_for(
+        self, rows: np.ndarray, prefix: str = "", only_of_rows: bool = False
+    ) -> dict[str, Any]:
         """Return the fit parameters of the step named by `prefix`, split with the rows."""
-        return {
-            name.removeprefix(prefix): take_rows(value, rows)
-            if is_per_row(value, self.n)
-            else value
-            for name, value in self.params.items()
-            if name.startswith(prefix)
-        }
+        own = {k.removeprefix(prefix): v for k, v in self.params.items() if k.startswith(prefix)}
+        split = {k: take_rows(v, rows) for k, v in own.items() if is_per_row(v, self.n)}
+        return split if only_of_rows else own | split
 
     def __getstate__(self) -> dict[str, Any]:
         # A cached matrix would travel to workers as a second copy of X.

@@ -26,6 +26,7 @@ class Outcome:
     """How `y` is encoded, asked of a model, balanced in splits and predicted without predictors."""
 
     kind: str  # its name in a sentence, and in tables of what serves each kind
+    model_noun: str  # what predicts it
     point: str  # the response that `predict` gives
     expected: str  # and the one that estimates the mean of `statistics`
     methods: Mapping[str, str]  # an estimator's method for each response
@@ -69,8 +70,7 @@ class Outcome:
         """Return the same outcome with the `event` and the `threshold`, where they are given."""
         if event is not None or threshold is not None:
             raise FoldwiseError(
-                f"event and threshold don't apply to an outcome of {self.kind}; "
-                "drop them, or use a classifier and one column of classes."
+                "event and threshold apply to one column of classes; drop them or use a classifier."
             )
         return self
 
@@ -156,9 +156,11 @@ class Outcome:
     def lacks(self, response: str) -> "MissingResponse":
         """Build the error for a model that can't serve a metric."""
         methods = listing((self.methods[each] for each in self.sources(response)), last="or")
+        what = "threshold" if response == self.point and self.threshold else "The metric"
+        wanted = "probabilities" if "probability" in self.sources(response) else "other predictions"
         return MissingResponse(
-            f"The metric or threshold needs {methods}, which this model doesn't have; choose a "
-            "metric of labels such as 'error', or get probabilities from CalibratedClassifierCV."
+            f"{what} needs {wanted} ({methods}), which this model doesn't give; choose a metric "
+            "of labels such as 'error', with no threshold, or use CalibratedClassifierCV."
         )
 
 

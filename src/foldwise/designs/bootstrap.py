@@ -31,6 +31,7 @@ class Bootstrap(Design):
     random_state: int | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count("draws", self.draws, 1)
 
     def rounds(self, data: Data, rng: np.random.Generator) -> list[Round]:

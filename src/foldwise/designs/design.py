@@ -1,6 +1,7 @@
 """What every design offers, to foldwise and to scikit-learn."""
 
 from collections.abc import Iterator
+from enum import IntEnum
 from typing import Any, cast
 
 import numpy as np
@@ -18,11 +19,24 @@ from foldwise.outcomes import Classes, Numbers
 MOST_CLASSES = 20  # scikit-learn doesn't say whether y holds classes; beyond this, integers count
 
 
+class Seed(IntEnum):
+    """Stands for a seed that wasn't given, since other libraries take None for ever new splits."""
+
+    OF_THE_STUDY = 0
+
+    def __repr__(self) -> str:
+        return "None"
+
+
 class Design(BaseCrossValidator):
     """A way of splitting rows. It also works as `cv=` in scikit-learn."""
 
-    random_state: int | None = None
+    random_state: int | None = Seed.OF_THE_STUDY
     __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    def __post_init__(self) -> None:
+        if self.random_state is None:
+            object.__setattr__(self, "random_state", Seed.OF_THE_STUDY)
 
     def rounds(self, data: Data, rng: np.random.Generator) -> list[Round]:
         """Split the rows, or say why this design can't."""
@@ -45,7 +59,9 @@ class Design(BaseCrossValidator):
         """Split `data`. The design's own `random_state` overrides the study's."""
         check_limit(self.n_rounds, MOST_REPEATS, "repeats", "use fewer")
         check_limit(self.n_rounds * data.n, MOST_LABELS, "rows × repeats", "use fewer repeats")
-        rng = np.random.default_rng(seed if self.random_state is None else self.random_state)
+        rng = np.random.default_rng(
+            seed if self.random_state is Seed.OF_THE_STUDY else self.random_state
+        )
         return Scheme(self, self.rounds(data, rng))
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Any, Any]]:
@@ -83,6 +99,6 @@ def _layout(X: Any, y: Any, groups: Any) -> Data:
         is_whole = target.dtype.kind != "f" or not (target % 1).any()
         if target.dtype.kind in "OUS" or (is_whole and len(labels) <= min(MOST_CLASSES, n / 2)):
             codes, outcome = found, Classes(labels)
-    return Data(
-        X, codes, outcome, groups=None if groups is None else label_codes("groups", groups, n)
-    )
+    units = None if groups is None else label_codes("groups", groups, n)
+    # LightGBM says that there are no groups by putting every row in one.
+    return Data(X, codes, outcome, groups=units if units is not None and units.any() else None)

@@ -16,6 +16,15 @@ from foldwise.designs.rounds import Round, Scheme, rows_of
 from foldwise.errors import FoldwiseError, is_count
 from foldwise.notes import first_sentence, note
 
+_K_FOLDS = (
+    model_selection.KFold,
+    model_selection.StratifiedKFold,
+    model_selection.GroupKFold,
+    model_selection.StratifiedGroupKFold,
+    model_selection.RepeatedKFold,
+    model_selection.RepeatedStratifiedKFold,
+)
+
 
 @dataclass(frozen=True, eq=False)
 class External(Design):
@@ -67,7 +76,8 @@ class External(Design):
         if isinstance(source, model_selection.LeaveOneOut | model_selection.LeaveOneGroupOut):
             return LeaveOneOut()
         k = getattr(source, "cvargs", {}).get("n_splits", getattr(source, "n_splits", None))
-        return AtMostFolds(k) if "KFold" in type(source).__name__ and is_count(k, 2) else None
+        is_k_fold = isinstance(source, _K_FOLDS)
+        return AtMostFolds(k) if is_k_fold and is_count(k, 2) else None
 
 
 def _row_numbers(rows: Any, n: int) -> np.ndarray:

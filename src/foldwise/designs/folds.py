@@ -27,6 +27,7 @@ class Folds(Design):
     random_state: int | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count("The number of folds", self.k, 2)
         check_count("repeats", self.repeats, 1)
 

@@ -27,6 +27,7 @@ class Holdout(Design):
     random_state: int | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_share("The share to test", self.test)
         check_count("repeats", self.repeats, 1)
 

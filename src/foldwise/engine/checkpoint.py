@@ -16,6 +16,7 @@ from foldwise.output import check_writable, whole_file
 _SEAL = hashlib.sha256().digest_size
 _BUILDERS = {
     "builtins": {"range", "slice", "complex"},
+    "collections": {"Counter"},
     "numpy": {"ndarray", "dtype", "_reconstruct", "_frombuffer", "scalar"},
 }
 
@@ -24,8 +25,9 @@ class Checkpoint:
     """The entries of one piece of work. Runs may share a folder, even at the same time."""
 
     def __init__(self, folder: str | Path, work: Any) -> None:
+        self.users_code: set[str] = set()
         try:
-            identity = fingerprint([environment(), work])
+            identity = fingerprint([environment(), work], self.users_code)
         except (pickle.PicklingError, TypeError, ValueError, RecursionError) as error:
             raise FoldwiseError(
                 f"This estimator can't be recognised in a later run ({first_sentence(error)}); "

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from foldwise.engine.checkpoint import Checkpoint
+from foldwise.engine.fingerprint import fingerprint
 from foldwise.engine.progress import Progress
 from foldwise.engine.workers import Workers
 from foldwise.notes import note
@@ -20,6 +21,10 @@ class Task(Protocol):
     @property
     def size(self) -> int:
         """Its steps on the progress bar."""
+
+    @property
+    def path(self) -> int:
+        """What it shares with the tasks that run the same code on other rows."""
 
     def key(self) -> str:
         """Return its name in a checkpoint, which differs from that of any other task."""
@@ -50,17 +55,31 @@ class Execution:
         """Yield `work(task)` in the tasks' order. Final results are kept as soon as they exist."""
         kept = None if self.checkpoint is None else Checkpoint(self.checkpoint, work)
         ready: dict[int, Done] = {}
-        for number, task in enumerate(tasks):
-            if kept is not None and (found := kept.load(task.key())):
-                (ready[number],) = found
-                progress.skip(task.size)
+        keys: list[str] = []
+        if kept is not None:
+            # The user's code may depend on anything. So one task of each path is always done
+            # anew, and the others are looked up under its result.
+            firsts = {task.path: number for number, task in reversed([*enumerate(tasks)])}
+            redone = {number: tasks[number] for number in firsts.values() if kept.users_code}
+            for number, ready[number] in Workers(work, redone, self.n_jobs).results(
+                single_threaded
+            ):
+                progress.advance(tasks[number].size)
+            results_of = {
+                tasks[number].path: fingerprint(done)[:16] for number, done in ready.items()
+            }
+            keys = [results_of.get(task.path, "") + task.key() for task in tasks]
+            for number, task in enumerate(tasks):
+                if number not in ready and (found := kept.load(keys[number])):
+                    (ready[number],) = found
+                    progress.skip(task.size)
         missing = {number: task for number, task in enumerate(tasks) if number not in ready}
         with closing(Workers(work, missing, self.n_jobs).results(single_threaded)) as results:
             for wanted in range(len(tasks)):
                 while wanted not in ready:
                     number, ready[number] = next(results)
                     if kept is not None and is_final(ready[number]):
-                        kept.save(tasks[number].key(), ready[number])
+                        kept.save(keys[number], ready[number])
                     progress.advance(tasks[number].size)
                 yield ready.pop(wanted)
             next(results, None)  # lets the workers finish in good order

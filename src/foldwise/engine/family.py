@@ -27,8 +27,11 @@ class Family:
     selects_columns: bool = False
     keeps_columns: bool = False  # a transformer that gives as many as it gets
     tunes: bool = True  # by its `cv`, if it has one
-    # The fit parameter that is added to raw scores, and the keywords of `predict` that give those.
-    offset: tuple[str, Mapping[str, Any]] | None = None
+    forwards: bool = False  # its methods pass any keyword on to a model inside it
+    offset: str | None = None  # the fit parameter that is added to raw scores
+    raw_scores: Mapping[str, Any] | None = (
+        None  # what `predict` needs for those, if it takes no offset
+    )
 
 
 def kind_of(kind: type) -> str:
@@ -55,8 +58,10 @@ def family_of(kind: type) -> Family:
     return next((known[name] for name in map(kind_of, kind.__mro__) if name in known), Family(""))
 
 
-def parts_of(estimator: Any) -> Iterator[Any]:
+def parts_of(estimator: Any, skipped: Any = ()) -> Iterator[Any]:
     """Yield an estimator and each one inside it, at any depth."""
+    if isinstance(estimator, skipped):
+        return
     if isinstance(estimator, Mapping | list | tuple):  # steps, or a grid
         inside = estimator.values() if isinstance(estimator, Mapping) else estimator
     elif hasattr(estimator, "get_params") and not isinstance(estimator, type):
@@ -65,4 +70,4 @@ def parts_of(estimator: Any) -> Iterator[Any]:
     else:
         return
     for each in inside:
-        yield from parts_of(each)
+        yield from parts_of(each, skipped)

@@ -1,6 +1,7 @@
 """The two interfaces behind every way of fitting: a Path makes Fits, and a Fit predicts."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ class Fit:
 
     candidates: np.ndarray  # positions in the grid
     detail: Any = None  # a small, picklable finding for the study, such as what tuning chose
+    # The candidates whose estimator may stop short of this fit, each with how hard it has it.
+    doubts: Mapping[int, float] = MappingProxyType({})
     tiled = True  # predicts for tiles of rows on threads, at no extra cost
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:

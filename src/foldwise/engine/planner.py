@@ -10,10 +10,12 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from foldwise.data import Data
+from foldwise.data.dataset import is_per_row
 from foldwise.designs import Design
 from foldwise.engine.family import load
 from foldwise.engine.path import Path
 from foldwise.engine.paths.leading import Expanded, Pairwise, Preprocessed
+from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.steps import Candidate, Step, candidates_of, grouped, key_of, takes_weights
@@ -181,10 +183,12 @@ def _check_fittable(steps: Sequence[Step], data: Data) -> None:
                 f"write it as {steps[-1].prefix + name.rpartition('__')[2]!r}."
             )
     model = steps[-1].estimator
-    if steps[-1].kind == "FrozenEstimator":
+    resamples = any(hasattr(part, "fit_resample") for _, part in getattr(model, "steps", ()))
+    of_rows = [name for name, value in data.params.items() if is_per_row(value, data.n)]
+    if resamples and (data.fit_weights is not None or any(map(is_offset, of_rows))):
         raise FoldwiseError(
-            "A frozen model is never refitted, so no row would be held out from it; "
-            "score it on new rows with validate."
+            "A sampler changes the rows, so weights or offsets can't follow them to the fit; "
+            "pass weight_fit=False to weight only the score, or use class_weight and no sampler."
         )
     if data.fit_weights is not None and f"{steps[-1].prefix}sample_weight" in data.params:
         raise FoldwiseError(

@@ -82,6 +82,7 @@ def replicate(
 class _Draw(NamedTuple):
     number: int
     size: int = 1
+    path: int = 0
 
     def key(self) -> str:
         return str(self.number)

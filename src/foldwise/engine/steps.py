@@ -7,11 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from foldwise.engine.family import Family, family_of, kind_of
-from foldwise.errors import unknown
+from foldwise import threads
+from foldwise.engine.family import Family, family_of, kind_of, parts_of
+from foldwise.errors import is_number, unknown
+
+_THREADS = ("n_jobs", "nthread", "num_threads", "n_threads", "thread_count")
 
 
 class Step(NamedTuple):
@@ -65,16 +69,44 @@ class Step(NamedTuple):
         return id(self.estimator), *changes
 
     def build(self, seed: int | None) -> Any:
-        """Return a fresh estimator, with `seed` wherever the user left the seed open."""
-        model = clone(self.estimator)
+        """Return a fresh estimator, with `seed` where the user left it open, and few threads."""
+        model = _fresh(self.estimator)
         if self.changes:
-            model.set_params(**clone(dict(self.changes), safe=False))
-        unseeded = [
-            name
-            for name, value in model.get_params().items()
-            if value is None and name.rpartition("__")[2] == "random_state"
-        ]
-        return model.set_params(**dict.fromkeys(unseeded, seed)) if unseeded else model
+            model.set_params(**{name: _fresh(value) for name, value in self.changes.items()})
+        for part in parts_of(model, skipped=FrozenEstimator):
+            settings, defaults = part.get_params(deep=False), _defaults(part.__class__)
+            changes = (
+                {"random_state": seed}
+                if seed is not None and settings.get("random_state", 0) is None
+                else {}
+            )
+            if (most := threads.for_a_fit()) is not None:
+                changes |= _threads(part, defaults | settings, most)
+            if changes:
+                part.set_params(**changes)
+        return model
+
+
+def _fresh(value: Any) -> Any:
+    """Clone, even an estimator that copies its settings, as CatBoost does its `cat_features`."""
+    try:
+        return clone(value, safe=False)
+    except RuntimeError:
+        if isinstance(value, dict):
+            return {name: _fresh(each) for name, each in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(_fresh, value))
+        return type(value)(**_fresh(value.get_params(deep=False)))
+
+
+def _threads(part: Any, settings: Mapping[str, Any], most: int) -> dict[str, Any]:
+    """Hold an estimator's own threads to `most`, since every worker would start one a core."""
+    # To scikit-learn None means one thread, and to other libraries all.
+    unset = 1 if type(part).__module__.startswith(("sklearn.", "foldwise.")) else 0
+    asked = {name: settings[name] or unset for name in _THREADS if name in settings}
+    return {
+        name: most for name, count in asked.items() if is_number(count) and not 0 < count <= most
+    }
 
 
 class Candidate(NamedTuple):
@@ -114,7 +146,9 @@ def candidates_of(estimator: Any, grid: Sequence[Mapping[str, Any]]) -> list[Can
 
 
 def _steps(estimator: Any, changes: dict[str, Any], prefix: str, checked: set) -> list[Step]:
-    if type(estimator) is not Pipeline or "steps" in changes:
+    # Only the pipeline itself can take `transform_input` through its steps.
+    is_whole = changes.get("transform_input", getattr(estimator, "transform_input", None))
+    if type(estimator) is not Pipeline or "steps" in changes or is_whole:
         for name in changes:
             if (id(estimator), name) not in checked:
                 _check_parameter(estimator, name, prefix, changes)

@@ -1,5 +1,6 @@
 """What a study observes of each fit, and what comes back from the loop."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -37,11 +38,11 @@ class Outcome(Generic[Value]):
     entries: list[Entry[Value]] = field(default_factory=list)
     errors: dict[int, BaseException] = field(default_factory=dict)  # the first, by candidate
     notes: list[str] = field(default_factory=list)
-    refits: int = 0
+    fits: Counter[str] = field(default_factory=Counter)  # as in `notes.Log`
 
     def extend(self, other: "Outcome[Value]") -> None:
         """Add the outcome of later tasks."""
         self.entries += other.entries
         self.errors |= {k: error for k, error in other.errors.items() if k not in self.errors}
         self.notes += [each for each in other.notes if each not in self.notes]
-        self.refits += other.refits
+        self.fits.update(other.fits)

@@ -119,7 +119,7 @@ class Job(Generic[Value]):
                 seen = [self._observe(fit, *split, done.outcome) for fit in fits]
                 if not task.only and (left_out := path.missing_from(seen)):
                     done.left.append((position, left_out))
-        done.outcome.notes, done.outcome.refits = log.notes, log.refits
+        done.outcome.notes, done.outcome.fits = log.notes, log.fits
         return done
 
     def _blocks(self, made: Round) -> Blocks:

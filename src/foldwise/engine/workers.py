@@ -6,7 +6,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures.process import BrokenProcessPool
-from functools import cache
+from functools import cache, partial
 from pickle import PicklingError
 from time import perf_counter, process_time
 from typing import Generic, TypeVar
@@ -83,7 +83,9 @@ class Workers(Generic[Task, Done]):
 
     def _here(self, cores: int, single_threaded: bool) -> Iterator[tuple[int, Done]]:
         global _forgone
-        with threads.using(cores, cores if single_threaded and len(self._pending) == 1 else 1):
+        native = cores if single_threaded and len(self._pending) == 1 else 1
+        # Told to use one core, a study leaves the parallel work to the estimator.
+        with threads.using(cores, native, None if self.n_jobs == 1 else native):
             start, cpu_start, done = perf_counter(), process_time(), 0
             while self._pending:
                 number, task = self._pending.popleft()
@@ -116,8 +118,9 @@ class Workers(Generic[Task, Done]):
         """Prepare the call on the caller's thread, which holds the libraries' settings."""
         streams = get_active_backend()[0].supports_return_generator
         parallel = Parallel(n_jobs, return_as="generator_unordered" if streams else "list")
-        settings, tasks = get_config(), self._pending
-        return lambda: parallel(delayed(_alone)(self.work, *each, settings) for each in list(tasks))
+        share = max(1, count_cores(self.n_jobs) // count_cores(n_jobs))  # few tasks, many cores
+        alone, tasks = partial(delayed(_alone), self.work, get_config(), share), self._pending
+        return lambda: parallel(alone(*each) for each in list(tasks))
 
     def _dispatch(self, start: Callable[[], Iterable[tuple[int, Done]]]) -> None:
         global _forgone
@@ -127,9 +130,9 @@ class Workers(Generic[Task, Done]):
 
 
 def _alone(
-    work: Callable[[Task], Done], number: int, task: Task, settings: dict
+    work: Callable[[Task], Done], settings: dict, share: int, number: int, task: Task
 ) -> tuple[int, Done]:
-    with threads.using(1), config_context(**settings):
+    with threads.using(1, fit=share), config_context(**settings):
         return number, work(task)
 
 

@@ -102,7 +102,6 @@ def descend_columns(
     l2: float,
     tol: float,
     most_sweeps: int,
-    accelerated: bool,
     state: np.ndarray,
     pull: np.ndarray,
 ) -> bool:
@@ -133,7 +132,7 @@ def descend_columns(
             subtract(steps[a], 1.0, slopes)
             for i in range(len(state)):
                 history[a, i] = state[i]
-            if accelerated and a == DEPTH - 1:
+            if a == DEPTH - 1:
                 _extrapolate(history, steps, blend)
                 if _objective(blend, centre, mass, l1, l2) < _objective(
                     state, centre, mass, l1, l2

@@ -1,7 +1,6 @@
 """Elastic-net paths: on a whole Gram matrix, or on a working set that grows until it is optimal."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,10 +60,14 @@ class GramProblem:
         order = np.argsort(np.concatenate(chains))
         return Solved(slopes[order], slack[order], columns)
 
-    def descent_converges(self, l1: float, l2: float, tol: float, sweeps: int) -> bool:
-        """Say whether plain coordinate descent from zero would stop within so many sweeps."""
+    def excess_after_descent(
+        self, optimum: np.ndarray, l1: float, l2: float, tol: float, sweeps: int
+    ) -> float:
+        """Descend from zero, and return the squared distance from `optimum` over its error."""
         slopes = np.zeros(len(self.cross))
-        return bool(descend(self.gram, self.cross, self.total, slopes, l1, l2, tol, sweeps))
+        descend(self.gram, self.cross, self.total, slopes, l1, l2, tol, sweeps)
+        gap, error = slopes - optimum, self.total + optimum @ (self.gram @ optimum - 2 * self.cross)
+        return float(gap @ self.gram @ gap / error) if error > 0 else np.inf
 
     def _trace(self, start: np.ndarray, l1: np.ndarray, l2: np.ndarray, tol: float) -> Solved:
         slopes, slack = np.zeros((2, len(l1), len(start)))
@@ -108,21 +111,6 @@ class WideProblem(GramProblem):
             parts.append(self._descend(start, l1[done:], l2[done:], tol))
         return Solved.join(parts)
 
-    def descent_converges(self, l1: float, l2: float, tol: float, sweeps: int) -> bool:
-        if "_by_columns" in vars(self) or sparse.issparse(self.rows):
-            return (
-                self._by_columns.descend(
-                    np.zeros(len(self.centre)), l1, l2, tol, sweeps, accelerated=False
-                )[0]
-                is not None
-            )
-        # Columns outside the working set come and go in a real descent, which slows it.
-        return super().descent_converges(l1, l2, tol, sweeps // 2)
-
-    @cached_property
-    def _by_columns(self) -> ColumnProblem:
-        return ColumnProblem(self.rows, self.roots, self.centre, self.y)
-
     def _most_active(self, l2: float) -> float:
         """Return the number of slopes beyond which descent on X is the quicker."""
         length = self.rows.size / len(self.centre)  # of a column, without its zeros if sparse
@@ -131,7 +119,8 @@ class WideProblem(GramProblem):
     def _descend(self, start: np.ndarray, l1: np.ndarray, l2: np.ndarray, tol: float) -> Solved:
         whole = np.zeros(len(self.centre))
         whole[self.columns[: len(start)]] = start
-        slopes, slack = self._by_columns.solve(whole, l1, l2, tol)
+        by_columns = ColumnProblem(self.rows, self.roots, self.centre, self.y)
+        slopes, slack = by_columns.solve(whole, l1, l2, tol)
         used = np.flatnonzero(slopes.any(axis=0) | slack.any(axis=0))
         return Solved(slopes[:, used], slack[:, used], used)
 

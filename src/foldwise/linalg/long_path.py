@@ -30,11 +30,11 @@ class ColumnProblem:
         self._arguments = *layout, centre, self.norms, mass, float(y @ y)
 
     def descend(
-        self, start: np.ndarray, l1: float, l2: float, tol: float, sweeps: int, accelerated: bool
+        self, start: np.ndarray, l1: float, l2: float, tol: float
     ) -> tuple[np.ndarray | None, np.ndarray]:
         """Return the slopes, or None if they did not converge, and the pulls."""
         state, pull = np.concatenate([start, self.y - self.rows @ start]), np.empty(len(start))
-        converged = descend_columns(*self._arguments, l1, l2, tol, sweeps, accelerated, state, pull)
+        converged = descend_columns(*self._arguments, l1, l2, tol, MOST_SWEEPS, state, pull)
         return state[: len(start)] if converged else None, pull
 
     def solve(
@@ -43,7 +43,7 @@ class ColumnProblem:
         """Return slopes and slack, as `trace` does, for all columns."""
         slopes, tied = np.full((len(l1), len(start)), np.nan), np.zeros((len(l1), len(start)), bool)
         for c in range(len(l1)):
-            solved, pull = self.descend(start, l1[c], l2[c], tol, MOST_SWEEPS, accelerated=True)
+            solved, pull = self.descend(start, l1[c], l2[c], tol)
             if solved is None:
                 break
             slopes[c] = start = solved

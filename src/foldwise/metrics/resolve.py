@@ -66,7 +66,7 @@ def resolve_metrics(
             raise FoldwiseError(f"Two metrics are called {each.name!r}; name them with fw.Metric.")
         if each.needs not in (*outcome.methods, *outcome.either):
             raise FoldwiseError(
-                f"The metric {each.name!r} doesn't apply to an outcome of {outcome.kind}; "
+                f"The metric {each.name!r} doesn't apply to a {outcome.model_noun}; "
                 f"choose one such as {outcome.default_metrics[-1]!r}."
             )
     for response in (outcome.point, *(each.needs for each in metrics.values())):
@@ -103,7 +103,7 @@ def _built_in_for(scorer: Scorer, outcome: Outcome) -> Metric:
     if twin and is_standard and not scorer.keywords and twin.best == scorer.best:
         # A ranking is the same measure of whichever scores the scorer asks for.
         ranks = twin.needs in outcome.either and scorer.needs != outcome.point
-        if (ranks or twin.needs == scorer.needs) and not scorer.takes_logarithms:
+        if ranks or twin.needs == scorer.needs:
             return replace(twin, needs=scorer.needs)
     return scorer
 

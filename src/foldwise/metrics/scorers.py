@@ -17,7 +17,6 @@ class Scorer(Metric):
     """Calls a scorer's function as the scorer would, and tells it of the event."""
 
     keywords: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    takes_logarithms: bool = False
 
     @classmethod
     def of(cls, scorer: Any, name: str, outcome: Outcome) -> "Scorer":
@@ -25,10 +24,15 @@ class Scorer(Metric):
         methods = scorer._response_method
         methods = [methods] if isinstance(methods, str) else list(methods)
         by_method = {method: response for response, method in outcome.methods.items()}
-        sources = tuple(by_method.get(each.replace("_log_", "_"), "decision") for each in methods)
+        sources = tuple(by_method[each] for each in methods if each in by_method)
+        if not sources:
+            raise FoldwiseError(
+                f"The metric {name!r} asks for {methods[0]}, which doesn't apply to a "
+                f"{outcome.model_noun}; choose one such as {outcome.default_metrics[-1]!r}."
+            )
         needs = next((k for k, each in outcome.either.items() if each == sources[:2]), sources[0])
-        best, in_logs = "high" if scorer._sign > 0 else "low", methods[0] == "predict_log_proba"
-        return cls(name, scorer._score_func, needs, best, scorer._kwargs, in_logs)
+        best = "high" if scorer._sign > 0 else "low"
+        return cls(name, scorer._score_func, needs, best, scorer._kwargs)
 
     def on(self, data: Data) -> Metric:
         classes = data.outcome.classes.tolist()
@@ -59,9 +63,7 @@ class Scorer(Metric):
             y, guesses, column = 1 - y, 1 - guesses if is_point else guesses, 0
         if is_point:
             return outcome.decode(y), outcome.decode(guesses), keywords
-        if len(classes) == 2:
-            guesses = guesses[..., column]
-        return outcome.decode(y), np.log(guesses) if self.takes_logarithms else guesses, keywords
+        return outcome.decode(y), guesses[..., column] if len(classes) == 2 else guesses, keywords
 
     def _goes_by_order(self, is_point: bool) -> bool:
         """Say whether the function takes the last class for the event, so that they must swap."""

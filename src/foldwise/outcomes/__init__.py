@@ -49,4 +49,4 @@ def _classifies(model: Any) -> bool:
     if hasattr(model, "__sklearn_tags__") and is_classifier(model):
         return True
     is_declared = getattr(model, "_estimator_type", None) == "classifier"
-    return is_declared or getattr(model, "classes_", None) is not None
+    return is_declared or np.size(getattr(model, "classes_", ())) > 1

@@ -26,6 +26,7 @@ class Classes(Outcome):
     threshold: float | None = None
 
     kind, point, expected, shown = "classes", "label", "probability", ("probability",)
+    model_noun = "classifier"
     methods = {  # noqa: RUF012
         "label": "predict",
         "probability": "predict_proba",

@@ -19,6 +19,7 @@ class Numbers(Outcome):
     """`y` is float64."""
 
     kind, point, expected = "numbers", "value", "value"
+    model_noun = "regressor"
     methods = {"value": "predict"}  # noqa: RUF012
     default_metrics = audit_metrics = ("mse",)
 

@@ -30,13 +30,11 @@ def made_model(
 ) -> tuple[SavedModel, Assessment]:
     """Assess the tuned recipe, and fit what its tuning chose on all rows."""
     study = Study.of(recipe.tuned(), X, problem.y, {**keywords, "predictions": False})
-    if keywords.get("metric") is None:
-        study = study.scored_also_by(study.data.outcome.pick("A saved model", **_PROMISED))
-    elif recipe.knob and recipe.metric:
-        study = study.scored_also_by([recipe.metric])  # under which the assessment gives its choice
+    outcome = study.data.outcome
+    if keywords.get("metric") is None and study.metrics[0].needs == outcome.expected:
+        study = study.scored_also_by(outcome.pick("A saved model", **_PROMISED))
     assessment = assessment_of(study)
-    tunings = [each.tuning for each in assessment.each_metric() if each.tuning]
-    chosen = tunings[0].params if recipe.knob else {}
+    chosen = assessment.tuning.params if recipe.knob and assessment.tuning else {}
     # The same seed as in the assessment, where a tuned model brings its own.
     everything = all_rows_of(study.data, Execution() if chosen else study.options.execution)
     with notes.collecting() as log:

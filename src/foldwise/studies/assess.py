@@ -77,7 +77,9 @@ def assessed(
                 if estimates is not None:
                     evidence = replace(evidence, moved_to=estimates.point_632)
                 interval = interval_of(evidence, options.level, options.interval)
-        was_tuned_for = on_all_rows is not None and on_all_rows.metric == metric.name
+        has_tuning = on_all_rows is not None and (
+            on_all_rows.metric == metric.name or metric is study.metrics[0]
+        )
         return Assessment(
             metric=metric.name,
             n=study.data.n,
@@ -92,11 +94,11 @@ def assessed(
             notes=notes.distinct([*study.notes, *scores.outcome.notes, *log.notes]),
             event=study.data.outcome.event_label,
             chosen=[each.params for each in choices.values()] or None,
-            tuning=_tuning(on_all_rows, metric, score) if was_tuned_for else None,
+            tuning=_tuning(on_all_rows, metric, score) if has_tuning else None,
             bootstrap=estimates,
         )
 
-    plan = Plan.of(paths or study.paths([{}]), scheme, _fits_all_rows(study), scores.outcome.refits)
+    plan = Plan.of(paths or study.paths([{}]), scheme, _fits_all_rows(study), scores.outcome.fits)
     results = [for_metric(metric) for metric in study.metrics]
     if further := sum(each.fits for each in evidences.further):
         reason = f"{plan.reason} The interval took {further:,} of the fits."
@@ -122,6 +124,8 @@ def _choices(scores: Scores) -> dict[int, Choice]:
 
 
 def _tuning(choice: Any, metric: Metric, nested: float) -> Tuning:
+    if choice.metric != metric.name:
+        return Tuning(choice.params, np.nan, np.nan)
     seemed, was = metric.badness(np.array([choice.score, nested]))
     return Tuning(choice.params, choice.score, float(was - seemed))
 
@@ -135,7 +139,8 @@ def predictions_frame(held_out: HeldOut, study: Study) -> pd.DataFrame:
     if study.data.groups is not None:
         codes, labels = study.data.groups[rows], study.data.group_labels
         columns["group"] = codes if labels is None else labels[codes]
-    return pd.DataFrame(columns, copy=False)
+    index = getattr(study.data.X, "index", None)
+    return pd.DataFrame(columns, index[rows] if isinstance(index, pd.Index) else None, copy=False)
 
 
 def _fold_scores(scores: Scores, metric: Metric) -> np.ndarray | None:

@@ -19,7 +19,10 @@ from foldwise.studies.explain import Plan
 
 @dataclass(frozen=True)
 class Tuning:
-    """What tuning on all rows chose, its `score` on that curve, and by how much that flatters."""
+    """What tuning on all rows chose, its `score` on that curve, and by how much that flatters.
+
+    The last two are NaN where tuning went by another metric.
+    """
 
     params: dict[str, Any]
     score: float
@@ -114,6 +117,8 @@ def _bootstrap_summary(results: list[Assessment]) -> Summary:
 
 
 def _optimism(result: Assessment, tuning: Tuning) -> str:
+    if np.isnan(tuning.score):
+        return f"On all rows it chose {settings(tuning.params)}, by a metric of its own."
     gap = number(abs(tuning.optimism), 3)
     verdict = f"{gap} too optimistic" if tuning.optimism > 0 else "no better than the nested score"
     return (

@@ -1,6 +1,9 @@
 """The model without predictors, on a study's own splits."""
 
 from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
 
 from foldwise.data import Data
 from foldwise.data.outcome import Constant
@@ -21,7 +24,11 @@ class _WithoutPredictors(Study):
 
 def without_predictors(data: Data) -> Data:
     """Return the rows as a baseline sees them. A threshold is the model's, not the outcome's."""
-    return replace(data, X=None, outcome=data.outcome.without_threshold(), params={})
+    return replace(data, X=_index_only(data.X), outcome=data.outcome.without_threshold(), params={})
+
+
+def _index_only(X: Any) -> Any:
+    return X.iloc[:, :0] if isinstance(X, pd.DataFrame) else None
 
 
 def best_constant(metric: Metric, data: Data) -> Constant | None:

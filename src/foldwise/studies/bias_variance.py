@@ -135,7 +135,7 @@ def bias_variance(
         best_index=best,
         best=grid[best],
         simpler=flexibility.simpler,
-        plan=simulation.plan_of(repeats, [], trouble.refits),
+        plan=simulation.plan_of(repeats, [], trouble.fits),
         notes=notes.distinct([*simulation.failures(trouble), *log.notes]),
     )
 

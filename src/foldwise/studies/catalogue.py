@@ -129,8 +129,9 @@ def _least_squares() -> LinearRegression:
     return LinearRegression(tol=1e-11)
 
 
-def _logistic(**settings: Any) -> LogisticRegression:
-    return LogisticRegression(max_iter=10_000, **settings)
+def _logistic() -> LogisticRegression:
+    """Ask for the optimum itself, so that no trial fit need check that the solver gets there."""
+    return LogisticRegression(max_iter=1_000_000, tol=1e-8)
 
 
 def _linear(facts: _Facts) -> Recipe:
@@ -164,7 +165,9 @@ def _sparse(facts: _Facts, share: float) -> Recipe:
     largest = facts.emptying_penalty() / share
     if facts.classify:
         values = _rounded(1 / (n * largest * np.geomspace(1, 1e-3 if n > 10 * p else 1e-2, 20)))
-        return facts.scaled(_logistic(l1_ratio=share, solver="saga"), "C", values)
+        return facts.scaled(
+            LogisticRegression(l1_ratio=share, solver="saga", max_iter=10_000), "C", values
+        )
     model = Lasso(max_iter=100_000) if share == 1 else ElasticNet(l1_ratio=share, max_iter=100_000)
     return facts.scaled(
         model, "alpha", _rounded(largest * np.geomspace(1, 1e-3 if n > p else 1e-2, 30))

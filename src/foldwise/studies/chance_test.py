@@ -106,7 +106,7 @@ def chance_test(
                 f"The number of different shuffles is only {np.exp(arrangements):.0f}, "
                 "so the p-value can't be very small."
             )
-    once = Plan.of(paths, study.scheme, False, scores.outcome.refits)
+    once = Plan.of(paths, study.scheme, False, scores.outcome.fits)
     reason = once.reason + " One factorisation a split serves all the shuffles." * is_shared
     plan = Plan(once.shortcut, reason, once.fits * (1 + draws * (not is_shared)))
     remarks = notes.distinct([*study.notes, *scores.outcome.notes, *log.notes])

@@ -154,7 +154,7 @@ def compare_designs(
         best_index=best,
         best=grid[best],
         simpler=flexibility.simpler,
-        plan=simulation.plan_of(repeats, rounds, trouble.refits),
+        plan=simulation.plan_of(repeats, rounds, trouble.fits),
         notes=notes.distinct([*simulation.failures(trouble), *log.notes]),
     )
 

@@ -134,7 +134,7 @@ def curve_of(study: Study, grid: list[dict[str, Any]], simpler: Mapping[str, str
     paths, train = study.paths(grid), study.options.train
     flexibility = Flexibility.of(study.estimator, grid, simpler)
     scores = study.score(paths, study.scoring(), all_rows=train)
-    plan = Plan.of(paths, study.scheme, train, scores.outcome.refits)
+    plan = Plan.of(paths, study.scheme, train, scores.outcome.fits)
     notes = distinct([*study.notes, *failure_notes(scores.errors, grid), *scores.outcome.notes])
 
     def for_metric(metric: Metric) -> Curve:

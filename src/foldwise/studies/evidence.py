@@ -72,7 +72,7 @@ class Evidences:
             scores = study.score(paths, study.scoring(keep=True))
         except ValueError as error:
             raise NoInterval("the model can't be fitted to the rule's own splits") from error
-        self.further.append(Plan.of(paths, scheme, False, scores.outcome.refits))
+        self.further.append(Plan.of(paths, scheme, False, scores.outcome.fits))
         return scores
 
 

@@ -1,5 +1,6 @@
 """What would run, without running it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -15,24 +16,37 @@ from foldwise.studies.study import Study
 
 @dataclass(frozen=True, repr=False)
 class Plan(Result):
-    """The `shortcut` taken (None for refitting), the `reason`, and the estimator's own `fits`."""
+    """The `shortcut` taken (None for refitting), the `reason`, and the estimator's own `fits`.
+
+    Of those, `trials` only checked that the estimator reaches the optimum that the shortcut found.
+    """
 
     shortcut: str | None
     reason: str
     fits: int
+    trials: int = 0
 
     view = "words"
 
     @classmethod
-    def of(cls, paths: Sequence[Path], scheme: Scheme, all_rows: bool, refits: int = 0) -> "Plan":
-        """Describe `paths`. `refits` are the fits that a shortcut handed back as it ran."""
+    def of(
+        cls,
+        paths: Sequence[Path],
+        scheme: Scheme,
+        all_rows: bool,
+        unforeseen: Counter[str] | None = None,
+    ) -> "Plan":
+        """Describe `paths`. A run may have made `unforeseen` fits besides."""
         splits = scheme.n_splits + all_rows
         shortcuts = dict.fromkeys(name for path in paths for name in path.shortcuts())
         reasons = [*dict.fromkeys(reason for path in paths for reason in path.reasons())]
+        refits, trials = (unforeseen[each] if unforeseen else 0 for each in ("refits", "trials"))
+        if trials:
+            reasons.append(f"{trials:,} trial fits checked whether the estimator stops short.")
         if refits:
             reasons.append(f"{refits:,} fits that might not have equalled refitting were refitted.")
-        fits = refits + sum(path.fits(splits) for path in paths)
-        return cls(", ".join(shortcuts) or None, " ".join(reasons), fits)
+        fits = refits + trials + sum(path.fits(splits) for path in paths)
+        return cls(", ".join(shortcuts) or None, " ".join(reasons), fits, trials)
 
     def summary(self) -> Summary:
         route = f"Shortcut: {self.shortcut}" if self.shortcut else "No shortcut"

@@ -1,14 +1,16 @@
 """Words what went wrong when candidates could not be fitted."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from foldwise.data import Data
+from foldwise.data.checks import infinite_columns
 from foldwise.display import settings
 from foldwise.errors import FoldwiseError, listing
 from foldwise.notes import first_sentence
 
-# What scikit-learn says of unusable input, and the same with a remedy.
+# What libraries say of unusable input, and the same with a remedy.
 _REMEDIES = {
     "contains NaN": "X has missing values (NaN), which this estimator can't take; "
     "put an imputer such as SimpleImputer before it in a pipeline.",
@@ -26,19 +28,36 @@ _REMEDIES = {
     "sample_weight; pass weight_fit=False to weight only the score.",
     "fit() got an unexpected keyword": "params has a name that the estimator's fit doesn't take; "
     "correct or drop it.",
+    "setting an array element with a sequence": "The rows of X differ in length, or hold lists; "
+    "give a rectangular table, or start a pipeline with a vectorizer.",
+    "Invalid classes inferred": "XGBoost needs classes numbered from 0, with each of them in every "
+    "training set; encode y with LabelEncoder, and merge rare classes or choose other splits.",
+    "Bad value for num_feature": "X has text in a column that CatBoost takes for numbers; "
+    "name such columns in cat_features.",
+    "but is not in  cat_features": "X has categories that CatBoost takes for numbers; "
+    "name such columns in cat_features.",
+    "cat_features must be integer or string": "CatBoost takes no gaps or fractions in "
+    "cat_features; fill the gaps with a label, and turn those columns into text.",
     "at least one non-zero": "Some training set has no weight at all; choose other splits.",
 }
 
 
 def explained(error: BaseException, data: Data) -> BaseException:
     """Return the error to raise: with a remedy if the input caused it, and else as it is."""
-    if isinstance(error, ValueError | TypeError) and not isinstance(error, FoldwiseError):
-        for symptom, sentence in _REMEDIES.items():
-            if symptom in str(error) and not (data.is_finite and "NaN" in symptom):
-                clearer = FoldwiseError(sentence)
-                clearer.__cause__ = error
-                return clearer
-    return error
+    message = "" if isinstance(error, FoldwiseError) else str(error)
+    remedies = [
+        sentence
+        for symptom, sentence in _REMEDIES.items()
+        if symptom in message and not (data.is_finite and "NaN" in symptom)
+    ]
+    if re.search(r"\binf|NaN|string", message) and (columns := infinite_columns(data)):
+        where = listing(map(repr, columns))
+        remedies = [f"X has infinite values in column {where}; replace them or drop those rows."]
+    if not remedies:
+        return error
+    clearer = FoldwiseError(remedies[0])
+    clearer.__cause__ = error
+    return clearer
 
 
 def failure_notes(

@@ -16,7 +16,7 @@ from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.tasks import all_rows_of
 from foldwise.errors import FoldwiseError, listing, unknown
 from foldwise.metrics import resolve_metrics
-from foldwise.notes import count_refits, note
+from foldwise.notes import count_fits, note
 from foldwise.studies.failures import failure_notes
 from foldwise.studies.grid import Flexibility, best_of
 from foldwise.studies.options import Options
@@ -108,7 +108,7 @@ class Nested(Path):
         scores, metric = study.score(self.paths, study.scoring()), study.metrics[0]
         for sentence in (*failure_notes(scores.errors, self.grid), *scores.outcome.notes):
             note(sentence)
-        count_refits(scores.outcome.refits)
+        count_fits(**scores.outcome.fits)
         pooled = scores.pooled(metric)
         index = best_of(metric.badness(pooled))
         if self.rule == "one_se":

@@ -3,13 +3,20 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn.model_selection import (
+    RepeatedStratifiedKFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    StratifiedShuffleSplit,
+)
 
-from foldwise.data import Data, Predictions
+from foldwise.data import Data, Predictions, take_rows
 from foldwise.designs import Given, Scheme
 from foldwise.designs.external import External
 from foldwise.designs.shuffle import Shuffle, is_stratified, moved_with
 from foldwise.engine.execution import Execution
 from foldwise.engine.path import Path
+from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.run import replicate, run
 from foldwise.engine.scores import Scores
 from foldwise.families.least_squares.many_targets import ManyTargets, Predicting
@@ -20,6 +27,9 @@ from foldwise.studies.study import Study
 
 CELLS_IN_A_PASS = 2**21  # draws × tested rows
 FEWEST_IN_A_PASS = 8
+_STRATIFIED = (
+    StratifiedKFold | StratifiedGroupKFold | StratifiedShuffleSplit | RepeatedStratifiedKFold
+)
 
 
 def null_scores(
@@ -49,7 +59,7 @@ def _what_splits_do(study: Study) -> str:
     if isinstance(design, Given) or not hasattr(source, "split"):
         return "follow" if is_stratified(study.scheme, data) else "stay"
     is_known = type(source).__module__.startswith(("sklearn.", "foldwise."))
-    stratifies = "Stratified" in type(source).__name__ or getattr(source, "stratify", None)
+    stratifies = isinstance(source, _STRATIFIED) or getattr(source, "stratify", None)
     return "stay" if is_known and not stratifies and data.class_codes is None else "redone"
 
 
@@ -78,6 +88,9 @@ class _Draws:
     def alone(self, draw: int, execution: Execution) -> np.ndarray:
         study, sources = self.study, self._sources(draw)
         data = self.shuffle.applied(study.data, sources)
+        # An offset, such as the time at risk, is part of the outcome.
+        moved = {k: take_rows(v, sources) for k, v in data.params.items() if is_offset(k)}
+        data = replace(data, params={**data.params, **moved})
         shuffled = replace(study, data=data, scheme=self._scheme(data, sources))
         scoring = shuffled.scoring()
         outcome = run(self.paths, data, shuffled.scheme.rounds, scoring, execution)

@@ -1,5 +1,6 @@
 """What studies of a known world share: one plan, many draws, and predictions for fresh rows."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypedDict
@@ -44,13 +45,13 @@ class Trouble(NamedTuple):
     """What went wrong in some draws."""
 
     errors: dict[int, BaseException]  # the first, by candidate
-    refits: int
+    fits: Counter[str]
 
     @classmethod
     def total(cls, parts: Sequence["Trouble"]) -> "Trouble":
         """Add up, keeping each candidate's first error."""
         errors = {k: error for part in reversed(parts) for k, error in part.errors.items()}
-        return cls(errors, sum(part.refits for part in parts))
+        return cls(errors, sum((part.fits for part in parts), Counter()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +151,7 @@ class Simulation:
         for sentence in outcome.notes:
             note(sentence)
         self.check_survivors(errors)
-        return Trouble(errors, outcome.refits)
+        return Trouble(errors, outcome.fits)
 
     def check_survivors(self, errors: Mapping[int, BaseException]) -> None:
         """Raise the first error if every candidate has one."""
@@ -167,10 +168,10 @@ class Simulation:
         """Word the candidates' failures."""
         return failure_notes(trouble.errors, self.grid)
 
-    def plan_of(self, repeats: int, rounds: Sequence[Round], refits: int) -> Plan:
+    def plan_of(self, repeats: int, rounds: Sequence[Round], fits: Counter[str]) -> Plan:
         """Describe the work of `repeats` draws, each fitted whole and on the splits of `rounds`."""
         return Plan.of(
-            self.paths, Scheme(Design(), [self._each_of(1), *rounds] * repeats), False, refits
+            self.paths, Scheme(Design(), [self._each_of(1), *rounds] * repeats), False, fits
         )
 
     def _each_of(self, sets: int) -> Round:

@@ -123,7 +123,7 @@ def size_curve(
             change=change,
             more_rows=more_rows,
             verdict=verdict,
-            plan=Plan.of([path], study.scheme, False, scores.outcome.refits),
+            plan=Plan.of([path], study.scheme, False, scores.outcome.fits),
             notes=distinct([*study.notes, *failures, *scores.outcome.notes]),
         )
 

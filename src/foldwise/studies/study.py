@@ -21,6 +21,7 @@ from foldwise.metrics import Metric, resolve_metrics
 from foldwise.outcomes import data_of
 from foldwise.studies.cautions import note_blind_searches, note_unseen_classes
 from foldwise.studies.failures import explained
+from foldwise.studies.leaks import refuse_frozen, refuse_own_rows
 from foldwise.studies.options import ROW_KEYWORDS, Options
 
 Grid = Sequence[Mapping[str, Any]]
@@ -64,12 +65,13 @@ class Study:
         return cls(estimator, data, scheme, metrics, options, tuple(log.notes))
 
     def scored_also_by(self, names: Sequence[str]) -> "Study":
-        """Add those of some built-in metrics that this model and these splits can have."""
+        """Add those of some built-in metrics that every candidate and these splits can have."""
         metrics, models = {each.name: each for each in self.metrics}, models_of(self.estimator)
         for name in names:
             with suppress(FoldwiseError):  # it needs probabilities or a named event
                 (metric,) = resolve_metrics(name, self.data, models)
-                if not _lacks_pairs(metric, self.scheme):
+                is_served = all(self.data.outcome.may_give(each, metric.needs) for each in models)
+                if is_served and not _lacks_pairs(metric, self.scheme):
                     metrics.setdefault(name, metric)
         return replace(self, metrics=list(metrics.values()))
 
@@ -109,6 +111,7 @@ def checked_models(estimator: Any, grid: Grid = ({},)) -> list[Any]:
             f"A {type(estimator).__name__} is not an estimator; give a scikit-learn model first, "
             "then X and y."
         )
+    refuse_frozen([estimator, grid])
     models = models_of(estimator, grid)
     for model in models:
         # A stack has no `predict` until it is fitted, but its tags say what it is.
@@ -122,4 +125,6 @@ def checked_models(estimator: Any, grid: Grid = ({},)) -> list[Any]:
 
 def data_for(models: Sequence[Any], X: Any, y: Any, keywords: Mapping[str, Any]) -> Data:
     """Check the rows for the models' kind of outcome."""
-    return data_of(models, X, y, **{k: keywords[k] for k in ROW_KEYWORDS if k in keywords})
+    data = data_of(models, X, y, **{k: keywords[k] for k in ROW_KEYWORDS if k in keywords})
+    refuse_own_rows(data)
+    return data

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from functools import partial
 from os import PathLike
 from typing import Any, Self
 
@@ -14,10 +15,14 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from foldwise.data import Data, Predictions
 from foldwise.engine.path import Path
-from foldwise.engine.paths.refit import fit_model
+from foldwise.engine.paths.offsets import call
+from foldwise.engine.paths.refit import EstimatorFit, fit_model
 from foldwise.engine.planner import Outer, SelfPlanning, models_of
+from foldwise.engine.sample import Blocks
 from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
+from foldwise.metrics import HeldOut, resolve_metrics
+from foldwise.outcomes import data_of
 from foldwise.studies.curve import curve_of
 from foldwise.studies.grid import Flexibility, expand
 from foldwise.studies.nested import Nested, check_rule
@@ -131,29 +136,38 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self, "best_estimator_")
         return self.best_estimator_
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict with the chosen model, at `threshold` if there is one."""
+    def predict(self, X: Any, **params: Any) -> np.ndarray:
+        """Predict with the chosen model, at `threshold` if there is one. `params`: an offset."""
         if self.threshold is None:
-            return self._best().predict(X)
-        labels = self._outcome.predictions(
-            lambda _: Predictions(probability=self.predict_proba(X)), ["label"]
-        )
-        return self._outcome.decode(labels["label"])
+            return call(self._best(), "predict", X, params)
+        shares = Predictions(probability=self.predict_proba(X, **params))
+        return self._outcome.decode(self._outcome.predictions(lambda _: shares, ["label"])["label"])
 
     @available_if(_offers("predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Any, **params: Any) -> np.ndarray:
         """Return the chosen model's class probabilities."""
-        return self._best().predict_proba(X)
+        return call(self._best(), "predict_proba", X, params)
 
     @available_if(_offers("decision_function"))
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Any, **params: Any) -> np.ndarray:
         """Return the chosen model's decision values."""
-        return self._best().decision_function(X)
+        return call(self._best(), "decision_function", X, params)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return accuracy or R², as scikit-learn's estimators do."""
-        measure = accuracy_score if is_classifier(self) else r2_score
-        return float(measure(y, self.predict(X), sample_weight=sample_weight))
+        """Score by `metric`, negated where less is better, or without one by accuracy or R²."""
+        if self.metric is None:
+            measure = accuracy_score if is_classifier(self) else r2_score
+            return float(measure(y, self.predict(X), sample_weight=sample_weight))
+        keywords = {
+            "event": self.event,
+            "threshold": self.threshold,
+            "sample_weight": sample_weight,
+        }
+        data = data_of([self._best()], X, y, is_fitted=True, **keywords)
+        metric = resolve_metrics(self.metric, data, [self._best()])[0]
+        rows, fit = Blocks(data).everything(), EstimatorFit(np.zeros(1, int), self._best())
+        predicted = data.outcome.predictions(partial(fit.predict, rows), [metric.needs])
+        return -float(metric.badness(metric.score(HeldOut.of(data, rows.rows, predicted)))[0])
 
     @property
     def classes_(self) -> np.ndarray:

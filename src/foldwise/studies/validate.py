@@ -11,6 +11,7 @@ from foldwise import notes
 from foldwise.data import Data
 from foldwise.designs import Design, Round, Scheme
 from foldwise.engine.path import Fit, Path
+from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.paths.refit import EstimatorFit
 from foldwise.engine.sample import Sample
 from foldwise.engine.scores import Scores
@@ -28,8 +29,6 @@ from foldwise.studies.explain import Plan
 from foldwise.studies.options import ROW_KEYWORDS, Keywords, Options
 from foldwise.studies.study import Study
 
-_FOR_FITTING = ("cv", "params")
-
 
 def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Assessment:
     """Score a fitted model on rows that it has never seen, with an interval. Nothing is fitted.
@@ -43,9 +42,9 @@ def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asses
     1.0
     """
     options = replace(Options.of(keywords), n_jobs=1, progress=False, checkpoint=None)
-    for name in _FOR_FITTING:
-        if keywords.get(name) is not None:
-            raise FoldwiseError(f"validate fits nothing, so {name} has no use; drop it.")
+    useless = [name for name in keywords.get("params") or () if not is_offset(name)]
+    for name in useless if keywords.get("cv") is None else ["cv"]:
+        raise FoldwiseError(f"validate fits nothing, so {name} has no use; drop it.")
     with notes.collecting() as log:
         data = _test_data(fitted, X, y, keywords)
     metrics = resolve_metrics(options.metric, data, [fitted])

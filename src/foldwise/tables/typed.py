@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.errors import FoldwiseError
+from foldwise.installing import install_command
 from foldwise.tables.cells import Cells
 from foldwise.tables.header import column_names
 from foldwise.tables.source import Source, check_shape, damaged
@@ -72,8 +73,9 @@ def read_typed(source: Source, expected: Collection[str], format: str) -> Cells:
     try:
         frame = _READERS[format](source)
     except ImportError as error:
+        command = install_command("pyarrow" if format == "Parquet" else "pyreadstat")
         raise FoldwiseError(
-            f'Reading {format} files needs another package; run pip install "foldwise[formats]".'
+            f"Reading {format} files needs another package; run {command}"
         ) from error
     except (FoldwiseError, MemoryError):
         raise

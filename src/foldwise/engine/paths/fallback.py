@@ -12,7 +12,7 @@ from foldwise.engine.path import CandidateFailed
 from foldwise.engine.paths.refit import EstimatorFit, fit_model
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate
-from foldwise.notes import count_refits
+from foldwise.notes import count_fits
 
 
 class Fallback:
@@ -45,7 +45,7 @@ class Fallback:
         """Return the fitted model. Candidates with one `key` differ only in how they predict."""
 
         def fit() -> Any:
-            count_refits(1)
+            count_fits(refits=1)
             return fit_model(member.steps[-1], self.seen(member, self.train))
 
         model = copy(self._once(key, fit))

@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from foldwise.data import Predictions
 from foldwise.engine.path import CandidateFailed, Failed, Fit, Path
+from foldwise.engine.paths.offsets import call
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
 
@@ -43,7 +44,7 @@ def fit_model(step: Step, train: Sample) -> Any:
     if data.fit_weights is not None:
         keywords[weight_keyword(model)] = train.fit_weights
     # Keywords name their step, which a pipeline refuses while it routes them by request.
-    is_named = keywords and isinstance(model, Pipeline)
+    is_named = isinstance(model, Pipeline) and any("__" in name for name in keywords)
     with config_context(enable_metadata_routing=False) if is_named else nullcontext():
         model.fit(train.X(), train.target, **keywords)
     return model
@@ -51,7 +52,7 @@ def fit_model(step: Step, train: Sample) -> Any:
 
 def weight_keyword(model: Any) -> str:
     """Name the keyword that takes weights to the final step of a pipeline's subclass."""
-    if isinstance(model, Pipeline):
+    if isinstance(model, Pipeline) and not getattr(model, "transform_input", None):
         return f"{model.steps[-1][0]}__{weight_keyword(model.steps[-1][1])}"
     return "sample_weight"
 
@@ -66,10 +67,11 @@ class EstimatorFit(Fit):
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
         outcome, predicted = sample.data.outcome, Predictions()
+        of_rows = sample.data.params_for(sample.rows, self.prefix, only_of_rows=True)
         try:
             for response in wanted:
                 if hasattr(self.model, method := outcome.methods[response]):
-                    given = getattr(self.model, method)(sample.X())
+                    given = call(self.model, method, sample.X(), of_rows)
                     predicted[response] = outcome.encode_response(response, given, self.model)[None]
         except Exception as error:
             raise CandidateFailed from error

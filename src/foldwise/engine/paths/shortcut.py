@@ -8,11 +8,12 @@ from scipy import sparse
 
 from foldwise.data import Data, Predictions
 from foldwise.engine.path import Fit, Path
+from foldwise.engine.paths.convergence import confirmed
 from foldwise.engine.paths.leading import Preprocessed
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step, grouped
-from foldwise.notes import count_refits
+from foldwise.notes import count_fits
 from foldwise.threads import spread
 
 
@@ -89,6 +90,15 @@ class Shortcut(Path):
         """Return a fit of all the candidates that predicts each row as if it were left out."""
         return None
 
+    def chains(self, data: Data) -> Sequence[Sequence[Candidate]]:
+        """For an estimator that iterates: the candidates, in runs by the order of their penalty."""
+        return ()
+
+    def is_reached(self, whole: Fit | None, sample: Sample) -> bool:
+        """Say whether the estimator reaches every optimum, given those on all rows."""
+        (fit,) = confirmed(self.chains(sample.data), [whole], [sample], stands_for=len(sample))
+        return fit is not None and len(fit.candidates) == len(self.candidates)
+
     def step_of(self, kind: str) -> Step | None:
         """Return the step of this class, if there is one."""
         return next((step for step in self.steps if step.kind == kind), None)
@@ -107,7 +117,7 @@ class Shortcut(Path):
         return ([] if fit is None else [fit] for fit in self._solved(trains))
 
     def finish(self, train: Sample, left_out: Collection[int]) -> Iterator[Fit]:
-        count_refits(len(left_out))
+        count_fits(refits=len(left_out))
         for path in _refitting_all([each for each in self.members if each.position in left_out]):
             yield from path.fit(train)
 
@@ -116,7 +126,10 @@ class Shortcut(Path):
         return None if fit is None else [fit]
 
     def _solved(self, trains: Sequence[Sample]) -> Iterable[Fit | None]:
-        return [None] * len(trains) if self.obstacle(trains[0].data) else self.solve_each(trains)
+        if self.obstacle(trains[0].data):
+            return [None] * len(trains)
+        fits, chains = self.solve_each(trains), self.chains(trains[0].data)
+        return confirmed(chains, list(fits), trains) if chains else fits
 
     def _completed(self, solved: Fit | None, train: Sample) -> Iterator[Fit]:
         if solved is not None:

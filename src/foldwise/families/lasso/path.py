@@ -16,7 +16,6 @@ from foldwise.errors import is_number
 from foldwise.families.lasso.fit import LassoFit
 from foldwise.families.linear.scaling import SCALER_PARAMETERS, Coordinates, squares
 from foldwise.linalg.moments import Marginals, Moments, Summary
-from foldwise.notes import note
 from foldwise.threads import spread
 
 if TYPE_CHECKING:
@@ -24,7 +23,8 @@ if TYPE_CHECKING:
 
 ALWAYS_GRAM = 256  # columns whose Gram matrix is cheap, however few the rows
 WIDEST_GRAM = 1500
-DEFAULT_MAX_ITER = 1000
+FEW_COLUMNS = 64  # up to which splits differ much, and each is quick to check
+NEAR = 1e-6  # of the squared error: a distance from the optimum that needs no trial
 FINEST_TOL = 1e-12  # rounding hides any further progress
 _SHARED = ("alpha", "fit_intercept", "precompute", "max_iter", "copy_X", "tol", "warm_start")
 
@@ -55,7 +55,7 @@ class Lasso(Shortcut):
         alphas, ratios = self.values_of("alpha") * 1.0, self.values_of("l1_ratio") * 1.0
         self.l1, self.l2 = alphas * ratios, alphas * (1 - ratios)
         falling = np.argsort(-alphas, kind="stable")
-        self.chains = [falling[ratios[falling] == ratio] for ratio in np.unique(ratios)[::-1]]
+        self.runs = [falling[ratios[falling] == ratio] for ratio in np.unique(ratios)[::-1]]
 
     @classmethod
     def objection(cls, steps: Sequence[Step]) -> str | None:
@@ -84,45 +84,36 @@ class Lasso(Shortcut):
         is_centred = self.scaler is not None and self.scaler.get("with_mean")
         return "sparse X can't be centred" if is_centred else None
 
+    def chains(self, data: Data) -> Sequence[Sequence[Candidate]]:
+        return [[self.members[index] for index in run] for run in self.runs]
+
     def prepare(self, train: Sample) -> float:
         is_whole, columns = isinstance(_summary(train), Moments), train.data.matrix.shape[1]
         return (20 + len(self.members)) * columns * (10 * columns if is_whole else 2 * len(train))
 
     def solve_each(self, trains: Sequence[Sample]) -> Iterable[Fit | None]:
-        # The samples are alike, so the first tells whether the estimator would converge.
-        return spread(
-            lambda train: self.solve(train, speaks=train is trains[0]),
-            trains,
-            len(trains) * self.prepare(trains[0]),
-        )
+        # The estimator has it hardest with the fewest rows.
+        hardest, work = min(trains, key=len), len(trains) * self.prepare(trains[0])
+        is_narrow = trains[0].data.matrix.shape[1] <= FEW_COLUMNS
+        fits = spread(lambda train: self.solve(train, is_narrow or train is hardest), trains, work)
+        doubts = {k for fit in fits if fit is not None for k in fit.doubts}
+        for fit in filter(None, fits if doubts else ()):
+            fit.doubts = {k: fit.doubts.get(k, 0) for k in doubts.intersection(fit.candidates)}
+        return fits
 
-    def solve(self, train: Sample, speaks: bool = True) -> Fit | None:
+    def solve(self, train: Sample, is_checked: bool = True) -> Fit | None:
         fitted = _summary(train)
         if not (fitted.mass > 0 and np.isfinite(squares(fitted)).all()):
             return None
         frame = Coordinates.of(train, fitted, self.scaler, self.intercept)
         problem = _problem(train, fitted, frame)
         l1, l2, tol = self.l1 * fitted.mass, self.l2 * fitted.mass, self._own_tol
-        solved = problem.solve_chains(l1, l2, self.chains, tol)
+        solved = problem.solve_chains(l1, l2, self.runs, tol)
         is_sure = np.isfinite(solved.slopes.sum(axis=1))
-        for chain in self.chains:
-            if self.max_iter < DEFAULT_MAX_ITER:
-                # Lowered on purpose, so the model that stops early is the one to score.
-                for index in chain[::-1]:
-                    if self._converges(problem, l1[index], l2[index]):
-                        break
-                    is_sure[index] = False
-            elif speaks and not self._converges(problem, l1[chain[-1]], l2[chain[-1]]):
-                speaks = False
-                note(
-                    f"{self.steps[-1].kind} itself may stop at max_iter={self.max_iter} before it "
-                    "converges at the smallest alpha. These scores are of converged models; raise "
-                    "max_iter so that your own fit is one too."
-                )
         if not is_sure.any():
             return None
         members = [member for member, sure in zip(self.members, is_sure, strict=True) if sure]
-        return LassoFit(
+        fit = LassoFit(
             members,
             solved.slopes[is_sure],
             solved.slack[is_sure],
@@ -130,15 +121,22 @@ class Lasso(Shortcut):
             frame,
             train,
         )
+        for run in self.runs if is_checked else ():
+            last = run[-1]
+            excess = np.inf
+            if isinstance(fitted, Moments) and self.steps[-1].get("selection") == "cyclic":
+                # These are the estimator's very steps, with half of its iterations.
+                limits = l1[last], l2[last], self.tol, self.max_iter // 2
+                excess = problem.excess_after_descent(solved.slopes[last], *limits)
+            if not excess <= NEAR:
+                doubted = self.candidates[run[is_sure[run]]].tolist()
+                fit.doubts = {**fit.doubts, **dict.fromkeys(doubted, excess)}
+        return fit
 
     @property
     def _own_tol(self) -> float:
         """The tolerance for iterating, well inside the estimator's."""
         return max(min(self.tol, 1e-4) / 30, FINEST_TOL)
-
-    def _converges(self, problem: "GramProblem", l1: float, l2: float) -> bool:
-        """Say whether the estimator would converge, with room for other folds and penalties."""
-        return problem.descent_converges(l1, l2, self.tol, self.max_iter // 2)
 
 
 def _summary(train: Sample) -> Summary:

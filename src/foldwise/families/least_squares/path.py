@@ -70,6 +70,12 @@ class LeastSquares(Shortcut):
         is_wide = data.matrix.shape[1] > WIDEST_SPARSE
         return f"X is sparse with more than {WIDEST_SPARSE} columns" if is_wide else None
 
+    def chains(self, data: Data) -> Sequence[Sequence[Candidate]]:
+        is_iterative = sparse.issparse(data.matrix)  # by conjugate gradients
+        return (
+            [[self.members[index] for index in np.argsort(self.penalties)]] if is_iterative else ()
+        )
+
     def _problem(self, train: Sample) -> Problem:
         def pose() -> Problem:
             return Problem(train, self.scaler, self.intercept, self.penalties, self.cutoff)
@@ -91,7 +97,12 @@ class LeastSquares(Shortcut):
         data, p = trains[0].data, trains[0].data.matrix.shape[1]
         weighted = data.fit_weights is not None
         is_small = p < SMALL and len(trains) > 2 and min(map(len, trains)) > p
-        if not is_small or not is_harmless(self.cutoff) or (weighted and self.scaler):
+        if (
+            not is_small
+            or self.chains(data)
+            or not is_harmless(self.cutoff)
+            or (weighted and self.scaler)
+        ):
             return super().solve_each(trains)
         moments = stacked_moments(trains, weighted)
         if not (moments.mass.all() and np.isfinite(moments.spread).all()):
@@ -116,14 +127,19 @@ class LeastSquares(Shortcut):
         problem = self._problem(train)
         if not problem.is_sound:
             return None
-        if (errors := problem.errors_on_own_rows()) is not None:
+        if not self.chains(train.data) and (errors := problem.errors_on_own_rows()) is not None:
             return _KernelFit(self.candidates, problem, errors)
-        return LinearFit.of_trusted(self.candidates, problem.solve(), problem.frame)
+        fit = LinearFit.of_trusted(self.candidates, problem.solve(), problem.frame)
+        if fit is not None and self.chains(train.data):
+            fit.doubts = dict.fromkeys(fit.candidates.tolist(), -len(train))
+        return fit
 
     def solve_left_out(self, sample: Sample) -> Fit | None:
         problem = self._problem(sample)
         formula = left_out_formula(problem) if problem.is_sound else None
-        if formula is None:
+        if formula is None or (
+            self.chains(sample.data) and not self.is_reached(self.solve(sample), sample)
+        ):
             return None
         return LeftOutFit(self, sample, lambda rows: Predictions(value=formula(rows)))
 

@@ -1,6 +1,6 @@
 """Logistic regression, for all the folds and all the values of C together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -14,10 +14,10 @@ from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
 from foldwise.errors import is_number
 from foldwise.families.linear.scaling import SCALER_PARAMETERS
+from foldwise.families.logistic.doubts import doubts_of
 from foldwise.families.logistic.left_out import left_out_formula
 from foldwise.families.logistic.penalty import strength_of
 from foldwise.families.logistic.problem import MOST_CELLS, Problem, Settings
-from foldwise.families.logistic.stopping import reached
 from foldwise.linalg.logistic_path import Solutions
 from foldwise.threads import spread
 
@@ -31,7 +31,7 @@ class Logistic(Shortcut):
     covers = "`LogisticRegression` with any penalty, alone or behind `StandardScaler`"
     method = (
         "Folds share one matrix product, and neighbouring penalties share warm starts and "
-        "Hessians. A fit that max_iter would stop early, or that has no optimum, is refitted."
+        "Hessians. A fit that has no optimum is refitted."
     )
     pattern = "(StandardScaler )?LogisticRegression"
     axes = ("C", "alpha")
@@ -47,12 +47,9 @@ class Logistic(Shortcut):
         super().__init__(members)
         self.settings = Settings.of(self.steps)
         # The distinct values of 1 / C from the largest down, and which of them each candidate has.
-        negated, firsts, self.ranks = np.unique(
-            [-strength_of(each.steps[-1]) for each in members],
-            return_index=True,
-            return_inverse=True,
-        )
-        self.strengths, self.distinct = np.abs(negated), [members[first] for first in firsts]
+        strengths = [-strength_of(each.steps[-1]) for each in members]
+        negated, self.ranks = np.unique_inverse(strengths)
+        self.strengths = np.abs(negated)
 
     @classmethod
     def objection(cls, steps: Sequence[Step]) -> str | None:
@@ -92,6 +89,9 @@ class Logistic(Shortcut):
             return super().obstacle(data)
         return "sparse X can't be centred" if self.settings.centres else None
 
+    def chains(self, data: Data) -> Sequence[Sequence[Candidate]]:
+        return [[self.members[index] for index in np.argsort(self.ranks)]]
+
     def solve(self, train: Sample) -> Fit | None:
         return next(iter(self.solve_each([train])))
 
@@ -129,11 +129,23 @@ class Logistic(Shortcut):
             else 10 * len(groups) * (len(self.strengths) + 2) * data.matrix.size
         )
         for group, (problem, solved) in zip(groups, spread(solve, groups, work), strict=True):
-            trusted = reached(problem, self.distinct, self.strengths, solved)[:, self.ranks]
-            for index, optima, keep in zip(group, solved.coefficients, trusted, strict=True):
-                if keep.any():
-                    fits[index] = problem.fit(self.candidates[keep], optima[self.ranks[keep]])
+            for index, fit in zip(group, self._fits(problem, solved), strict=True):
+                fits[index] = fit
         return fits
+
+    def _fits(self, problem: Problem, solved: Solutions) -> Iterator[Fit | None]:
+        """Yield each set's fit of the candidates that have a clear optimum."""
+        found = np.isfinite(solved.coefficients.sum(axis=2)) & ~problem.is_offset[:, None]
+        doubts = doubts_of(problem, self.strengths, solved)[:, self.ranks]
+        for optima, kept, hardness in zip(
+            solved.coefficients, found[:, self.ranks], doubts, strict=True
+        ):
+            fit = (
+                problem.fit(self.candidates[kept], optima[self.ranks[kept]]) if kept.any() else None
+            )
+            if fit is not None and (hard := kept & (hardness > 1)).any():
+                fit.doubts = dict(zip(self.candidates[hard].tolist(), hardness[hard], strict=True))
+            yield fit
 
     @np.errstate(all="ignore")
     def solve_left_out(self, sample: Sample) -> Fit | None:
@@ -142,7 +154,7 @@ class Logistic(Shortcut):
             return None
         problem = Problem(self.settings, sample, np.ones((1, len(sample))), classes)
         whole = problem.solve(self.strengths)
-        if not reached(problem, self.distinct, self.strengths, whole, len(sample)).all():
+        if not self.is_reached(next(self._fits(problem, whole)), sample):
             return None
         formula = left_out_formula(problem, self.strengths, whole.coefficients[0], self.ranks)
         return LeftOutFit(self, sample, formula)

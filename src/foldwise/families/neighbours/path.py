@@ -24,7 +24,7 @@ from foldwise.families.neighbours.search import (
     over_pieces,
 )
 from foldwise.families.neighbours.vote import vote
-from foldwise.notes import count_refits
+from foldwise.notes import count_fits
 
 POWERS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
 SINGLE_EPSILON = float(np.finfo(np.float32).eps)
@@ -135,7 +135,7 @@ class NearestNeighbours(Shortcut):
         if fits is None:
             return None
         large = list(compress(self.members, self.sizes >= len(sample)))
-        count_refits(len(large))
+        count_fits(refits=len(large))
         one_less = sample.select(sample.rows[1:])
         return [*fits, *(fit for member in large for fit in refitting(member).fit(one_less))]
 

@@ -32,7 +32,7 @@ def credible(terms: Terms, level: float) -> Bounded:
 def _as_bayesian(terms: Terms) -> BayesianLinear:
     """Return the model whose posterior mean is the user's fit."""
     step = terms.steps[0]
-    remedy = "use the confidence or bootstrap method"
+    remedy = "it is for linear regression, so use the confidence or bootstrap method"
     terms.data.outcome.require("The credible method", "numbers", remedy=remedy)
     if step.kind == "BayesianLinear":
         return step.build(None)

@@ -96,11 +96,7 @@ class Entrants:
             {"model": [steps[i]]} | {f"model__{i}__{k}": values for k, values in each.grid.items()}
             for i, each in enumerate(recipes)
         ]
-        least_able = min(
-            steps,
-            key=lambda each: (hasattr(each, "predict_proba"), hasattr(each, "decision_function")),
-        )
-        return Tuned(Pipeline([("model", least_able)]), grids, **keywords)
+        return Tuned(Pipeline([("model", steps[0])]), grids, **keywords)
 
     def choice(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """Turn what the chooser picked into the model's name and its knob's value."""

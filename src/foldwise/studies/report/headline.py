@@ -46,9 +46,8 @@ class Headline:
         baseline = baselines[study.metrics[0].name]
         assessment = _in_plain_names(assessed(study, scores, baselines), entrants)
         choice = {"model": next(iter(entrants.recipes))}
-        for each in assessment.each_metric():
-            if each.tuning is not None and assessment.chosen:
-                choice = each.tuning.params
+        if assessment.tuning is not None and assessment.chosen:
+            choice = assessment.tuning.params
         difference = _against_baseline(study, scores, baseline, assessment)
         verdict = "untested" if difference.interval is None else "unclear"
         if difference.p_value < 1 - study.options.level:

@@ -101,7 +101,8 @@ class _Work:
         tuning = {"cv": inner, "random_state": self.seed}
         chooser = self.entrants.chooser()
         named = resolve_metrics(self.wanted_metric, data, models_of(chooser))
-        metrics = with_customary_metrics(Study(chooser, data, scheme, named, Options())).metrics
+        study = with_customary_metrics(Study(chooser, data, scheme, named, Options()))
+        metrics = study.metrics
         self.keywords: dict[str, Any] = dict(keywords) | {
             "cv": scheme.design,
             "metric": metrics[0],

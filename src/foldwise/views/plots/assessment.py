@@ -44,7 +44,7 @@ def draw(assessment: Assessment, ax: Axes) -> None:
         ("Training rows", assessment.train_score, "s"),
         ("No predictors", assessment.baseline, "D"),
     ]
-    if (tuning := assessment.tuning) is not None:
+    if (tuning := assessment.tuning) is not None and not np.isnan(tuning.score):
         others.insert(0, ("Chosen on the curve", tuning.score, "v"))
     if (estimates := assessment.bootstrap) is not None:
         others[:0] = [

@@ -1,0 +1,57 @@
+"""Finds the fits that are not plainly easy for the estimator's own solver."""
+
+import numpy as np
+
+from foldwise.families.logistic.problem import Problem
+from foldwise.linalg.logistic_path import Solutions
+
+STEEPEST = 1e3  # curvature, past which a column counts as unscaled
+FLAT = 1e-11  # of the steepest curvature: a redundant direction, along which no solver need move
+CLOSE = 1e-5  # the excess loss that `tol` may leave
+
+
+def doubts_of(problem: Problem, strengths: np.ndarray, solved: Solutions) -> np.ndarray:
+    """Return how hard each set and penalty is (s, c). Up to 1, no trial is needed.
+
+    Easy means a smooth penalty and a solver without chance in it, on a bowl that is round for the
+    estimator's `max_iter` and steep for its `tol`.
+    """
+    settings = problem.settings
+    ridge = strengths / problem.masses
+    if settings.l1_ratio or settings.solver in ("sag", "saga"):
+        return 2 + 1 / (1 + ridge)
+    heaviest = problem.weights.max(axis=1, keepdims=True) * problem.sizes / problem.masses
+    # These bounds save the eigenvalues. The intercept has no penalty to curve it.
+    most = problem.magnitudes.sum(axis=1, keepdims=True) / 2 * heaviest + ridge
+    doubts = _hardness(problem, np.minimum(ridge, 0.01), most)
+    ranks = np.flatnonzero((doubts > 1).any(axis=0))
+    if len(ranks) and solved.hessians is not None:
+        ends = _curvatures(problem, solved.hessians[:, ranks], strengths[ranks])
+        doubts[:, ranks] = np.minimum(doubts[:, ranks], _hardness(problem, *ends))
+    return doubts
+
+
+def _hardness(problem: Problem, least: np.ndarray, most: np.ndarray) -> np.ndarray:
+    settings = problem.settings
+    # Quasi-Newton methods need steps in proportion to the root of the condition number.
+    roundness = most / least / (settings.max_iter / 3) ** 2
+    slack = settings.tol**2 * np.maximum(most, 1) / least / CLOSE
+    largest = problem.magnitudes.max(axis=1, keepdims=True) / STEEPEST
+    return np.nan_to_num(np.maximum(np.maximum(roundness, slack), largest), nan=np.inf)
+
+
+def _curvatures(
+    problem: Problem, hessians: np.ndarray, strengths: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the least and greatest curvature of the mean loss, as the estimator sees it."""
+    count, outputs = len(hessians), problem.loss.outputs
+    scales, shifts = problem.scales[:count], problem.shifts[:count]
+    change = np.eye(scales.shape[1]) / scales[:, None]
+    change[:, -1] -= shifts / scales
+    change = (change if outputs == 1 else np.kron(np.eye(outputs), change))[:, None]
+    seen = np.nan_to_num(change.mT @ hessians @ change, posinf=0, neginf=0)
+    values = np.maximum(np.linalg.eigvalsh(seen), 0)
+    penalised = np.tile(problem.units[0] > 0, outputs)
+    of_rows = np.linalg.eigvalsh(seen[0, 0] - np.diag(strengths[0] * penalised))
+    redundant = min(int((of_rows < FLAT * values[0, 0, -1]).sum()), len(of_rows) - 1)
+    return values[..., redundant] / problem.masses[:count], values[..., -1] / problem.masses[:count]
