@@ -194,7 +194,7 @@ def test_curve_plot_puts_the_simplest_on_the_left():
         (lambda: fw.assess(Ridge(), X[:, 0], y), "reshape"),
         (lambda: fw.assess(Ridge(), X, np.where(y > 2, np.nan, y)), "y has missing"),
         (lambda: fw.assess(Ridge(), X, ["a"] * 80), "use a classifier"),
-        (lambda: fw.assess(Ridge(), X, X), "single column"),
+        (lambda: fw.assess(Ridge(), X, X[:, :, None]), "single column"),
         (lambda: fw.assess(Ridge(), X[:0], y[:0]), "at least two rows"),
         (lambda: fw.assess(Ridge(), X, np.arange(80).astype("M8[D]")), "dates"),
         (lambda: fw.assess(KNeighborsRegressor(79), X, y), "fewer neighbours"),

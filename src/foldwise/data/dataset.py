@@ -106,9 +106,11 @@ class Data:
                 return True
         return bool(np.isfinite(values.min()) and np.isfinite(values.max()))
 
-    def of_target(self, target: int) -> "Data":
-        """Return the same rows with one of several targets."""
-        return replace(self, y=self.y[:, target], outcome=self.outcome.single(target))
+    @cached_property
+    def by_target(self) -> list["Data"]:
+        """The same rows with each of several targets."""
+        each = enumerate(self.y.T)
+        return [replace(self, y=y, outcome=self.outcome.single(target)) for target, y in each]
 
     def with_X(self, X: Any) -> "Data":
         """Return the same rows with other predictors."""

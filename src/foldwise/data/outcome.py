@@ -1,7 +1,8 @@
 """What every kind of outcome tells the rest of foldwise. The kinds are in `foldwise.outcomes`."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, ClassVar, Protocol, TypeVar
+from types import MappingProxyType
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Outcome:
     expected: str  # and the one that estimates the mean of `statistics`
     methods: Mapping[str, str]  # an estimator's method for each response
     # Responses that a metric may need, which are the first of several that a model gives.
-    either: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    either: Mapping[str, tuple[str, ...]] = MappingProxyType({})
     shown: tuple[str, ...] = ()  # responses that frames of predictions have, if the model does
     # The first that every candidate can serve is the default.
     default_metrics: tuple[str, ...]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import gammaln
 
 from foldwise.data import Data
@@ -52,7 +51,10 @@ class Shuffle:
     def log_arrangements(self, y: np.ndarray) -> float:
         """Return the logarithm of the number of different targets that shuffling can give."""
         pools = self.units if self.kind == "rows within groups" else np.zeros(len(y), int)
-        pools, values = pools[self.members], pd.factorize(y[self.members])[0]
+        pools, values = (
+            pools[self.members],
+            np.unique(y[self.members], return_inverse=True, axis=0)[1],
+        )
         alike = np.unique_counts(pools * len(y) + values)[1]
         return float(gammaln(np.bincount(pools) + 1).sum() - gammaln(alike + 1).sum())
 

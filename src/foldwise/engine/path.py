@@ -70,6 +70,10 @@ class Path:
         """Return fits that predict each row of `sample` as if it had been left out, if possible."""
         return None
 
+    def for_several_targets(self) -> "Path | None":
+        """Return a path that fits many numeric targets as this fits one, if that saves work."""
+        return None
+
     def missing_from(self, fitted: Sequence[np.ndarray]) -> tuple[int, ...]:
         """List the candidates that are in none of `fitted`."""
         if sum(map(len, fitted)) == len(self.candidates):

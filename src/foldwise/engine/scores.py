@@ -38,6 +38,7 @@ class Scores:
                     self.errors.setdefault(position, not_a_number())
         self.failed = np.zeros(count, bool)
         self.failed[list(self.errors)] = True
+        self._names = [metric.name for metric in scoring.metrics]
         self._sums: dict[tuple[str, str], np.ndarray] = {}
 
     def sums(self, metric: Metric, part: str = "test") -> np.ndarray:
@@ -46,7 +47,7 @@ class Scores:
         Under leave-one-out they are added up as if there were one split.
         """
         if (metric.name, part) not in self._sums:
-            index, one_out = self.scoring.metrics.index(metric), self.scheme.leaves_one_out
+            index, one_out = self._names.index(metric.name), self.scheme.leaves_one_out
             width = getattr(self._splits[0].value, part).sums[index].shape[1]
             sums = np.zeros((self.count, 1 if one_out else self.scheme.n_splits, width))
             for split, candidates, value in self._splits:
@@ -67,7 +68,7 @@ class Scores:
 
     def all_rows_sums(self, metric: Metric) -> np.ndarray | None:
         """Return the sums of the fit to all rows, on those rows: (c, s), if it was made."""
-        index, sums = self.scoring.metrics.index(metric), None
+        index, sums = self._names.index(metric.name), None
         for split, candidates, value in self.outcome.entries:
             if split == ALL_ROWS:
                 if sums is None:
@@ -89,7 +90,7 @@ class Scores:
             return _deviation(metric.finish(self.sums(metric))) / np.sqrt(self.scheme.k)
         if not metric.has_row_losses:
             return self._jackknife(metric)
-        index, totals = self.scoring.metrics.index(metric), np.zeros((self.count, 3))
+        index, totals = self._names.index(metric.name), np.zeros((self.count, 3))
         for _, candidates, value in self._splits:
             totals[candidates] += value.test.row_sums[index]
         n, first, second = totals.T

@@ -2,17 +2,18 @@
 
 from foldwise.engine.family import Family
 
-_SQUARES, _COMPONENTS = "least_squares.path:LeastSquares", "components.path:PrincipalComponents"
+_SQUARES = "least_squares.path:LeastSquares", "least_squares.several:SeveralTargets"
+_COMPONENTS = "components.path:PrincipalComponents"
 
 FAMILIES = (
     Family(
         "LinearRegression",
-        (_SQUARES, "polynomial.path:Polynomial", _COMPONENTS),
+        (*_SQUARES, "polynomial.path:Polynomial", _COMPONENTS),
         uses_every_column=True,
         is_least_squares=True,
         is_penalised=False,
     ),
-    Family("Ridge", (_SQUARES, _COMPONENTS), uses_every_column=True, is_least_squares=True),
+    Family("Ridge", (*_SQUARES, _COMPONENTS), uses_every_column=True, is_least_squares=True),
     Family("BayesianLinear", ("least_squares.bayesian:PosteriorMean",), is_least_squares=True),
     Family("Lasso ElasticNet", ("lasso.path:Lasso",), is_least_squares=True),
     Family("LogisticRegression", ("logistic.path:Logistic",), uses_every_column=True),

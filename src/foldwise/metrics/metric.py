@@ -1,7 +1,7 @@
 """What a metric is, and the statistics that it owns."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -169,9 +169,11 @@ class Metric:
 
     def best_constant(self, truth: Truth) -> Constant | None:
         """Choose how to predict without predictors, by trying each way on these rows."""
-        outcome = truth.data.outcome
-        constants = outcome.constants(truth.y, truth.weights)
-        if self.needs != outcome.point or self.best is None:
+        return self.best_of(truth.data.outcome.constants(truth.y, truth.weights), truth)
+
+    def best_of(self, constants: Sequence[Constant | None], truth: Truth) -> Constant | None:
+        """Return the constant that scores best, or of equals the first."""
+        if self.needs != truth.data.outcome.point or self.best is None:
             return constants[0]
         if self.rule is None:  # its function is called for each constant
             counted = np.flatnonzero(truth.weights)
@@ -180,7 +182,7 @@ class Metric:
         points = [
             np.average(y, weights=weights) if c is None else c.of(y, weights) for c in constants
         ]
-        each = (Predictions({self.needs: np.full((1, len(y)), point)}) for point in points)
+        each = (Predictions({self.needs: np.full((1, *y.shape), point)}) for point in points)
         scores = np.concatenate([self.finish(self.sums(truth, predicted)) for predicted in each])
         badness = np.nan_to_num(self.badness(scores), nan=np.inf, posinf=np.inf)
         return constants[int(np.argmax(badness <= badness.min() + 1e-9 * abs(badness.min())))]

@@ -1,7 +1,6 @@
 """The kinds of outcome. Nothing outside this package tests which kind it has."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,9 @@ from foldwise.data import Data, Outcome, checked_data
 from foldwise.errors import FoldwiseError
 from foldwise.outcomes.classes import Classes
 from foldwise.outcomes.numbers import Numbers
+from foldwise.outcomes.several import Several
 
-__all__ = ["Classes", "Numbers", "data_of", "kind_for"]
+__all__ = ["Classes", "Numbers", "Several", "data_of", "kind_for"]
 
 
 def kind_for(models: Sequence[Any]) -> type[Classes] | type[Numbers]:
@@ -34,12 +34,16 @@ def data_of(
     **of_rows: Any,
 ) -> Data:
     """Check the rows that `models` are to be fitted to, or if one `is_fitted`, tested on."""
-    read = partial(kind_for(models).read, fitted=models[0] if is_fitted else None)
+    kind, fitted = kind_for(models), models[0] if is_fitted else None
 
     def encode(n: int) -> tuple[Outcome, np.ndarray]:
         if y is None:
             raise FoldwiseError("This requires y to be passed, but the target y is None; give one.")
-        outcome, codes = read(y, n)
+        shape = y.shape if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
+        if len(shape) == 2 and shape[1] > 1:
+            outcome, codes = Several.read(y, n, of_classes=kind is Classes)
+        else:
+            outcome, codes = kind.read(y, n, fitted)
         return outcome.with_event(event, threshold), codes
 
     return checked_data(X, encode, **of_rows)
@@ -49,4 +53,6 @@ def _classifies(model: Any) -> bool:
     if hasattr(model, "__sklearn_tags__") and is_classifier(model):
         return True
     is_declared = getattr(model, "_estimator_type", None) == "classifier"
-    return is_declared or np.size(getattr(model, "classes_", ())) > 1
+    return is_declared or (
+        (classes := getattr(model, "classes_", None)) is not None and len(classes) > 1
+    )

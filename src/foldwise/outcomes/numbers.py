@@ -9,6 +9,7 @@ import numpy as np
 from foldwise.data import Outcome, Predictions
 from foldwise.data.columns import as_column, numbers
 from foldwise.data.outcome import Constant
+from foldwise.errors import FoldwiseError
 from foldwise.metrics.constants import Quantile
 
 LEVELS = (0.5, 0.01, *(np.arange(1, 40) / 40).tolist(), 0.99)
@@ -45,6 +46,8 @@ class Numbers(Outcome):
         return [None, *map(Quantile, LEVELS)]
 
     def encode_response(self, response: str, given: Any, model: Any) -> np.ndarray:
+        if np.size(given) != len(given):
+            raise FoldwiseError("The model predicts several numbers; give y a column for each.")
         return np.asarray(given, np.float64).reshape(len(given))
 
     def described(self, y: np.ndarray) -> dict[Any, float]:

@@ -17,6 +17,7 @@ from foldwise.metrics import HeldOut, Metric
 from foldwise.studies.assessment import Assessment, Tuning
 from foldwise.studies.baseline import baselines_of
 from foldwise.studies.by_metric import joined
+from foldwise.studies.by_target import by_target
 from foldwise.studies.evidence import Evidences, settings_of
 from foldwise.studies.explain import Plan
 from foldwise.studies.nested import Choice
@@ -68,6 +69,7 @@ def assessed(
 
     def for_metric(metric: Metric) -> Assessment:
         score, training, interval = float(scores.pooled(metric)[0]), scores.training(metric), None
+        evidence = None
         with notes.collecting() as log:
             estimates = bootstrap_estimates(scores, metric) if _is_bootstrap(study) else None
             if np.isnan(score):
@@ -77,6 +79,7 @@ def assessed(
                 if estimates is not None:
                     evidence = replace(evidence, moved_to=estimates.point_632)
                 interval = interval_of(evidence, options.level, options.interval)
+            targets = by_target(metric, scores, baselines[metric.name], evidence, options)
         has_tuning = on_all_rows is not None and (
             on_all_rows.metric == metric.name or metric is study.metrics[0]
         )
@@ -96,6 +99,7 @@ def assessed(
             chosen=[each.params for each in choices.values()] or None,
             tuning=_tuning(on_all_rows, metric, score) if has_tuning else None,
             bootstrap=estimates,
+            by_target=targets,
         )
 
     plan = Plan.of(paths or study.paths([{}]), scheme, _fits_all_rows(study), scores.outcome.fits)

@@ -16,6 +16,8 @@ from foldwise.result import BY_ROW
 from foldwise.studies.by_metric import ByMetric
 from foldwise.studies.explain import Plan
 
+MOST_TARGETS = 20  # that are printed or drawn
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -48,6 +50,7 @@ class Assessment(ByMetric):
     chosen: list[dict[str, Any]] | None = None  # what tuning chose in each split
     tuning: Tuning | None = None
     bootstrap: BootstrapEstimates | None = None
+    by_target: pd.DataFrame | None = None  # each one's score, low, high and baseline, if several
     others: Mapping[str, "Assessment"] = field(default_factory=dict)
 
     view = "assessment"
@@ -94,6 +97,8 @@ class Assessment(ByMetric):
         ]
         if interval is not None:
             parts.append(f"The interval is for {interval.target} (rule: {interval.method}).")
+        if self.by_target is not None:
+            parts += _targets_summary(self.metric, self.by_target, interval)
         if self.bootstrap is not None:
             parts += _bootstrap_summary(results)
         if self.chosen:
@@ -101,6 +106,27 @@ class Assessment(ByMetric):
             choices = listing((f"{choice} ({count}×)" for choice, count in counts), most=5)
             parts.append(f"Tuning inside each split chose {choices}.")
         return parts + [_optimism(each, each.tuning) for each in results if each.tuning]
+
+
+def _targets_summary(metric: str, targets: pd.DataFrame, interval: Interval | None) -> Summary:
+    rows = [
+        [
+            str(name),
+            number(score, 4),
+            "n/a" if np.isnan(low) else f"{number(low, 4)} to {number(high, 4)}",
+            number(plain, 4),
+        ]
+        for name, score, low, high, plain in targets.head(MOST_TARGETS).itertuples()
+    ]
+    more = len(targets) - len(rows)
+    return [
+        f"The scores are means over {len(targets):,} targets. Each one's {metric}:",
+        Table(
+            ["target", "held out", interval.title if interval else "interval", "no predictors"],
+            rows,
+        ),
+        *([f"{more:,} more targets are in by_target."] if more else []),
+    ]
 
 
 def _bootstrap_summary(results: list[Assessment]) -> Summary:

@@ -149,6 +149,8 @@ def _predictions_of(assessment: Any) -> pd.DataFrame:
         )
     if assessment.predictions is None:
         raise FoldwiseError("The assessment kept no predictions; assess with predictions=True.")
+    if "y" not in assessment.predictions:
+        raise FoldwiseError("The curves are for one column of classes; assess that label alone.")
     return assessment.predictions
 
 

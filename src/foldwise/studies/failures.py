@@ -38,6 +38,8 @@ _REMEDIES = {
     "name such columns in cat_features.",
     "cat_features must be integer or string": "CatBoost takes no gaps or fractions in "
     "cat_features; fill the gaps with a label, and turn those columns into text.",
+    "y should be a 1d array": "This estimator takes one target; give y one column, or wrap it in "
+    "MultiOutputRegressor or MultiOutputClassifier.",
     "at least one non-zero": "Some training set has no weight at all; choose other splits.",
 }
 

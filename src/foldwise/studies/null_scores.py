@@ -1,4 +1,4 @@
-"""Scores on shuffled targets: one draw at a time, or for least squares many in one pass."""
+"""Scores on shuffled targets: one draw at a time, or for least squares many as several targets."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ from sklearn.model_selection import (
     StratifiedShuffleSplit,
 )
 
-from foldwise.data import Data, Predictions, take_rows
+from foldwise.data import Data, take_rows
 from foldwise.designs import Given, Scheme
 from foldwise.designs.external import External
 from foldwise.designs.shuffle import Shuffle, is_stratified, moved_with
@@ -19,10 +19,10 @@ from foldwise.engine.path import Path
 from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.run import replicate, run
 from foldwise.engine.scores import Scores
-from foldwise.families.least_squares.many_targets import ManyTargets, Predicting
-from foldwise.families.least_squares.path import LeastSquares
-from foldwise.metrics import Metric, Truth
+from foldwise.engine.scoring import Scoring
 from foldwise.notes import note
+from foldwise.outcomes import Several
+from foldwise.outcomes.several.metric import OverTargets
 from foldwise.studies.study import Study
 
 CELLS_IN_A_PASS = 2**21  # draws × tested rows
@@ -38,7 +38,8 @@ def null_scores(
     """Return the scores (draws, metrics), NaN for a failed draw, and whether passes were shared."""
     execution, splits = study.options.execution, _what_splits_do(study)
     work = _Draws(study, paths, shuffle, splits, draws)
-    if isinstance(paths[0], LeastSquares) and splits == "stay" and study.data.weights is None:
+    is_plain = splits == "stay" and study.data.weights is None and study.data.y.ndim == 1
+    if is_plain and paths[0].for_several_targets():
         if (count := -(-draws // work.in_a_pass)) == 1:  # its small products don't repay threads
             passes = [work.in_one_pass(0, Execution(execution.seed, n_jobs=1))]
         else:
@@ -102,28 +103,20 @@ class _Draws:
         return np.concatenate([scores.pooled(metric) for metric in study.metrics])
 
     def in_one_pass(self, index: int, execution: Execution) -> np.ndarray | None:
-        study, model, size = self.study, self.paths[0], self.in_a_pass
-        assert isinstance(model, LeastSquares)
+        study, path, size = self.study, self.paths[0].for_several_targets(), self.in_a_pass
+        assert path is not None
         draws = range(index * size, min((index + 1) * size, self.count))
-        targets = np.array([study.data.y[self._sources(draw)] for draw in draws])
-        path = ManyTargets(model, np.ascontiguousarray(targets.T))
-        outcome = run([path], study.data, study.scheme.rounds, Predicting(), execution)
-        if outcome.errors:
+        # A last draw that is alone goes in twice, since one column is not several.
+        targets = study.data.y[
+            np.transpose([self._sources(each) for each in (*draws, draws[0])[: max(2, len(draws))]])
+        ]
+        outcome = Several(study.data.outcome, range(targets.shape[1]))
+        data = replace(study.data, y=np.ascontiguousarray(targets), outcome=outcome)
+        metrics = [OverTargets.of(metric, targets.shape[1]) for metric in study.metrics]
+        scoring = Scoring(metrics)
+        found = run([path], data, study.scheme.rounds, scoring, execution)
+        if found.errors:
             return None
-        tested, predicted = zip(*(entry.value for entry in outcome.entries), strict=True)
-        rows, splits = np.concatenate(tested), np.repeat(range(len(tested)), list(map(len, tested)))
-        truth = Truth(targets.take(rows, axis=1), np.ones(len(rows)), study.data)
-        points = np.hstack(predicted)
-        return np.column_stack([_each_on_its_own(m, truth, points, splits) for m in study.metrics])
-
-
-def _each_on_its_own(
-    metric: Metric, truth: Truth, points: np.ndarray, splits: np.ndarray
-) -> np.ndarray:
-    """Score each row of `points` against the same row of `truth.y`."""
-    if metric.averages_losses:
-        return metric.pooled(truth, Predictions(value=points), splits)  # their losses broadcast
-    pairs = zip(truth.y, points[:, None], strict=True)
-    return np.concatenate(
-        [metric.pooled(truth._replace(y=y), Predictions(value=point), splits) for y, point in pairs]
-    )
+        scores = Scores(found, scoring, data, study.scheme, 1)
+        each = [scores.pooled(replace(metric, is_averaged=False))[0] for metric in metrics]
+        return np.column_stack(each)[: len(draws)]

@@ -140,7 +140,8 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         """Predict with the chosen model, at `threshold` if there is one. `params`: an offset."""
         if self.threshold is None:
             return call(self._best(), "predict", X, params)
-        shares = Predictions(probability=self.predict_proba(X, **params))
+        given = self.predict_proba(X, **params)
+        shares = Predictions(probability=self._outcome.encode_response("probability", given, self))
         return self._outcome.decode(self._outcome.predictions(lambda _: shares, ["label"])["label"])
 
     @available_if(_offers("predict_proba"))
@@ -192,6 +193,5 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         tags.estimator_type = inner.estimator_type
         tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
         tags.target_tags.required = True
-        if tags.classifier_tags is not None:
-            tags.classifier_tags.multi_label = False
+        tags.target_tags.multi_output = inner.target_tags.multi_output
         return tags

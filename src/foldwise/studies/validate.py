@@ -25,6 +25,7 @@ from foldwise.studies.assess import predictions_frame
 from foldwise.studies.assessment import Assessment
 from foldwise.studies.baseline import baselines_of
 from foldwise.studies.by_metric import joined
+from foldwise.studies.by_target import by_target
 from foldwise.studies.explain import Plan
 from foldwise.studies.options import ROW_KEYWORDS, Keywords, Options
 from foldwise.studies.study import Study
@@ -58,12 +59,14 @@ def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asses
 
     def for_metric(metric: Metric) -> Assessment:
         score, interval = float(scores.pooled(metric)[0]), None
+        tested = None
         with notes.collecting() as own:
             if np.isnan(score):
                 notes.note(f"{metric.name} is undefined on these rows.")
             elif options.interval is not None:
                 tested = Tested(metric, scores.held_out)
                 interval = interval_of(tested, options.level, options.interval)
+            targets = by_target(metric, scores, baselines[metric.name], tested, options)
         return Assessment(
             metric=metric.name,
             n=data.n,
@@ -77,6 +80,7 @@ def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asses
             plan=Plan(None, _AsFitted(fitted).reasons()[0], 0),
             notes=notes.distinct([*log.notes, *scores.outcome.notes, *own.notes]),
             event=data.outcome.event_label,
+            by_target=targets,
         )
 
     return joined([for_metric(metric) for metric in metrics])

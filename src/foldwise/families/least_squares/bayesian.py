@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sklearn.linear_model import Ridge
 
 from foldwise.data import Data
+from foldwise.engine.path import Path
 from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.steps import Candidate, Step
 from foldwise.families.least_squares.path import LeastSquares
@@ -30,6 +31,9 @@ class PosteriorMean(LeastSquares):
         if steps[-1].build(None).set_params(alpha=0).objection():
             return "BayesianLinear's prior is not valid"
         return super(LeastSquares, cls).objection(steps)
+
+    def for_several_targets(self) -> Path | None:
+        return LeastSquares([_as_ridge(member) for member in self.members]).for_several_targets()
 
     def obstacle(self, data: Data) -> str | None:
         return Shortcut.obstacle(self, data)

@@ -75,7 +75,7 @@ def _ridge(problem: Problem) -> Formula | None:
     return None if spectrum is None else _hat(problem, spectrum)
 
 
-def _relief(problem: Problem) -> Callable[[Sample], np.ndarray]:
+def relief_of(problem: Problem) -> Callable[[Sample], np.ndarray]:
     """Return the function that gives each row's share of each column's variance: (m, p)."""
     n = len(problem.train)
     plain = summary(problem.train, Marginals, False) if problem.weighted else problem.summary
@@ -90,7 +90,7 @@ def _in_pieces(formula: Formula, width: int) -> Formula:
 
 def _rescaled_ridge(problem: Problem) -> Formula | None:
     frame, n = problem.frame, len(problem.train)
-    penalties, relief = problem.penalties * n / (n - 1), _relief(problem)
+    penalties, relief = problem.penalties * n / (n - 1), relief_of(problem)
     spectrum = _spectrum(problem, penalties)
     if spectrum is None or (not problem.intercept and is_constant(problem.summary).any()):
         return None
@@ -128,7 +128,7 @@ def _least_squares(problem: Problem, cutoff: float, rescales: bool) -> Formula |
     hat = _hat(problem, spectrum, max(least_slack, left_out.LEAST_SLACK))
     if not has_idle_rows:
         return hat
-    relief = _relief(problem)
+    relief = relief_of(problem)
     return lambda tile: np.where(relief(tile).max(axis=1) > 0.9, np.nan, hat(tile))
 
 
@@ -136,7 +136,7 @@ def _truncated(problem: Problem, cutoff: float, rescales: bool) -> Formula:
     frame, train, lead = problem.frame, problem.train, int(problem.intercept)
     ones = [np.sqrt(_weights(train))] * lead
     basis, root = np.linalg.qr(np.column_stack([*ones, *problem.weighted_rows()]))
-    relief = _relief(problem) if rescales else lambda tile: np.zeros((len(tile), 1))
+    relief = relief_of(problem) if rescales else lambda tile: np.zeros((len(tile), 1))
 
     def formula(tile: Sample) -> np.ndarray:
         kept = 1 - relief(tile)

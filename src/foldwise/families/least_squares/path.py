@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from foldwise.data import Data, Predictions
-from foldwise.engine.path import Fit
+from foldwise.engine.family import load
+from foldwise.engine.path import Fit, Path
 from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
@@ -75,6 +76,9 @@ class LeastSquares(Shortcut):
         return (
             [[self.members[index] for index in np.argsort(self.penalties)]] if is_iterative else ()
         )
+
+    def for_several_targets(self) -> Path | None:
+        return load("least_squares.several:SeveralTargets")(self.members)
 
     def _problem(self, train: Sample) -> Problem:
         def pose() -> Problem:

@@ -22,6 +22,11 @@ def _module(result: Result) -> Any:
     return import_module(f"{__name__}.{result.view}")
 
 
+def _size(result: Result) -> tuple[float, float]:
+    size: Any = getattr(_module(result), "SIZE", SIZE)
+    return size(result) if callable(size) else size
+
+
 def draw(result: Result, ax: Axes | None = None) -> Axes:
     """Draw on `ax`, or on a new pyplot figure, which notebooks and `plt.show` display."""
     module = _module(result)
@@ -29,9 +34,7 @@ def draw(result: Result, ax: Axes | None = None) -> Axes:
         if ax is None:
             from matplotlib import pyplot
 
-            ax = pyplot.figure(
-                figsize=getattr(module, "SIZE", SIZE), layout="constrained"
-            ).subplots()
+            ax = pyplot.figure(figsize=_size(result), layout="constrained").subplots()
         module.draw(result, ax)
     return ax
 
@@ -39,7 +42,7 @@ def draw(result: Result, ax: Axes | None = None) -> Axes:
 def figure_of(result: Result) -> Figure:
     """Draw on a figure that no window knows of."""
     with styled():
-        figure = Figure(getattr(_module(result), "SIZE", SIZE), layout="constrained")
+        figure = Figure(_size(result), layout="constrained")
         draw(result, figure.subplots())
     return figure
 

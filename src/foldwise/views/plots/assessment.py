@@ -3,11 +3,15 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from foldwise.studies.assessment import Assessment
+from foldwise.studies.assessment import MOST_TARGETS, Assessment
 from foldwise.views.plots import style
 from foldwise.views.plots.style import plain
 
-SIZE = (7.2, 3.3)
+
+def SIZE(assessment: Assessment) -> tuple[float, float]:
+    """Make room for a row for each target."""
+    targets = 0 if assessment.by_target is None else min(len(assessment.by_target), MOST_TARGETS)
+    return 7.2, 3.3 + 0.25 * targets
 
 
 def draw(assessment: Assessment, ax: Axes) -> None:
@@ -55,6 +59,16 @@ def draw(assessment: Assessment, ax: Axes) -> None:
         if value is not None and np.isfinite(value):
             ax.plot(value, len(names), marker, color=style.GREY, markersize=7)
             names.append(name)
+    if assessment.by_target is not None:
+        for name, score, low, high, _ in assessment.by_target.head(MOST_TARGETS).itertuples():
+            ax.plot([low, high], [len(names)] * 2, color=style.BLUE, linewidth=1)
+            ax.plot(score, len(names), "o", color=style.BLUE, markersize=5)
+            names.append(plain(str(name), 30))
+        ax.axhline(
+            len(names) - min(len(assessment.by_target), MOST_TARGETS) - 0.5,
+            color=style.GREY,
+            linewidth=0.5,
+        )
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.set_xlabel(plain(assessment.metric))
