@@ -21,7 +21,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import foldwise as fw
-from foldwise.studies.compare import comparison_of
+from foldwise.studies.compare.study import comparison_of
 
 MOST_ALARMS, LEAST_COVERAGE = 0.065, 0.91
 NEW_ROWS = 10_000

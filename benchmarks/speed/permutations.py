@@ -8,7 +8,7 @@ import foldwise as fw
 from benchmarks.race import Race
 from benchmarks.workloads import workload
 from foldwise.designs.shuffle import Shuffle
-from foldwise.engine.execution import Execution
+from foldwise.engine.execution.running import Execution
 from foldwise.outcomes import data_of
 
 DRAWS = 999

@@ -22,7 +22,7 @@ def race(rows, columns, targets, target):
         except ImportError as error:
             raise Unavailable("pip install himalaya") from error
         search = RidgeCV(alphas, cv=PredefinedSplit(folds), solver_params={"local_alpha": False})
-        return -search.fit(X, Y).cv_scores_.mean() / (rows / 10)
+        return -search.fit(X, Y).cv_scores_.mean()
 
     def ours(**keywords):
         return fw.curve(model, X, Y, {"alpha": alphas}, cv=fw.given(folds), **keywords).scores.min()

@@ -2,10 +2,10 @@
 
 import textwrap
 
-from foldwise.display import WIDTH, printable
-from foldwise.tables.account import ColumnAccount, account_of
+from foldwise.common.display import WIDTH, printable
 from foldwise.tables.findings import counted
-from foldwise.tables.problem import Problem
+from foldwise.tables.problem.account import ColumnAccount, account_of
+from foldwise.tables.problem.problem import Problem
 
 MOST_SHOWN = 40  # columns under one heading
 _HEADINGS = {"number": "numbers", "date": "days", "category": "categories", "text": "categories"}

@@ -19,8 +19,8 @@ from foldwise.cli.fit import fit
 from foldwise.cli.predict import predict
 from foldwise.cli.report import report
 from foldwise.cli.validate import validate
-from foldwise.display import printable
-from foldwise.errors import FoldwiseError, listing
+from foldwise.common.display import printable
+from foldwise.common.errors import FoldwiseError, listing
 
 COMMANDS: tuple[Callable[..., None], ...] = (
     assess,

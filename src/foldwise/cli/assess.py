@@ -1,14 +1,14 @@
 """`foldwise assess`."""
 
 from foldwise.cli.emit import check_output, emit, fitting
-from foldwise.cli.options import Columns, File, Knob, Method, Model, Output
+from foldwise.cli.options import ColumnOptions, File, Knob, Method, Model, Output
 
 
 def assess(
     file: File,
     /,
     *,
-    columns: Columns,
+    columns: ColumnOptions,
     model: Model = None,
     knob: Knob | None = None,
     method: Method | None = None,
@@ -23,12 +23,13 @@ def assess(
         foldwise assess visits.xlsx --target died --group patient --na chol=0
     """
     from foldwise.cli.job import Job
-    from foldwise.studies.assess import assess as study
+    from foldwise.studies.assess.study import assess as study
+    from foldwise.studies.table.named_models import tuned
 
     output = output or Output()
     check_output(output, [file])
     job = Job.read(file, columns, method or Method(), [model])
     recipe, X = job.recipe(model, knob)
     with fitting():
-        result = study(recipe.tuned(), X, job.problem.y, predictions=False, **job.keywords)
+        result = study(tuned(recipe), X, job.problem.y, predictions=False, **job.keywords)
     emit(result, output, job.problem.notes)

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from foldwise.cli.emit import check_output, emit, fitting
-from foldwise.cli.options import Columns, File, Knob, Method, Model, Output
+from foldwise.cli.options import ColumnOptions, File, Knob, Method, Model, Output
 
 _SITE = Parameter(help="The column that names each row's site, trial, hospital or batch.")
 _MATERIAL = Parameter(
@@ -18,7 +18,7 @@ def audit(
     file: File,
     /,
     *,
-    columns: Columns,
+    columns: ColumnOptions,
     site: Annotated[str, _SITE],
     model: Model = None,
     material: Annotated[float | None, _MATERIAL] = None,
@@ -35,7 +35,7 @@ def audit(
     """
     from foldwise.cli.job import Job
     from foldwise.studies.audit import audit_of_table
-    from foldwise.tables.grouping import check_sites_apart
+    from foldwise.tables.problem.grouping import check_sites_apart
 
     output = output or Output()
     check_output(output, [file])

@@ -3,8 +3,8 @@
 import sys
 from contextlib import ExitStack
 
-from foldwise.errors import FoldwiseError
-from foldwise.installing import install_command
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.installing import install_command
 
 PATIENCE = 10  # seconds to wait for the scheduler, and then for its first worker
 

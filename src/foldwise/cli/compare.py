@@ -5,14 +5,14 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from foldwise.cli.emit import check_output, emit, fitting
-from foldwise.cli.options import MODEL_NAMES, Columns, File, Method, Output
-from foldwise.errors import FoldwiseError
+from foldwise.cli.options import MODEL_NAMES, ColumnOptions, File, Method, Output
+from foldwise.common.errors import FoldwiseError
+from foldwise.families import COMPARED
 
-FOR_NUMBERS = ("linear", "lasso", "knn", "boosting")
-FOR_CLASSES = ("logistic", "lda", "knn", "boosting")
 _MODELS = Parameter(
-    help=f"The models, as a,b,c, from {MODEL_NAMES}. By default {','.join(FOR_NUMBERS)}, "
-    f"or {','.join(FOR_CLASSES)} for classes."
+    help=f"The models, as a,b,c, from {MODEL_NAMES}. By default "
+    + ", or ".join(f"{','.join(names)} for {kind}" for kind, names in COMPARED.items())
+    + "."
 )
 
 
@@ -20,7 +20,7 @@ def compare(
     file: File,
     /,
     *,
-    columns: Columns,
+    columns: ColumnOptions,
     models: Annotated[tuple[str, ...], _MODELS] = (),
     method: Method | None = None,
     output: Output | None = None,
@@ -33,23 +33,23 @@ def compare(
     """
     from foldwise.cli.job import Job, names_in
     from foldwise.cli.models import own_estimator
-    from foldwise.studies.catalogue import entry_for
-    from foldwise.studies.compare import comparison_of, left_out
+    from foldwise.studies.compare.study import comparison_of, left_out
+    from foldwise.studies.table.named_models import known_name, tuned
 
     output, names = output or Output(), names_in(models)
     check_output(output, [file])
     for name in names:  # a misspelt name is an error, unlike a model that doesn't suit the table
-        (own_estimator if ":" in name else entry_for)(name)
+        (own_estimator if ":" in name else known_name)(name)
     job = Job.read(file, columns, method or Method(), names)
-    entrants, refusals = {}, {}
-    for name in names or (FOR_CLASSES if job.problem.classify else FOR_NUMBERS):
+    contenders, refusals = {}, {}
+    for name in names or job.problem.outcome.pick("A comparison", **COMPARED):
         try:
             recipe, X = job.recipe(name)
-            entrants[name] = recipe.tuned(), X
+            contenders[name] = tuned(recipe), X
         except FoldwiseError as refusal:
             refusals[name] = refusal
-    if not entrants:
+    if not contenders:
         raise next(iter(refusals.values()))
     with fitting():
-        result = comparison_of(entrants, job.problem.y, job.keywords | {"predictions": False})
+        result = comparison_of(contenders, job.problem.y, job.keywords | {"predictions": False})
     emit(result, output, [*job.problem.notes, *(left_out(*each) for each in refusals.items())])

@@ -5,15 +5,15 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from foldwise.cli.emit import check_output, emit, fitting
-from foldwise.cli.options import MODEL_NAMES, Columns, File, Knob, Method, Output
-from foldwise.errors import FoldwiseError
+from foldwise.cli.options import MODEL_NAMES, ColumnOptions, File, Knob, Method, Output
+from foldwise.common.errors import FoldwiseError
 
 
 def curve(
     file: File,
     /,
     *,
-    columns: Columns,
+    columns: ColumnOptions,
     model: Annotated[str, Parameter(help=f"One of {MODEL_NAMES}.")],
     knob: Knob | None = None,
     method: Method | None = None,
@@ -28,7 +28,7 @@ def curve(
         foldwise curve auto.csv --target mpg --model knn --repeats 5
     """
     from foldwise.cli.job import Job
-    from foldwise.studies.curve import curve as study
+    from foldwise.tuning.curve import curve as study
 
     output = output or Output()
     check_output(output, [file])

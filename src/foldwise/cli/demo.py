@@ -11,9 +11,9 @@ from cyclopts import Parameter
 
 from foldwise.cli.curve import curve
 from foldwise.cli.emit import check_output, say
-from foldwise.cli.options import Columns, Knob, Method, Output
-from foldwise.display import Table
-from foldwise.errors import FoldwiseError, unknown
+from foldwise.cli.options import ColumnOptions, Knob, Method, Output
+from foldwise.common.display import TextTable
+from foldwise.common.errors import FoldwiseError, unknown
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a clone has it at the top.
@@ -45,13 +45,13 @@ def demo(
         raise FoldwiseError("The gallery prints text and draws figures; drop --json.")
     if listing:
         rows = [(entry, _headline(script)) for entry, script in scripts().items()]
-        print(Table(["name", "shows"], rows).text())
+        print(TextTable(["name", "shows"], rows).text())
     elif name is not None:
         _run(name, output)
     else:
         curve(
             AUTO,
-            columns=Columns(target="mpg", features=("horsepower",), encoding="utf-8"),
+            columns=ColumnOptions(target="mpg", features=("horsepower",), encoding="utf-8"),
             model="polynomial",
             knob=Knob(values="1..10"),
             method=Method(cv="loo"),

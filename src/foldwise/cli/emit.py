@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.cli.options import Output
-from foldwise.cli.wording import in_command_terms
-from foldwise.display import as_text, wrapped
-from foldwise.errors import FoldwiseError
-from foldwise.notes import first_sentence
-from foldwise.output import check_writable
+from foldwise.common.display import as_text, wrapped
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.notes import first_sentence
+from foldwise.common.output import check_writable
+from foldwise.common.spelling import for_the_command
 
 
 def check_output(output: Output, inputs: Sequence[Path], beside: Path | None = None) -> None:
@@ -31,10 +31,10 @@ def check_output(output: Output, inputs: Sequence[Path], beside: Path | None = N
 def fitting() -> Iterator[None]:
     """Run a study. Standard output stays clean, and a model's refusal counts as bad input."""
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), for_the_command():
             yield
-    except FoldwiseError as error:
-        raise FoldwiseError(in_command_terms(str(error))) from error
+    except FoldwiseError:
+        raise
     except ValueError as error:
         raise FoldwiseError(
             f"The model can't be fitted ({first_sentence(error)}); try other values or models."
@@ -43,7 +43,7 @@ def fitting() -> Iterator[None]:
 
 def emit(result: Any, output: Output, notes: Sequence[str] = ()) -> None:
     """Print the result on standard output, and its notes on standard error."""
-    result = replace(result, notes=(*notes, *map(in_command_terms, result.notes)))
+    result = replace(result, notes=(*notes, *result.notes))
     print(
         json.dumps(result.to_dict(), allow_nan=False) if output.json else as_text(result.summary()),
         flush=True,

@@ -7,9 +7,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from foldwise.cli.emit import check_output, emit, fitting, say
-from foldwise.cli.options import Columns, File, Knob, Method, Model, Output
-from foldwise.errors import FoldwiseError
-from foldwise.output import check_writable
+from foldwise.cli.options import ColumnOptions, File, Knob, Method, Model, Output
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.output import check_writable
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta")
 _KEEPS_ROWS = "This model file holds training rows, or may; share it only as you would the data."
@@ -19,7 +19,7 @@ def fit(
     file: File,
     /,
     *,
-    columns: Columns,
+    columns: ColumnOptions,
     output: Annotated[Path, Parameter(help="The model file to write, such as model.foldwise.")],
     model: Model = None,
     knob: Knob | None = None,

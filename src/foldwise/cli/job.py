@@ -8,18 +8,19 @@ from typing import Any
 
 from foldwise.cli.account import account_text
 from foldwise.cli.models import knob_values, model_named
-from foldwise.cli.options import Columns, Knob, Method
-from foldwise.designs import Folds, Given, Holdout
+from foldwise.cli.options import ColumnOptions, Knob, Method
+from foldwise.common.errors import FoldwiseError, check_count, check_share, unknown
+from foldwise.common.spelling import for_the_command
+from foldwise.designs import Folds, Holdout
 from foldwise.designs.bootstrap import Bootstrap
 from foldwise.designs.resolve import NAMED
 from foldwise.engine.steps import takes_weights
-from foldwise.errors import FoldwiseError, check_count, check_share, unknown
-from foldwise.studies.catalogue import Recipe
-from foldwise.studies.named_models import recipe_and_predictors, task_for
+from foldwise.families.recipe import Recipe
+from foldwise.studies.table.named_models import recipe_and_predictors
+from foldwise.studies.table.reading import read_for
 from foldwise.tables.findings import Finding
-from foldwise.tables.prepare import problem_of
-from foldwise.tables.problem import Problem
-from foldwise.tables.roles import Roles
+from foldwise.tables.problem.problem import Problem
+from foldwise.tables.problem.roles import Roles
 
 
 @dataclass
@@ -27,19 +28,18 @@ class Job:
     """A table that has been read, and how it is to be studied."""
 
     problem: Problem
-    method: Method
-    weight_fit: bool = True  # until a model is asked for that takes no weights
+    keywords: dict[str, Any]  # for a study of the models that `recipe` has given
 
     @classmethod
     def read(
         cls,
         file: Path,
-        columns: Columns,
+        columns: ColumnOptions,
         method: Method,
         models: Sequence[str | None] = (),
         site: str | None = None,
     ) -> "Job":
-        """Read the table, and say how. `models` and the metrics may settle the task."""
+        """Read the table, and say how. `models` and the metrics may settle the outcome."""
         _check(method, columns)
         roles = Roles(
             target=columns.target,
@@ -55,33 +55,8 @@ class Job:
             site=site,
             drop_duplicates=columns.drop_duplicates,
         )
-        classify = task_for(map(model_named, filter(None, models)), names_in(method.metric))
-        problem = problem_of(file, roles, classify, columns.reading)
-        print(account_text(problem), end="\n\n", file=sys.stderr)
-        if method.scheduler is not None:
-            from foldwise.cli.cluster import connect
-
-            connect(method.scheduler)
-        return cls(problem, method)
-
-    def recipe(self, model: str | None, knob: Knob | None = None) -> tuple[Recipe, Any]:
-        """Return the model with its grid, and the predictors in the form that it takes."""
-        recipe, X = recipe_and_predictors(model and model_named(model), self.problem)
-        if self.problem.roles.weight and self.weight_fit and not takes_weights(recipe.estimator):
-            sentence = (
-                f"The model {model} can't be fitted with weights, so in this run --weight counts "
-                "in the scores only; to weight the fit too, use only models such as ridge."
-            )
-            self.problem = self.problem.with_findings([Finding("weights", sentence)])
-            self.weight_fit = False
-        return (recipe if knob is None else knob_values(recipe, knob)), X
-
-    @property
-    def keywords(self) -> dict[str, Any]:
-        """The keywords for a study of the models that `recipe` has given."""
-        method = self.method
-        keywords = self.problem.keywords | {
-            "cv": self._design(),
+        keywords = {
+            "cv": _design(method),
             "metric": names_in(method.metric) or None,
             "threshold": method.threshold,
             "level": method.level,
@@ -89,19 +64,39 @@ class Job:
             "n_jobs": method.jobs,
             "checkpoint": method.checkpoint,
         }
-        return keywords if self.weight_fit else keywords | {"weight_fit": False}
+        with for_the_command():
+            named = map(model_named, filter(None, models))
+            problem, keywords = read_for(file, roles, columns.reading, named, keywords)
+        print(account_text(problem), end="\n\n", file=sys.stderr)
+        if method.scheduler is not None:
+            from foldwise.cli.cluster import connect
 
-    def _design(self) -> Any:
-        cv, repeats = _design_name(self.method), self.method.repeats
-        if self.method.fold_column is not None:
-            return Given(self.problem.descriptors["fold_column"])
-        if cv == "bootstrap":
-            return Bootstrap() if repeats is None else Bootstrap(repeats)
-        if repeats is None or repeats == 1:
-            return cv
-        if cv == "holdout":
-            return Holdout(repeats=repeats)
-        return Folds(cv if isinstance(cv, int) else 10, repeats)
+            connect(method.scheduler)
+        return cls(problem, keywords)
+
+    def recipe(self, model: str | None, knob: Knob | None = None) -> tuple[Recipe, Any]:
+        """Return the model with its grid, and the predictors in the form that it takes."""
+        recipe, X = recipe_and_predictors(model and model_named(model), self.problem)
+        is_weighted = self.problem.roles.weight and self.keywords.get("weight_fit", True)
+        if is_weighted and not takes_weights(recipe.estimator):
+            sentence = (
+                f"The model {model} can't be fitted with weights, so in this run --weight counts "
+                "in the scores only; to weight the fit too, use only models such as ridge."
+            )
+            self.problem = self.problem.with_findings([Finding("weights", sentence)])
+            self.keywords["weight_fit"] = False
+        return (recipe if knob is None else knob_values(recipe, knob)), X
+
+
+def _design(method: Method) -> Any:
+    cv, repeats = _design_name(method), method.repeats
+    if cv == "bootstrap":
+        return Bootstrap() if repeats is None else Bootstrap(repeats)
+    if repeats is None or repeats == 1:
+        return cv
+    if cv == "holdout":
+        return Holdout(repeats=repeats)
+    return Folds(cv if isinstance(cv, int) else 10, repeats)
 
 
 def names_in(typed: Sequence[str]) -> list[str]:
@@ -121,7 +116,7 @@ def _design_name(method: Method) -> str | int | None:
     return cv
 
 
-def _check(method: Method, columns: Columns) -> None:
+def _check(method: Method, columns: ColumnOptions) -> None:
     """Refuse options that can't work, before a long file is read."""
     cv, is_repeated = _design_name(method), method.repeats not in (None, 1)
     check_share("--level", method.level)
@@ -130,7 +125,5 @@ def _check(method: Method, columns: Columns) -> None:
         check_share("--threshold", method.threshold)
     if method.repeats is not None:
         check_count("--repeats", method.repeats, 1)
-    if method.fold_column is not None and (cv is not None or is_repeated):
-        raise FoldwiseError("--fold-column fixes the folds; drop --cv and --repeats.")
     if is_repeated and (cv in ("loo", "rolling") or (columns.time and cv != "bootstrap")):
         raise FoldwiseError("These splits are the same every time; drop --repeats.")

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from foldwise.cli.options import Knob
-from foldwise.errors import FoldwiseError, unknown
-from foldwise.notes import first_sentence
-from foldwise.studies.catalogue import Recipe
+from foldwise.common.errors import FoldwiseError, unknown
+from foldwise.common.notes import first_sentence
+from foldwise.families.recipe import Recipe
 
 MOST_IN_RANGE = 10_000
 STEPS_IN_RANGE = 25

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
+from foldwise.families import NAMED
+
 if TYPE_CHECKING:
-    from foldwise.tables.cells import Reading
+    from foldwise.tables.read.cells import Reading
 
 File = Annotated[
     Path,
@@ -16,10 +18,7 @@ File = Annotated[
         allow_leading_hyphen=True,
     ),
 ]
-MODEL_NAMES = (
-    "linear, polynomial, spline, ridge, lasso, elastic-net, pcr, subset, forward, backward, "
-    "logistic, lda, qda, knn, forest, boosting, or module:name for your own"
-)
+MODEL_NAMES = f"{', '.join(NAMED)}, or module:name for your own"
 Model = Annotated[
     str | None, Parameter(help=f"One of {MODEL_NAMES}. By default linear, or logistic for classes.")
 ]
@@ -43,14 +42,14 @@ class Format:
     @property
     def reading(self) -> "Reading":
         """These options as the reader takes them."""
-        from foldwise.tables.cells import Reading
+        from foldwise.tables.read.cells import Reading
 
         return Reading(self.sheet, self.decimal, self.dates, self.encoding, self.verbatim)
 
 
 @Parameter(name="*", group=Group("Columns", sort_key=1))
 @dataclass(kw_only=True)
-class Columns(Format):
+class ColumnOptions(Format):
     target: str
     "The column to predict."
     features: tuple[str, ...] = ()

@@ -10,9 +10,9 @@ from cyclopts import Parameter
 from foldwise.cli.emit import fitting, say
 from foldwise.cli.options import File
 from foldwise.cli.saved_options import ModelFile, Using
-from foldwise.display import printable
-from foldwise.errors import unknown
-from foldwise.output import check_writable, whole_file
+from foldwise.common.display import printable
+from foldwise.common.errors import unknown
+from foldwise.common.output import check_writable, whole_file
 
 Extrapolate = Annotated[
     bool, Parameter(help="Go on although a column seems to mean something else than in training.")
@@ -38,7 +38,7 @@ def predict(
 
         foldwise predict model.foldwise new.csv --output predictions.csv
     """
-    from foldwise.result import jsonable
+    from foldwise.common.result import jsonable
     from foldwise.saved.sheet import sheet_of
 
     using = using or Using()

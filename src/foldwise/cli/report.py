@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from foldwise.cli.emit import check_output, emit, fitting, say
-from foldwise.cli.options import MODEL_NAMES, Columns, File, Method, Output
+from foldwise.cli.options import MODEL_NAMES, ColumnOptions, File, Method, Output
 
 _SITE = Parameter(help="The column that names each row's site, to test the model at other sites.")
 _MODELS = Parameter(
@@ -25,7 +25,7 @@ def report(
     file: File,
     /,
     *,
-    columns: Columns,
+    columns: ColumnOptions,
     output: Annotated[Path, Parameter(help="The page to write, such as report.html.")],
     site: Annotated[str | None, _SITE] = None,
     models: Annotated[tuple[str, ...], _MODELS] = (),
@@ -42,10 +42,9 @@ def report(
     """
     from foldwise.cli.job import Job, names_in
     from foldwise.cli.models import own_estimator
-    from foldwise.cli.wording import in_command_terms
-    from foldwise.studies.named_models import by_name
+    from foldwise.studies.report.result import check_page, written
     from foldwise.studies.report.study import contents_of
-    from foldwise.views.report import check_page, written
+    from foldwise.studies.table.named_models import by_name
 
     shown, method, names = shown or Output(), method or Method(), names_in([model or "", *models])
     check_page(output, [file])
@@ -58,7 +57,7 @@ def report(
         contents = contents_of(job.problem, named, job.keywords, subgroups or None)
     own = {"site": site, "models": tuple(names), "subgroups": subgroups}
     command = _command(file, {**_given(columns), **own, **_given(method), "output": output.name})
-    result = written(contents, command, output, in_command_terms)
+    result = written(contents, command, output)
     emit(replace(result, notes=contents.headline.notes), shown, job.problem.notes)
     say(f"Wrote {output}")
 
@@ -74,7 +73,7 @@ def _given(options: Any) -> dict[str, Any]:
 
 def _command(file: Path, options: dict[str, Any]) -> str:
     """Spell the command again, without the folders of this computer."""
-    from foldwise.tables.findings import option
+    from foldwise.common.spelling import option
 
     name = f"./{file.name}" if file.name.startswith("-") and file.name != "-" else file.name
     words = ["foldwise report", option("", name).removeprefix("--").lstrip("= ")]

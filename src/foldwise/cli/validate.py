@@ -9,8 +9,8 @@ from foldwise.cli.emit import check_output, emit, fitting, say
 from foldwise.cli.options import File, Output
 from foldwise.cli.predict import Extrapolate
 from foldwise.cli.saved_options import ModelFile, Using
-from foldwise.errors import FoldwiseError
-from foldwise.output import check_writable
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.output import check_writable
 
 
 @Parameter(name="*")

@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Number
 from typing import Any
 
+import narwhals as nw
 import numpy as np
-import pandas as pd
+from narwhals import dependencies as frames
 from scipy import sparse
 
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.spelling import keyword
 from foldwise.data.columns import as_column, labelled, numbers, time_codes
-from foldwise.data.dataset import Data, count_rows
+from foldwise.data.dataset import Data, count_rows, is_frame
 from foldwise.data.outcome import Outcome
-from foldwise.errors import FoldwiseError
 
 
 def checked_data(
@@ -32,7 +34,9 @@ def checked_data(
             f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required; add a column."
         )
     if n < 2:
-        raise FoldwiseError(f"X has {n} sample{'s' * (n != 1)}; give at least two rows.")
+        raise FoldwiseError(
+            f"{keyword('X')} has {n} sample{'s' * (n != 1)}; give at least two rows."
+        )
     outcome, target = encode(n)
     group_codes, group_labels = (None, None) if groups is None else labelled("groups", groups, n)
     return Data(
@@ -52,9 +56,9 @@ def checked_predictors(X: Any) -> Any:
     """Return X in a container whose rows can be taken."""
     if sparse.issparse(X):
         return X.tocsr()
-    if hasattr(X, "iloc") or type(X).__module__.startswith("polars"):
-        if not hasattr(X, "shape"):
-            raise FoldwiseError("X is a lazy frame; call its collect() first.")
+    if frames.is_polars_lazyframe(X):
+        raise FoldwiseError("X is a lazy frame; call its collect() first.")
+    if is_frame(X):
         return X
     if isinstance(X, np.ma.MaskedArray):
         return np.ma.filled(X.astype(float), np.nan)
@@ -85,19 +89,10 @@ def _weights(sample_weight: Any, n: int) -> np.ndarray:
 
 def infinite_columns(data: Data) -> list[Any]:
     """List the columns of X that hold an infinity, by name or else by position."""
-    X, names = data.X, getattr(data.X, "columns", None)
+    X = data.X
     if sparse.issparse(X):
-        columns = list(np.unique(X.indices[np.isinf(X.data)]))
-    elif data.matrix is not None:
-        columns = list(np.flatnonzero(np.isinf(data.matrix).any(axis=0)))
-    elif names is not None:
-        each = (X.iloc[:, j] if isinstance(X, pd.DataFrame) else X[:, j] for j in range(len(names)))
-        columns = [j for j, values in enumerate(each) if _has_infinity(values)]
-    else:
-        columns = []
-    return [int(j) if names is None else names[int(j)] for j in columns]
-
-
-def _has_infinity(column: Any) -> bool:
-    is_float = "float" in str(column.dtype).lower()
-    return is_float and bool(np.isinf(np.asarray(column, dtype=float)).any())
+        return np.unique(X.indices[np.isinf(X.data)]).tolist()
+    if frames.is_into_dataframe(X):
+        columns = (each for each in nw.from_native(X).iter_columns() if each.dtype.is_float())
+        return [each.name for each in columns if np.isinf(each.to_numpy().astype(float)).any()]
+    return [] if data.matrix is None else np.flatnonzero(np.isinf(data.matrix).any(axis=0)).tolist()

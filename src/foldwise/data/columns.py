@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.errors import FoldwiseError
+from foldwise.common.errors import FoldwiseError
 
 
 def as_column(name: str, values: Any, n: int | None = None) -> np.ndarray:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+from narwhals import dependencies as frames
 from scipy import sparse
 
 from foldwise.data.outcome import Outcome
@@ -17,9 +19,14 @@ def count_rows(table: Any) -> int:
     return int(table.shape[0]) if hasattr(table, "shape") else len(table)
 
 
+def is_frame(table: Any) -> bool:
+    """Say whether a table is a data frame or a series, of pandas, polars or their like."""
+    return frames.is_into_dataframe(table) or frames.is_into_series(table)
+
+
 def take_rows(table: Any, rows: np.ndarray) -> Any:
     """Copy some rows, keeping the kind of container."""
-    if hasattr(table, "iloc"):
+    if hasattr(table, "take") and is_frame(table):  # pandas and Arrow
         return table.take(rows)
     return [table[row] for row in rows] if isinstance(table, list | tuple) else table[rows]
 
@@ -87,8 +94,13 @@ class Data:
                 return None
             is_plain = len(kinds) == 1 and isinstance(next(iter(kinds)), np.dtype)
             X = X.to_numpy() if is_plain else X.to_numpy(np.float64, na_value=np.nan)
-        elif hasattr(X, "schema") and all(kind.is_numeric() for kind in X.schema.values()):
-            X = X.to_numpy()
+        elif frames.is_into_dataframe(X):
+            table = nw.from_native(X)
+            X = (
+                table.to_numpy()
+                if all(each.is_numeric() for each in table.schema.dtypes())
+                else None
+            )
         is_numeric = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "fiub"
         return X if is_numeric and X.shape[1] else None
 

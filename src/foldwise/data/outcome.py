@@ -6,8 +6,9 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError, listing
+from foldwise.common.spelling import keyword
 from foldwise.data.predictions import Predictions
-from foldwise.errors import FoldwiseError, listing
 
 Value = TypeVar("Value")
 Ask = Callable[[Collection[str]], Predictions]  # gives those of the responses that a fit has
@@ -28,6 +29,7 @@ class Outcome:
 
     kind: str  # its name in a sentence, and in tables of what serves each kind
     model_noun: str  # what predicts it
+    column_kind: str  # of a table's column that holds it
     point: str  # the response that `predict` gives
     expected: str  # and the one that estimates the mean of `statistics`
     methods: Mapping[str, str]  # an estimator's method for each response
@@ -71,13 +73,18 @@ class Outcome:
         """Return the same outcome with the `event` and the `threshold`, where they are given."""
         if event is not None or threshold is not None:
             raise FoldwiseError(
-                "event and threshold apply to one column of classes; drop them or use a classifier."
+                f"{keyword('event')} and {keyword('threshold')} apply to one column of classes; "
+                "drop them or use a classifier."
             )
         return self
 
     def without_threshold(self) -> "Outcome":
         """Return the same outcome, with labels left to the model."""
         return self
+
+    def encode(self, target: np.ndarray) -> np.ndarray:
+        """Undo `decode`."""
+        return target
 
     def decode(self, y: np.ndarray) -> np.ndarray:
         """Return the target as the user spelled it."""
@@ -115,6 +122,11 @@ class Outcome:
         """Lay out one model's predictions for a frame, after the outcomes if they are known."""
         known = {} if y is None else {"y": self.decode(y)}
         return known | {"prediction": self.decode(predicted[self.point][0])}
+
+    def from_outputs(self, outputs: np.ndarray) -> Predictions:
+        """Turn one model's expected `statistics` (m, s) into every response, at any threshold."""
+        given = self.from_means(outputs[None])
+        return self.predictions(lambda _: given, self.methods)
 
     def described(self, y: np.ndarray) -> dict[Any, float]:
         """Sum up some rows' outcomes in a few figures."""
@@ -157,7 +169,7 @@ class Outcome:
     def lacks(self, response: str) -> "MissingResponse":
         """Build the error for a model that can't serve a metric."""
         methods = listing((self.methods[each] for each in self.sources(response)), last="or")
-        what = "threshold" if response == self.point and self.threshold else "The metric"
+        what = keyword("threshold") if response == self.point and self.threshold else "The metric"
         wanted = "probabilities" if "probability" in self.sources(response) else "other predictions"
         return MissingResponse(
             f"{what} needs {wanted} ({methods}), which this model doesn't give; choose a metric "

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError, check_count
 from foldwise.data import Data
 from foldwise.designs.dealing import composition
 from foldwise.designs.design import Design, units_of
 from foldwise.designs.rounds import Round, Scheme, Split
-from foldwise.errors import FoldwiseError, check_count
 
 MOST_INNER_DRAWS = 20  # tuning needs only the candidates' order, and runs in every outer draw
 MOST_COUNTS_HELD = 2**18  # beyond this, each draw is made again when it is needed

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError
 from foldwise.data import Data
 from foldwise.designs.design import units_of
-from foldwise.errors import FoldwiseError
 
 PLACED_ONE_BY_ONE = 2000  # the largest groups decide the balance; the rest are dealt in turn
 

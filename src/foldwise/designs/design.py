@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.limits import MOST_LABELS, MOST_REPEATS, check_limit
+from foldwise.common.spelling import keyword
 from foldwise.data import Data, Outcome
 from foldwise.data.columns import label_codes
 from foldwise.data.dataset import count_rows
 from foldwise.designs.rounds import Round, Scheme
-from foldwise.errors import FoldwiseError
-from foldwise.limits import MOST_LABELS, MOST_REPEATS, check_limit
 from foldwise.outcomes import Classes, Numbers
 
 MOST_CLASSES = 20  # scikit-learn doesn't say whether y holds classes; beyond this, integers count
@@ -79,7 +80,7 @@ class Design(BaseCrossValidator):
         if data.time is not None:
             raise FoldwiseError(
                 "This design would train on rows that come after those it tests; "
-                "with time, use the rolling or holdout design."
+                f"with {keyword('time')}, use the rolling or holdout design."
             )
 
 

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection
 
+from foldwise.common.errors import FoldwiseError, is_count
+from foldwise.common.notes import first_sentence, note
+from foldwise.common.spelling import keyword
 from foldwise.data import Data
 from foldwise.designs.design import Design
 from foldwise.designs.folds import AtMostFolds
 from foldwise.designs.leave_out import LeaveOneOut
 from foldwise.designs.rolling import AtMostRolling
 from foldwise.designs.rounds import Round, Scheme, rows_of
-from foldwise.errors import FoldwiseError, is_count
-from foldwise.notes import first_sentence, note
 
 _K_FOLDS = (
     model_selection.KFold,
@@ -136,7 +137,7 @@ def check_split_rules(made: Round, data: Data) -> Round:
         if data.time is not None and data.time[train].max() >= data.time[test].min():
             raise FoldwiseError(
                 "cv trains on rows that are not earlier than those it tests; "
-                "with time, use the rolling or holdout design."
+                f"with {keyword('time')}, use the rolling or holdout design."
             )
     return made
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import check_count
 from foldwise.data import Data
 from foldwise.designs.dealing import deal
 from foldwise.designs.design import Design, units_of
 from foldwise.designs.rounds import Round, Scheme
-from foldwise.errors import check_count
 
 
 @dataclass(frozen=True)

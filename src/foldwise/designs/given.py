@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError
 from foldwise.data import Data
 from foldwise.data.columns import label_codes
 from foldwise.designs.design import Design
 from foldwise.designs.external import check_split_rules
 from foldwise.designs.folds import AtMostFolds
 from foldwise.designs.rounds import Round, Scheme
-from foldwise.errors import FoldwiseError
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError, check_count, check_share
+from foldwise.common.spelling import keyword
 from foldwise.data import Data
 from foldwise.designs.dealing import composition, shuffled
 from foldwise.designs.design import Design, units_of
 from foldwise.designs.rolling import past_and_future
 from foldwise.designs.rounds import Round, Scheme
-from foldwise.errors import FoldwiseError, check_count, check_share
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,14 @@ class Holdout(Design):
 
     def _latest(self, data: Data, time: np.ndarray) -> Round:
         if self.repeats > 1:
-            raise FoldwiseError("With time there is one validation set; use rolling for several.")
+            raise FoldwiseError(
+                f"With {keyword('time')} there is one validation set; use rolling for several."
+            )
         cuts = np.unique(time)[1:]
         if not len(cuts):
-            raise FoldwiseError("Every row has the same time; drop time, or give one that varies.")
+            raise FoldwiseError(
+                f"Every row has the same time; drop {keyword('time')}, or give one that varies."
+            )
         earlier = np.searchsorted(np.sort(time), cuts)
         tested = time >= cuts[np.abs(earlier - (1 - self.test) * data.n).argmin()]
         return past_and_future(data, ~tested, tested)

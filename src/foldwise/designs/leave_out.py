@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.spelling import either
 from foldwise.data import Data
 from foldwise.designs.design import Design, units_of
 from foldwise.designs.rounds import Round, Scheme
-from foldwise.errors import FoldwiseError
 
 
 @dataclass(frozen=True)
@@ -35,5 +36,8 @@ class LeaveGroupOut(LeaveOneOut):
 
     def rounds(self, data: Data, rng: np.random.Generator) -> list[Round]:
         if data.groups is None:
-            raise FoldwiseError("Leaving a group out needs each row's group; pass groups.")
+            raise FoldwiseError(
+                f"Leaving a group out needs each row's group; "
+                f"{either('pass groups', 'add --group')}."
+            )
         return super().rounds(data, rng)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from numbers import Number
 from typing import Any
 
+from foldwise.common.errors import FoldwiseError, unknown
 from foldwise.data import Data
 from foldwise.designs.bootstrap import Bootstrap
 from foldwise.designs.design import Design
@@ -12,7 +13,6 @@ from foldwise.designs.folds import AtMostFolds, Folds
 from foldwise.designs.holdout import Holdout
 from foldwise.designs.leave_out import LeaveOneOut
 from foldwise.designs.rolling import AtMostRolling, Rolling
-from foldwise.errors import FoldwiseError, unknown
 
 NAMED: dict[str, type[Design]] = {
     "loo": LeaveOneOut,

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError, check_count
+from foldwise.common.notes import note
+from foldwise.common.spelling import either, keyword
 from foldwise.data import Data
 from foldwise.designs.design import Design
 from foldwise.designs.rounds import Round, Scheme, Split
-from foldwise.errors import FoldwiseError, check_count
-from foldwise.notes import note
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Rolling(Design):
     window: int | None = None
 
     def __post_init__(self) -> None:
-        check_count("splits", self.splits, 1)
+        check_count(keyword("splits"), self.splits, 1)
         check_count("gap", self.gap, 0)
         if self.window is not None:
             check_count("window", self.window, 1)
@@ -85,8 +86,9 @@ def past_and_future(data: Data, past: np.ndarray, future: np.ndarray) -> Round:
         past = past & ~shared
         if not past.any():
             raise FoldwiseError(
-                "Every group in a training period is also in its test period; drop groups to "
-                "forecast the same groups, or drop time to test on new ones."
+                "Every group in a training period is also in its test period; "
+                f"{either('drop groups', 'use --group none')} to forecast the same groups, "
+                f"or drop {keyword('time')} to test on new ones."
             )
         if shared.any():
             note(

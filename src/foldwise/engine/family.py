@@ -18,6 +18,9 @@ class Family:
 
     estimators: str  # names as `kind_of` gives them, joined by spaces
     shortcuts: tuple[str, ...] = ()  # subclasses of `Shortcut` for pipelines that end in these
+    named: Mapping[str, str] = field(default_factory=dict)  # functions that make a `Recipe`
+    outcomes: tuple[str, ...] = ("numbers", "classes")  # the kinds that those are for
+    saved_as: str | None = None  # one of `saved.freezing.FORMS`; without one, it is kept by skops
     simpler: Mapping[str, str | None] = field(
         default_factory=dict
     )  # where a name's usual end isn't

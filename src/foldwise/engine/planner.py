@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import get_tags
 
+from foldwise.common.errors import FoldwiseError, is_count, is_number, listing
+from foldwise.common.limits import MOST_EXPANDED, check_limit
 from foldwise.data import Data
 from foldwise.data.dataset import is_per_row
 from foldwise.designs import Design
@@ -19,8 +21,6 @@ from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.steps import Candidate, Step, candidates_of, grouped, key_of, takes_weights
-from foldwise.errors import FoldwiseError, is_count, is_number, listing
-from foldwise.limits import MOST_EXPANDED, check_limit
 from foldwise.metrics import Metric
 
 

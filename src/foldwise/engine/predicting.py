@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.threads import spread
 from foldwise.data import Predictions
 from foldwise.data.outcome import MissingResponse
 from foldwise.engine.path import CandidateFailed, Fit
 from foldwise.engine.sample import Sample, tile_rows
-from foldwise.errors import FoldwiseError
-from foldwise.threads import spread
 
 Value = TypeVar("Value")
 

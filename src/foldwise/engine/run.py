@@ -5,15 +5,15 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from foldwise import notes
+from foldwise.common import notes
+from foldwise.common.limits import MOST_REPEATS, check_limit
 from foldwise.data import Data
 from foldwise.designs import Round
-from foldwise.engine.execution import Execution
+from foldwise.engine.execution.progress import Progress
+from foldwise.engine.execution.running import Execution
 from foldwise.engine.path import Path
-from foldwise.engine.progress import Progress
-from foldwise.engine.tally import ALL_ROWS, Outcome, Tally
-from foldwise.engine.tasks import Done, Job, Task, leaves_one_out, tasks_for
-from foldwise.limits import MOST_REPEATS, check_limit
+from foldwise.engine.tally import ALL_ROWS, Observations, Tally
+from foldwise.engine.tasks import Done, Task, Work, leaves_one_out, tasks_for
 
 Value = TypeVar("Value")
 
@@ -27,17 +27,17 @@ def run(
     tally: Tally[Value],
     execution: Execution,
     all_rows: bool = False,
-) -> Outcome[Value]:
+) -> Observations[Value]:
     """Fit every path on every split, and with `all_rows` to all the data too.
 
     Stops early once every candidate has failed.
     """
-    job = Job(paths, data, tally, Execution(execution.seed))
-    outcome: Outcome[Value] = Outcome()
+    job = Work(paths, data, tally, Execution(execution.seed))
+    observed: Observations[Value] = Observations()
     n_candidates = sum(len(path.candidates) for path in paths)
     tasks = list(tasks_for(paths, rounds, all_rows))
     with notes.collecting() as log, Progress(execution.progress, 0) as progress:
-        while tasks and len(outcome.errors) < n_candidates:
+        while tasks and len(observed.errors) < n_candidates:
             progress.total += sum(task.size for task in tasks)
             if len(tasks) > 1 and leaves_one_out(rounds):
                 progress.advice = _NO_CLOSED_FORM
@@ -46,18 +46,18 @@ def run(
             results = execution.carry_out(job, tasks, progress, single_threaded, _is_final)
             with closing(results):
                 for task, done in zip(tasks, results, strict=True):
-                    outcome.extend(done.outcome)
+                    observed.extend(done.observed)
                     sequels += task.sequels(done, paths[task.path])
-                    if len(outcome.errors) == n_candidates:
+                    if len(observed.errors) == n_candidates:
                         break
             tasks = sequels
-    outcome.entries.sort(key=lambda entry: (entry.split == ALL_ROWS, entry.split))
-    outcome.notes += log.notes
-    return outcome
+    observed.entries.sort(key=lambda entry: (entry.split == ALL_ROWS, entry.split))
+    observed.notes += log.notes
+    return observed
 
 
 def _is_final(done: Done[Any]) -> bool:
-    return not done.outcome.errors  # a failure may have been the machine's
+    return not done.observed.errors  # a failure may have been the machine's
 
 
 def replicate(

@@ -1,4 +1,4 @@
-"""Reads the outcome of `Scoring` as scores by candidate and split."""
+"""Reads the observations of `Scoring` as scores by candidate and split."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -10,7 +10,7 @@ from foldwise.data import Data, Predictions
 from foldwise.designs import Scheme
 from foldwise.engine.predicting import not_a_number
 from foldwise.engine.scoring import Scored, Scoring
-from foldwise.engine.tally import ALL_ROWS, EACH_ROW, Outcome
+from foldwise.engine.tally import ALL_ROWS, EACH_ROW, Observations
 from foldwise.metrics import HeldOut, Metric
 from foldwise.metrics.arithmetic import mean_of_defined, ratio
 
@@ -21,18 +21,23 @@ class Scores:
     """The scores of `count` candidates. One that failed on any split has NaN throughout."""
 
     def __init__(
-        self, outcome: Outcome[Scored], scoring: Scoring, data: Data, scheme: Scheme, count: int
+        self,
+        observed: Observations[Scored],
+        scoring: Scoring,
+        data: Data,
+        scheme: Scheme,
+        count: int,
     ) -> None:
-        self.outcome, self.scoring, self.data, self.scheme, self.count = (
-            outcome,
+        self.observed, self.scoring, self.data, self.scheme, self.count = (
+            observed,
             scoring,
             data,
             scheme,
             count,
         )
-        self.errors = dict(outcome.errors)
-        self._splits = [entry for entry in outcome.entries if entry.split != ALL_ROWS]
-        for entry in outcome.entries:
+        self.errors = dict(observed.errors)
+        self._splits = [entry for entry in observed.entries if entry.split != ALL_ROWS]
+        for entry in observed.entries:
             if entry.value.test.broken.any():
                 for position in entry.candidates[entry.value.test.broken].tolist():
                     self.errors.setdefault(position, not_a_number())
@@ -69,7 +74,7 @@ class Scores:
     def all_rows_sums(self, metric: Metric) -> np.ndarray | None:
         """Return the sums of the fit to all rows, on those rows: (c, s), if it was made."""
         index, sums = self._names.index(metric.name), None
-        for split, candidates, value in self.outcome.entries:
+        for split, candidates, value in self.observed.entries:
             if split == ALL_ROWS:
                 if sums is None:
                     sums = np.full((self.count, value.test.sums[index].shape[1]), np.nan)
@@ -100,7 +105,7 @@ class Scores:
     def details(self) -> dict[int, list[Any]]:
         """Return what the fits reported besides predictions, by split."""
         found: dict[int, list[Any]] = {}
-        for entry in self.outcome.entries:
+        for entry in self.observed.entries:
             if entry.value.detail is not None:
                 found.setdefault(entry.split, []).append(entry.value.detail)
         return dict(sorted(found.items()))

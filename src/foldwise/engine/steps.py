@@ -11,9 +11,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from foldwise import threads
+from foldwise.common import threads
+from foldwise.common.errors import is_number, unknown
 from foldwise.engine.family import Family, family_of, kind_of, parts_of
-from foldwise.errors import is_number, unknown
 
 _THREADS = ("n_jobs", "nthread", "num_threads", "n_threads", "thread_count")
 

@@ -6,9 +6,9 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
+from foldwise.common.threads import spread
 from foldwise.engine.sample import Blocks, Sample, tile_rows
 from foldwise.linalg.moments import Marginals, Moments, Summary
-from foldwise.threads import spread
 
 Kind = TypeVar("Kind", bound=Summary)
 

@@ -32,7 +32,7 @@ class Entry(NamedTuple, Generic[Value]):
 
 
 @dataclass
-class Outcome(Generic[Value]):
+class Observations(Generic[Value]):
     """The entries of one set of data, split by split, with the fit to all rows last."""
 
     entries: list[Entry[Value]] = field(default_factory=list)
@@ -40,8 +40,8 @@ class Outcome(Generic[Value]):
     notes: list[str] = field(default_factory=list)
     fits: Counter[str] = field(default_factory=Counter)  # as in `notes.Log`
 
-    def extend(self, other: "Outcome[Value]") -> None:
-        """Add the outcome of later tasks."""
+    def extend(self, other: "Observations[Value]") -> None:
+        """Add the observations of later tasks."""
         self.entries += other.entries
         self.errors |= {k: error for k, error in other.errors.items() if k not in self.errors}
         self.notes += [each for each in other.notes if each not in self.notes]

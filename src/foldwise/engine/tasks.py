@@ -7,15 +7,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from foldwise import notes
+from foldwise.common import notes
+from foldwise.common.limits import MOST_FITS, check_limit
 from foldwise.data import Data
 from foldwise.designs import Round
-from foldwise.engine.execution import Execution
-from foldwise.engine.fingerprint import fingerprint
+from foldwise.engine.execution.fingerprint import fingerprint
+from foldwise.engine.execution.running import Execution
 from foldwise.engine.path import CandidateFailed, Fit, Path
 from foldwise.engine.sample import Blocks, Sample
-from foldwise.engine.tally import ALL_ROWS, EACH_ROW, Entry, Outcome, Tally
-from foldwise.limits import MOST_FITS, check_limit
+from foldwise.engine.tally import ALL_ROWS, EACH_ROW, Entry, Observations, Tally
 
 Value = TypeVar("Value")
 
@@ -48,9 +48,9 @@ class Task(NamedTuple):
 
 
 class Done(NamedTuple, Generic[Value]):
-    """A task's outcome, and the candidates that it left out on each of its splits."""
+    """A task's observations, and the candidates that it left out on each of its splits."""
 
-    outcome: Outcome[Value]
+    observed: Observations[Value]
     left: list[tuple[int, tuple[int, ...]]]
 
 
@@ -97,7 +97,7 @@ def _batches(task: Task, splits: Sequence[int], size: int) -> Iterator[Task]:
 
 
 @dataclass
-class Job(Generic[Value]):
+class Work(Generic[Value]):
     """Everything that a worker needs besides the task."""
 
     paths: Sequence[Path]
@@ -112,14 +112,14 @@ class Job(Generic[Value]):
     def __call__(self, task: Task) -> Done[Value]:
         path, blocks = self.paths[task.path], self._blocks(task.round)
         splits = [self._samples(blocks, task, position) for position in task.splits]
-        done: Done[Value] = Done(Outcome(), [])
+        done: Done[Value] = Done(Observations(), [])
         with notes.collecting() as log:
             fitted = _fits(path, task, [train for _, train, _ in splits])
             for position, split, fits in zip(task.splits, splits, fitted, strict=True):
-                seen = [self._observe(fit, *split, done.outcome) for fit in fits]
+                seen = [self._observe(fit, *split, done.observed) for fit in fits]
                 if not task.only and (left_out := path.missing_from(seen)):
                     done.left.append((position, left_out))
-        done.outcome.notes, done.outcome.fits = log.notes, log.fits
+        done.observed.notes, done.observed.fits = log.notes, log.fits
         return done
 
     def _blocks(self, made: Round) -> Blocks:
@@ -129,7 +129,7 @@ class Job(Generic[Value]):
         return current[1]
 
     def _observe(
-        self, fit: Fit, split: int, train: Sample, test: Sample, into: Outcome[Value]
+        self, fit: Fit, split: int, train: Sample, test: Sample, into: Observations[Value]
     ) -> np.ndarray:
         try:
             into.entries.append(

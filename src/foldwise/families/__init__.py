@@ -4,36 +4,108 @@ from foldwise.engine.family import Family
 
 _SQUARES = "least_squares.path:LeastSquares", "least_squares.several:SeveralTargets"
 _COMPONENTS = "components.path:PrincipalComponents"
+_NUMBERS, _CLASSES = ("numbers",), ("classes",)
 
 FAMILIES = (
     Family(
         "LinearRegression",
         (*_SQUARES, "polynomial.path:Polynomial", _COMPONENTS),
+        named={"linear": "least_squares.named:linear"},
+        outcomes=_NUMBERS,
+        saved_as="linear",
         uses_every_column=True,
         is_least_squares=True,
         is_penalised=False,
     ),
-    Family("Ridge", (*_SQUARES, _COMPONENTS), uses_every_column=True, is_least_squares=True),
+    Family(
+        "OrthogonalPolynomial",
+        named={"polynomial": "polynomial.named:polynomial"},
+        saved_as="powers",
+    ),
+    Family(
+        "SmoothingSpline",
+        ("spline.path:SmoothingPath",),
+        named={"spline": "spline.named:spline"},
+        outcomes=_NUMBERS,
+        saved_as="spline",
+    ),
+    Family(
+        "Ridge",
+        (*_SQUARES, _COMPONENTS),
+        named={"ridge": "least_squares.named:ridge"},
+        outcomes=_NUMBERS,
+        saved_as="linear",
+        uses_every_column=True,
+        is_least_squares=True,
+    ),
     Family("BayesianLinear", ("least_squares.bayesian:PosteriorMean",), is_least_squares=True),
-    Family("Lasso ElasticNet", ("lasso.path:Lasso",), is_least_squares=True),
-    Family("LogisticRegression", ("logistic.path:Logistic",), uses_every_column=True),
-    Family("SGDClassifier", uses_every_column=True),
-    Family("BestSubset Stepwise", ("subsets.path:Subsets",), selects_columns=True),
-    Family("SmoothingSpline", ("spline.path:Spline",)),
-    Family("KNeighborsRegressor KNeighborsClassifier", ("neighbours.path:NearestNeighbours",)),
+    Family(
+        "Lasso ElasticNet",
+        ("lasso.path:Lasso",),
+        named={"lasso": "lasso.named:lasso", "elastic-net": "lasso.named:elastic_net"},
+        outcomes=_NUMBERS,
+        saved_as="linear",
+        is_least_squares=True,
+    ),
+    Family("PCA", named={"pcr": "components.named:pcr"}, saved_as="components"),
+    Family(
+        "BestSubset Stepwise",
+        ("subsets.path:Subsets",),
+        named={
+            "subset": "subsets.named:best",
+            "forward": "subsets.named:forward",
+            "backward": "subsets.named:backward",
+        },
+        outcomes=_NUMBERS,
+        saved_as="linear",
+        selects_columns=True,
+    ),
+    Family(
+        "LogisticRegression",
+        ("logistic.path:Logistic",),
+        named={
+            "logistic": "logistic.named:ridge",
+            "ridge": "logistic.named:ridge",
+            "lasso": "logistic.named:lasso",
+            "elastic-net": "logistic.named:elastic_net",
+        },
+        outcomes=_CLASSES,
+        saved_as="linear",
+        uses_every_column=True,
+    ),
     Family(
         "LinearDiscriminantAnalysis",
         ("discriminant.linear:LinearDiscriminant",),
+        named={"lda": "discriminant.named:lda"},
+        outcomes=_CLASSES,
+        saved_as="linear",
         uses_every_column=True,
     ),
-    Family("QuadraticDiscriminantAnalysis", ("discriminant.quadratic:QuadraticDiscriminant",)),
+    Family(
+        "QuadraticDiscriminantAnalysis",
+        ("discriminant.quadratic:QuadraticDiscriminant",),
+        named={"qda": "discriminant.named:qda"},
+        outcomes=_CLASSES,
+        saved_as="quadratic",
+    ),
+    Family(
+        "KNeighborsRegressor KNeighborsClassifier",
+        ("neighbours.path:NearestNeighbours",),
+        named={"knn": "neighbours.named:knn"},
+        saved_as="neighbours",
+    ),
     Family(
         "RandomForestRegressor RandomForestClassifier ExtraTreesRegressor ExtraTreesClassifier",
         ("ensembles.path:Forest",),
+        named={"forest": "ensembles.named:forest"},
+        saved_as="forest",
     ),
+    Family("DecisionTreeRegressor DecisionTreeClassifier", saved_as="forest"),
     Family(
         "GradientBoostingRegressor GradientBoostingClassifier",
         ("ensembles.path:Boosting",),
+        named={"boosting": "ensembles.named:boosting"},
+        saved_as="boosting",
         simpler={"alpha": None},
     ),
     Family(
@@ -43,12 +115,28 @@ FAMILIES = (
     Family("xgboost.XGBModel", simpler={"gamma": "high"}, offset="base_margin"),
     Family("lightgbm.LGBMModel", offset="init_score", raw_scores={"raw_score": True}),
     Family("catboost.CatBoost", offset="baseline", raw_scores={"prediction_type": "RawFormulaVal"}),
-    Family("Tuned", forwards=True),
+    Family("SGDClassifier", uses_every_column=True),
     Family("SVC SVR NuSVC NuSVR KernelRidge", simpler={"gamma": "low"}),
+    Family("Tuned", forwards=True),
+    Family("StackingClassifier StackingRegressor ClassifierChain RegressorChain", tunes=False),
+    # Leading steps.
+    Family("StandardScaler", saved_as="scaler", keeps_columns=True),
+    Family("MinMaxScaler MaxAbsScaler RobustScaler", keeps_columns=True),
+    Family("TableEncoder", saved_as="encoder"),
+    Family("SparseTableEncoder", saved_as="sparse encoder"),
+    Family("ColumnTransformer", saved_as="leading powers"),
+    Family("TargetEncoder", tunes=False),
     Family("SelectFpr SelectFdr SelectFwe", simpler={"alpha": "low"}),
-    Family("StandardScaler MinMaxScaler MaxAbsScaler RobustScaler", keeps_columns=True),
-    Family(
-        "StackingClassifier StackingRegressor ClassifierChain RegressorChain TargetEncoder",
-        tunes=False,
-    ),
 )
+
+# The functions that make each model that has a name, by the kind of outcome.
+NAMED: dict[str, dict[str, str]] = {}
+for _family in FAMILIES:
+    for _name, _recipe in _family.named.items():
+        NAMED.setdefault(_name, {}).update(dict.fromkeys(_family.outcomes, _recipe))
+
+# What `compare` tries unless it is told otherwise.
+COMPARED = {
+    "numbers": ["linear", "lasso", "knn", "boosting"],
+    "classes": ["logistic", "lda", "knn", "boosting"],
+}

@@ -1,1 +1,1 @@
-"""Intervals for a cross-validated score: a rule in each file, and the choice among them."""
+"""How sure a score, a difference or a coefficient is."""

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from foldwise.display import Summary, number
-from foldwise.result import Result
+from foldwise.common.display import Summary, number
+from foldwise.common.result import Result
 
 
 @dataclass(frozen=True, repr=False)

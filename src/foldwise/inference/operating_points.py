@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.metrics.confusion import Cells, ppv, sensitivity, specificity
+from foldwise.metrics.confusion import TwoByTwo, ppv, sensitivity, specificity
 
 POINTS = 201  # a curve's length never depends on the rows, so it gives none of them away
 
@@ -15,12 +15,14 @@ class OperatingPoints:
         sides = [np.bincount(position, weights * side) for side in (is_event, ~is_event)]
         miss, rejection = (np.r_[0, np.cumsum(side)] for side in sides)
         hit, false_alarm = (np.r_[np.cumsum(side[::-1])[::-1], 0] for side in sides)
-        self.tables = Cells(hit, miss, false_alarm, rejection)  # from flagging all to flagging none
+        self.tables = TwoByTwo(
+            hit, miss, false_alarm, rejection
+        )  # from flagging all to flagging none
 
-    def at(self, cuts: np.ndarray) -> Cells:
+    def at(self, cuts: np.ndarray) -> TwoByTwo:
         """Return the table for each of `cuts`."""
         index = np.searchsorted(self.cuts, cuts)
-        return Cells(*(cell[index] for cell in self.tables))
+        return TwoByTwo(*(cell[index] for cell in self.tables))
 
     def roc(self) -> tuple[np.ndarray, np.ndarray]:
         """Return false and true positive rates, evenly spaced along the curve."""

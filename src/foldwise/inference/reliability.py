@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.inference.wilson import wilson
+from foldwise.inference.intervals.wilson import wilson
 
 MOST_BANDS = 10
 ROWS_A_BAND = 30

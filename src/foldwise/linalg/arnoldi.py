@@ -6,7 +6,7 @@ from math import comb
 
 import numpy as np
 
-from foldwise.errors import FoldwiseError
+from foldwise.common.errors import FoldwiseError
 
 MOST_TERMS = 5_000
 DEPENDENT = 1e-10  # a term is dropped when less than this share of it is new

@@ -10,7 +10,7 @@ import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
 
-from foldwise.display import is_watched
+from foldwise.common.display import is_watched
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:

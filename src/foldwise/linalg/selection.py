@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from foldwise.errors import FoldwiseError
+from foldwise.common.errors import FoldwiseError
 from foldwise.linalg.moments import Root, Summary
 
 # Lengths of residuals, where every column and y have length one.

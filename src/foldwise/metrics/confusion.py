@@ -12,7 +12,7 @@ from foldwise.metrics.influence import Term, ratio_of_sums
 from foldwise.metrics.metric import Metric, Share
 
 
-class Cells(NamedTuple):
+class TwoByTwo(NamedTuple):
     """The weight in each cell of the table."""
 
     hit: np.ndarray
@@ -44,7 +44,7 @@ class FromTable(Share):
         return np.column_stack(tables)
 
     def finish(self, sums: np.ndarray) -> np.ndarray:
-        cells = Cells(*(sums[..., cell::4] for cell in range(4)))
+        cells = TwoByTwo(*(sums[..., cell::4] for cell in range(4)))
         values = self.function(cells)
         if values.shape[-1] > 1:  # never predicting a class that occurs must not raise the average
             values = np.where(np.isnan(values) & (cells.miss > 0), 0, values)
@@ -52,7 +52,7 @@ class FromTable(Share):
 
     def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
         truth, labels = held_out.truth, held_out.predictions[self.needs][0]
-        right = self.function(Cells(*np.eye(4)))  # by cell: 1, 0, or NaN where it doesn't count
+        right = self.function(TwoByTwo(*np.eye(4)))  # by cell: 1, 0, or NaN where it doesn't count
         counted = 1.0 * ~np.isnan(right)
         counted[0] *= 2 if self.function is f1 else 1
         positives = self.positives(truth)
@@ -74,27 +74,27 @@ class OverAllClasses(FromTable):
         return list(range(truth.data.n_classes))
 
 
-def sensitivity(cells: Cells) -> np.ndarray:
+def sensitivity(cells: TwoByTwo) -> np.ndarray:
     """The share of events that are predicted."""
     return ratio(cells.hit, cells.hit + cells.miss)
 
 
-def specificity(cells: Cells) -> np.ndarray:
+def specificity(cells: TwoByTwo) -> np.ndarray:
     """The share of non-events that are predicted as such."""
     return ratio(cells.rejection, cells.rejection + cells.false_alarm)
 
 
-def ppv(cells: Cells) -> np.ndarray:
+def ppv(cells: TwoByTwo) -> np.ndarray:
     """The share of predicted events that are events."""
     return ratio(cells.hit, cells.hit + cells.false_alarm)
 
 
-def npv(cells: Cells) -> np.ndarray:
+def npv(cells: TwoByTwo) -> np.ndarray:
     """The share of predicted non-events that are non-events."""
     return ratio(cells.rejection, cells.rejection + cells.miss)
 
 
-def f1(cells: Cells) -> np.ndarray:
+def f1(cells: TwoByTwo) -> np.ndarray:
     """The harmonic mean of sensitivity and positive predictive value."""
     return ratio(2 * cells.hit, 2 * cells.hit + cells.miss + cells.false_alarm)
 

@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError, is_number, unknown
+from foldwise.common.spelling import keyword
 from foldwise.data import Data, Outcome, Predictions
 from foldwise.data.outcome import Constant
-from foldwise.errors import FoldwiseError, is_number, unknown
 from foldwise.metrics.arithmetic import ratio, rows_by_label
 from foldwise.metrics.held_out import HeldOut, Truth
 from foldwise.metrics.influence import Influence, Term
@@ -259,6 +260,9 @@ class WithinSplits(Metric):
     def on(self, data: Data) -> Metric:
         return self.inner.on(data)
 
+    def best_constant(self, truth: Truth) -> Constant | None:
+        return self.inner.best_constant(truth)
+
     def sums(self, truth: Truth, predicted: Predictions) -> np.ndarray:
         scores = self.inner.sums(truth, predicted)
         mass = truth.weights.sum() * np.isfinite(scores)
@@ -280,7 +284,7 @@ class BuiltIn(Metric):
         if data.outcome.event is None and (also_for_several or len(classes) == 2):
             raise FoldwiseError(
                 f"{self.name} depends on which class counts as positive; "
-                f"name it, as in event={classes.tolist()[-1]!r}."
+                f"name it, as in {keyword('event', classes.tolist()[-1])}."
             )
         return self
 

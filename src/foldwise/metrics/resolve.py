@@ -7,9 +7,9 @@ from typing import Any
 
 from sklearn.metrics import get_scorer, get_scorer_names
 
+from foldwise.common.display import settings
+from foldwise.common.errors import FoldwiseError, unknown
 from foldwise.data import Data, Outcome
-from foldwise.display import settings
-from foldwise.errors import FoldwiseError, unknown
 from foldwise.metrics.calibration import CALIBRATION
 from foldwise.metrics.confusion import CONFUSION
 from foldwise.metrics.losses import LOSSES

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.spelling import keyword
 from foldwise.data import Data, Outcome
-from foldwise.errors import FoldwiseError
 from foldwise.metrics.metric import Metric, takes
 
 
@@ -39,7 +40,7 @@ class Scorer(Metric):
         if len(classes) == 2 and self._positive(data.outcome) not in (None, *classes):
             raise FoldwiseError(
                 f"{self.name} depends on which class counts as positive; "
-                f"name it, as in event={classes[-1]!r}."
+                f"name it, as in {keyword('event', classes[-1])}."
             )
         return super().on(data)
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from foldwise.errors import FoldwiseError, check_share, is_number
+from foldwise.common.errors import FoldwiseError, check_share, is_number
 from foldwise.linalg.posterior import Posterior
 
 

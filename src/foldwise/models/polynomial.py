@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from foldwise.errors import check_count
+from foldwise.common.errors import check_count
 from foldwise.linalg.arnoldi import PolynomialBasis
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from foldwise.errors import FoldwiseError, check_count, unknown
+from foldwise.common.errors import FoldwiseError, check_count, unknown
 from foldwise.linalg import selection
 
 DIRECTIONS = {"forward": selection.forward, "backward": selection.backward}

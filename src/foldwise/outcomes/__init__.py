@@ -1,18 +1,18 @@
 """The kinds of outcome. Nothing outside this package tests which kind it has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
 
+from foldwise.common.errors import FoldwiseError
 from foldwise.data import Data, Outcome, checked_data
-from foldwise.errors import FoldwiseError
 from foldwise.outcomes.classes import Classes
 from foldwise.outcomes.numbers import Numbers
 from foldwise.outcomes.several import Several
 
-__all__ = ["Classes", "Numbers", "Several", "data_of", "kind_for"]
+__all__ = ["Classes", "Numbers", "Several", "data_of", "kind_asked_by", "kind_for", "outcome_with"]
 
 
 def kind_for(models: Sequence[Any]) -> type[Classes] | type[Numbers]:
@@ -21,6 +21,21 @@ def kind_for(models: Sequence[Any]) -> type[Classes] | type[Numbers]:
     if len(kinds) > 1:
         raise FoldwiseError("The models mix classifiers and regressors; use one kind.")
     return kinds.pop()
+
+
+def outcome_with(classes: Sequence[Any] | None, event: Any = None) -> Outcome:
+    """Return the outcome that a table or a model file describes: with classes, or of numbers."""
+    if classes is None:
+        return Numbers()
+    labels = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
+    return Classes.of(labels).with_event(event, None)
+
+
+def kind_asked_by(models: Iterable[Any], needs: Iterable[str]) -> str | None:
+    """Name the kind that a classifier asks for, or else the first of some metrics' responses."""
+    if any(map(_classifies, models)):
+        return Classes.kind
+    return next((Numbers.kind if each in Numbers.methods else Classes.kind for each in needs), None)
 
 
 def data_of(

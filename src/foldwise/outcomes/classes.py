@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldwise.common.errors import FoldwiseError, check_share, listing, not_fitted
+from foldwise.common.notes import note
+from foldwise.common.spelling import keyword
 from foldwise.data import Outcome, Predictions
 from foldwise.data.columns import as_column, numbers
 from foldwise.data.outcome import Ask, Constant
-from foldwise.errors import FoldwiseError, check_share, listing, not_fitted
 from foldwise.metrics.constants import Always
-from foldwise.notes import note
 
 _UNSEEN = {"probability": 0.0, "decision": np.finfo(np.float64).min}  # so that it ranks last
 
@@ -26,7 +27,7 @@ class Classes(Outcome):
     threshold: float | None = None
 
     kind, point, expected, shown = "classes", "label", "probability", ("probability",)
-    model_noun = "classifier"
+    model_noun, column_kind = "classifier", "category"
     methods = {  # noqa: RUF012
         "label": "predict",
         "probability": "predict_proba",
@@ -73,7 +74,8 @@ class Classes(Outcome):
             check_share("threshold", threshold)
             if found.event is None:
                 raise FoldwiseError(
-                    "threshold needs to know the positive class; name it with event."
+                    f"{keyword('threshold')} needs to know the positive class; "
+                    f"name it with {keyword('event')}."
                 )
             found = replace(found, threshold=threshold)
         return found
@@ -104,7 +106,7 @@ class Classes(Outcome):
 
     def encode_response(self, response: str, given: Any, model: Any) -> np.ndarray:
         if response == "label":
-            return self.positions(given)
+            return self.encode(given)
         known = np.asarray(given)
         if response == "decision" and known.ndim == 1:
             known = np.column_stack([-known, known])
@@ -113,12 +115,11 @@ class Classes(Outcome):
                 "Ranking needs a score for each class; set decision_function_shape='ovr'."
             )
         scores = np.full((len(known), self.width), _UNSEEN[response])
-        scores[:, self.positions(model.classes_)] = known
+        scores[:, self.encode(model.classes_)] = known
         return scores
 
-    def positions(self, labels: Any) -> np.ndarray:
-        """Turn labels into class codes."""
-        labels = np.asarray(labels).ravel()
+    def encode(self, target: Any) -> np.ndarray:
+        labels = np.asarray(target).ravel()
         if labels.dtype.kind in "fiub" and self.classes.dtype.kind in "fiub":
             positions = np.searchsorted(self.classes, labels).clip(max=self.width - 1)
         else:
@@ -186,7 +187,8 @@ def _coded(target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     codes, classes = pd.factorize(target, sort=True)
     if len(classes) < 2:
         raise FoldwiseError(
-            f"y has only one class, {classes.tolist()[0]!r}; give rows of at least two classes."
+            f"{keyword('y')} has only one class, {classes.tolist()[0]!r}; "
+            "give rows of at least two classes."
         )
     return np.asarray(classes, dtype=target.dtype), codes
 
@@ -198,7 +200,7 @@ def _coded_like(known: Any, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     present = dict.fromkeys(labels)
     if spellings.keys().isdisjoint(present):
         raise FoldwiseError(
-            f"y has none of the model's classes, {listing(map(repr, spellings))}; "
+            f"{keyword('y')} has none of the model's classes, {listing(map(repr, spellings))}; "
             "spell the classes the same way in both."
         )
     classes, codes = _coded(np.array([*spellings, *labels], dtype=object))

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError
 from foldwise.data import Outcome, Predictions
 from foldwise.data.columns import as_column, numbers
 from foldwise.data.outcome import Constant
-from foldwise.errors import FoldwiseError
 from foldwise.metrics.constants import Quantile
 
 LEVELS = (0.5, 0.01, *(np.arange(1, 40) / 40).tolist(), 0.99)
@@ -20,7 +20,7 @@ class Numbers(Outcome):
     """`y` is float64."""
 
     kind, point, expected = "numbers", "value", "value"
-    model_noun = "regressor"
+    model_noun, column_kind = "regressor", "number"
     methods = {"value": "predict"}  # noqa: RUF012
     default_metrics = audit_metrics = ("mse",)
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.errors import FoldwiseError
-from foldwise.limits import MOST_MODEL_BYTES, check_limit
-from foldwise.notes import first_sentence
-from foldwise.output import whole_file
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.limits import MOST_MODEL_BYTES, check_limit
+from foldwise.common.notes import first_sentence
+from foldwise.common.output import whole_file
 
 FORMAT = "foldwise model"
 VERSION = 2
@@ -71,8 +71,14 @@ def damaged(path: str | Path, error: BaseException) -> FoldwiseError:
 
 def _migrated(record: dict[str, Any]) -> dict[str, Any]:
     if record["version"] == 1:
-        record["schema"]["measures"] = None
-        record["schema"]["reading"]["verbatim"] = []
+        schema = record["schema"]
+        schema["measures"], schema["reading"]["verbatim"] = None, []
+        # Its models were fitted with "none" among numbers as a gap.
+        labels = {each["name"]: each["levels"] for each in schema["predictors"]}
+        labels[schema["outcome"]["name"]] = schema["outcome"]["classes"]
+        for name, levels in labels.items():
+            if not any(isinstance(level, str) for level in levels or ()):
+                schema["na"].setdefault(name, []).append("none")
     return record | {"version": VERSION}
 
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldwise.common.errors import FoldwiseError, listing
+from foldwise.common.notes import first_sentence
 from foldwise.data.levels import GAP
-from foldwise.errors import FoldwiseError, listing
-from foldwise.notes import first_sentence
 from foldwise.saved.freezing import agree, outputs_of
-from foldwise.tables.schema import Schema
+from foldwise.tables.problem.schema import Schema
 
 PROBES = 64
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.engine.steps import candidates_of
+from foldwise.engine.family import kind_of
+from foldwise.engine.steps import Step, candidates_of
 from foldwise.saved import stages
 from foldwise.saved.stages import Stage
 
@@ -42,7 +43,7 @@ def frozen(model: Any, X: np.ndarray) -> list[Stage] | None:
     """Return the stages of a fitted model, checked on rows X without gaps; None if it has none."""
     try:
         (candidate,) = candidates_of(model, [{}])
-        chain = [stage for step in candidate.steps for stage in _RULES[step.kind](step.estimator)]
+        chain = [stage for step in candidate.steps for stage in _form_of(step)(step.estimator)]
     except (KeyError, AttributeError, _NotPlain):
         return None
     # Which of equally near neighbours count is arbitrary, and scikit-learn's choice undocumented.
@@ -50,6 +51,11 @@ def frozen(model: Any, X: np.ndarray) -> list[Stage] | None:
         through(chain, X), outputs_of(model, X)
     )
     return chain if is_same else None
+
+
+def _form_of(step: Step) -> Callable[[Any], list[Stage]]:
+    _require(step.kind in step.family.estimators.split())  # a subclass may predict otherwise
+    return FORMS[step.family.saved_as]
 
 
 def _require(condition: Any) -> None:
@@ -83,7 +89,7 @@ def _powers(model: Any) -> list[Stage]:
 def _leading_powers(model: Any) -> list[Stage]:
     (_, powers, columns), *others = model.transformers
     _require(isinstance(columns, slice) and not (others or columns.start or columns.step))
-    _require(model.remainder == "passthrough" and type(powers).__name__ == "OrthogonalPolynomial")
+    _require(model.remainder == "passthrough" and kind_of(type(powers)) == "OrthogonalPolynomial")
     return _powers(model.transformers_[0][1])
 
 
@@ -148,22 +154,17 @@ def _boosting(model: Any) -> list[Stage]:
     return [total, stages.Softmax()] if is_classifier else [total]
 
 
-def _for_both_tasks(*families: str) -> list[str]:
-    return [family + task for family in families for task in ("Regressor", "Classifier")]
-
-
-_LINEAR = "LinearRegression Ridge Lasso ElasticNet BestSubset Stepwise LogisticRegression"
-_RULES: dict[str, Callable[[Any], list[Stage]]] = {
-    "TableEncoder": _encoder,
-    "SparseTableEncoder": _sparse_encoder,
-    "StandardScaler": _scaler,
-    "OrthogonalPolynomial": _powers,
-    "ColumnTransformer": _leading_powers,
-    "PCA": _components,
-    "SmoothingSpline": lambda model: [stages.Spline(**vars(model.spline_))],
-    "QuadraticDiscriminantAnalysis": _quadratic,
-    **dict.fromkeys([*_LINEAR.split(), "LinearDiscriminantAnalysis"], _linear),
-    **dict.fromkeys(_for_both_tasks("KNeighbors"), _neighbours),
-    **dict.fromkeys(_for_both_tasks("RandomForest", "ExtraTrees", "DecisionTree"), _forest),
-    **dict.fromkeys(_for_both_tasks("GradientBoosting"), _boosting),
+FORMS: dict[str | None, Callable[[Any], list[Stage]]] = {
+    "encoder": _encoder,
+    "sparse encoder": _sparse_encoder,
+    "scaler": _scaler,
+    "powers": _powers,
+    "leading powers": _leading_powers,
+    "components": _components,
+    "spline": lambda model: [stages.Spline(**vars(model.spline_))],
+    "quadratic": _quadratic,
+    "linear": _linear,
+    "neighbours": _neighbours,
+    "forest": _forest,
+    "boosting": _boosting,
 }

@@ -7,19 +7,20 @@ from typing import Any
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from foldwise import notes
-from foldwise.engine.execution import Execution
+from foldwise.calls.study import Study
+from foldwise.common import notes
+from foldwise.common.result import jsonable
+from foldwise.engine.execution.running import Execution
 from foldwise.engine.paths.refit import fit_model
 from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
-from foldwise.result import jsonable
+from foldwise.families.recipe import Recipe
 from foldwise.saved.model import SavedModel
-from foldwise.studies.assess import assessment_of
-from foldwise.studies.assessment import Assessment
-from foldwise.studies.catalogue import Recipe
-from foldwise.studies.study import Study
-from foldwise.studies.tuned import Tuned
-from foldwise.tables.problem import Problem
+from foldwise.studies.assess.result import Assessment
+from foldwise.studies.assess.study import assessment_of
+from foldwise.studies.table.named_models import tuned
+from foldwise.tables.problem.problem import Problem
+from foldwise.tuning.tuned import Tuned
 
 # The figures that a later validation is set beside.
 _PROMISED = {"numbers": ("rmse", "mae", "r2"), "classes": ("auc", "brier", "error")}
@@ -29,7 +30,7 @@ def made_model(
     recipe: Recipe, X: Any, problem: Problem, keywords: Mapping[str, Any]
 ) -> tuple[SavedModel, Assessment]:
     """Assess the tuned recipe, and fit what its tuning chose on all rows."""
-    study = Study.of(recipe.tuned(), X, problem.y, {**keywords, "predictions": False})
+    study = Study.of(tuned(recipe), X, problem.y, {**keywords, "predictions": False})
     outcome = study.data.outcome
     if keywords.get("metric") is None and study.metrics[0].needs == outcome.expected:
         study = study.scored_also_by(outcome.pick("A saved model", **_PROMISED))

@@ -10,16 +10,15 @@ import numpy as np
 import pandas as pd
 
 from foldwise import __version__
-from foldwise.errors import FoldwiseError, check_share, unknown
-from foldwise.outcomes import Classes
+from foldwise.common.errors import FoldwiseError, check_share, unknown
+from foldwise.data import Outcome, Predictions
 from foldwise.saved import archive
 from foldwise.saved.foreign import Foreign
 from foldwise.saved.freezing import frozen, outputs_of, through
 from foldwise.saved.stages import STAGES, Neighbours, Stage
-from foldwise.tables.outcome import class_array
-from foldwise.tables.problem import Problem
-from foldwise.tables.schema import NewRows, Schema
-from foldwise.tables.spelling import key
+from foldwise.tables.parse.spelling import key
+from foldwise.tables.problem.problem import Problem
+from foldwise.tables.problem.schema import NewRows, Schema
 
 CHECKED_ROWS = 2_000
 ROWS_AT_ONCE = 20_000
@@ -71,19 +70,9 @@ class SavedModel:
         archive.write(path, record)
 
     @property
-    def classes(self) -> np.ndarray | None:
-        """The classes in the order of the outputs; None for numbers."""
-        classes = self.schema.outcome.classes
-        return None if classes is None else class_array(classes)
-
-    @property
-    def event(self) -> int | None:
-        """The position of the positive class, if it is known."""
-        return (
-            None
-            if self.classes is None
-            else Classes.of(self.classes).with_event(self.schema.outcome.event, None).event
-        )
+    def outcome(self) -> Outcome:
+        """The kind of outcome, with its classes in the order of the outputs."""
+        return self.schema.outcome.outcome.with_event(None, self.threshold)
 
     @property
     def may_hold_rows(self) -> bool:
@@ -95,11 +84,11 @@ class SavedModel:
         outcome = self.schema.outcome
         labels = {key(label): label for label in outcome.classes or ()}
         if not labels or (
-            self.event is not None
-            and key(typed) not in (key(outcome.rule or ""), [*labels][self.event])
+            self.outcome.event is not None
+            and key(typed) not in (key(outcome.rule or ""), [*labels][self.outcome.event])
         ):
             raise FoldwiseError("The model's target and event are fixed; drop --event.")
-        if self.event is not None:
+        if self.outcome.event is not None:
             return self
         if key(typed) not in labels:
             raise unknown("class", typed, labels.values())
@@ -110,7 +99,7 @@ class SavedModel:
     def at(self, threshold: float) -> "SavedModel":
         """Return the model that predicts the event from another probability."""
         check_share("The threshold", threshold)
-        if self.event is None or not self.has_probabilities:
+        if self.outcome.event is None or not self.has_probabilities:
             raise FoldwiseError(
                 "A threshold needs probabilities and an event; name the event, or drop it."
             )
@@ -126,9 +115,7 @@ class SavedModel:
 
     def decide(self, outputs: np.ndarray) -> np.ndarray:
         """Turn outputs into predictions, at the saved threshold if there is one."""
-        if self.classes is None:
-            return outputs[:, 0]
-        return self.classes[Classes(self.classes, self.event, self.threshold).labels_from(outputs)]
+        return self.outcome.decode(self.outcome.from_outputs(outputs)[self.outcome.point][0])
 
     def predict(self, table: Any, *, extrapolate: bool = False) -> pd.DataFrame:
         """Return `prediction` and any class probabilities, for every row of a table.
@@ -142,10 +129,13 @@ class SavedModel:
         """
         is_read = isinstance(table, NewRows)
         rows = table if is_read else self.schema.apply(table, extrapolate=extrapolate)
-        outputs = self.outputs(rows)
-        frame = pd.DataFrame({"prediction": self.decide(outputs)}, rows.frame.index)
-        if self.classes is not None and self.has_probabilities:
-            frame[[f"probability_{label}" for label in self.classes]] = outputs
+        outcome = self.outcome
+        predicted, shown = (
+            outcome.from_outputs(self.outputs(rows)),
+            outcome.shown if self.has_probabilities else (),
+        )
+        kept = Predictions({name: predicted[name] for name in (outcome.point, *shown)})
+        frame = pd.DataFrame(outcome.columns(None, kept), rows.frame.index)
         frame.attrs["notes"] = rows.notes
         return frame
 
@@ -153,7 +143,16 @@ class SavedModel:
 def load_model(path: str | Path, trust: Collection[str] = ()) -> SavedModel:
     """Open a file that `foldwise fit` wrote. No code in it is run.
 
-    `trust` names the modules that a model of your own may import.
+    Parameters
+    ----------
+    path : str or Path
+    trust : list of str, optional
+        The modules that a model of your own may import.
+
+    Returns
+    -------
+    SavedModel
+        Its `predict` and `validate` take a file or a data frame.
     """
     record = archive.read(path)
     try:
@@ -167,7 +166,7 @@ def load_model(path: str | Path, trust: Collection[str] = ()) -> SavedModel:
             typical = through(
                 record["stages"], np.array([[each.fill for each in schema.predictors]])
             )
-            if typical.shape != (1, len(schema.outcome.classes or [None])):
+            if typical.shape != (1, schema.outcome.outcome.width):
                 raise ValueError("its parts don't fit together")
         return SavedModel(**record)
     except FoldwiseError:

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.tables.numbers import number_in
-from foldwise.tables.schema import NewRows
+from foldwise.tables.parse.numbers import number_in
+from foldwise.tables.problem.schema import NewRows
 
 _SIGNS = r"=+\-@＝＋－＠"
 _FORMULA = re.compile(rf"[\t\r]|\s*[{_SIGNS}]")

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
-from foldwise import notes
-from foldwise.display import Summary, Table, number
-from foldwise.errors import FoldwiseError
+from foldwise.common import notes
+from foldwise.common.display import Summary, TextTable, number
+from foldwise.common.errors import FoldwiseError
 from foldwise.metrics.calibration import slope
 from foldwise.saved.model import SavedModel
-from foldwise.saved.stages import Affine, LogOdds, Softmax
-from foldwise.studies.assess import assess
-from foldwise.studies.assessment import Assessment
-from foldwise.studies.validate import validate
-from foldwise.tables.schema import NewRows
+from foldwise.saved.stages import Affine, LogOdds, Softmax, Stage
+from foldwise.studies.assess.result import Assessment
+from foldwise.studies.assess.study import assess
+from foldwise.studies.assess.validate import validate
+from foldwise.tables.problem.schema import NewRows
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ class Validation(Assessment):
     def summary(self) -> Summary:
         header = ["metric", "new rows", "interval", "no predictors", "promised", "interval"]
         rows = [self._row(each) for each in self.each_metric()]
-        parts: list[str | Table] = [f"Validated on {self.n:,} new rows", Table(header, rows)]
+        parts: list[str | TextTable] = [
+            f"Validated on {self.n:,} new rows",
+            TextTable(header, rows),
+        ]
         levels = {f"{each.interval.level * 100:g}%" for each in self.each_metric() if each.interval}
         parts += [
             f"The intervals on the new rows are at {level}. {self._verdict()}" for level in levels
@@ -86,8 +89,7 @@ class _Replay:
 
     def __init__(self, model: SavedModel) -> None:
         self.predict = lambda outputs: model.decide(np.asarray(outputs))
-        if model.classes is not None:
-            self.classes_ = model.classes
+        self.classes_ = model.outcome.classes
         if model.has_probabilities:
             self.predict_proba = np.asarray
 
@@ -100,7 +102,7 @@ def validation_of(
     promised = {
         each["metric"]: {name: each[name] for name in ("score", "interval")} for each in promises
     }
-    has_risks = model.has_probabilities and model.event is not None
+    has_risks = model.has_probabilities and model.outcome.event is not None
     usual = [*promised, *["calibration_intercept", "calibration_slope"] * has_risks]
     found = validate(
         _Replay(model),
@@ -126,17 +128,8 @@ def recalibrated(
     """Refit the intercept and slope to new rows. The order of the predictions stays."""
     X, y, weights = model.outputs(rows), rows.y, rows.keywords.get("sample_weight")
     assert y is not None
-    line: Any = LinearRegression()
-    if model.classes is not None:
-        if len(model.classes) > 2 or not model.has_probabilities:
-            raise FoldwiseError(
-                "Only numbers and the probabilities of two classes can be recalibrated."
-            )
-        X, line = LogOdds().apply(X), LogisticRegression(C=np.inf, tol=1e-10, max_iter=1000)
-        if np.isnan(slope(X[:, 0], y == model.classes[1], np.ones(len(y)), np.zeros(len(y), int))):
-            raise FoldwiseError(
-                "The classes don't overlap in these rows, so no slope fits them; give more rows."
-            )
+    prepare = model.outcome.pick("Recalibrating", numbers=_straight, classes=_on_log_odds)
+    X, line, before, behind = prepare(model, X, y)
     with notes.collecting():  # the assessment below repeats any warning that matters
         line.fit(X, y, weights)
     if not (steepness := float(np.ravel(line.coef_)[0])) > 0:
@@ -146,10 +139,32 @@ def recalibrated(
         )
     after = assess(line, X, y, predictions=False, level=level, **rows.keywords)
     affine = Affine(np.array([[steepness]]), np.atleast_1d(line.intercept_))
-    added = [affine] if model.classes is None else [LogOdds(), affine, Softmax()]
-    shift = float(affine.offset[0]) * (-1 if model.event == 0 else 1)
+    added = [*before, affine, *behind]
+    shift = float(affine.offset[0]) * (-1 if model.outcome.event == 0 else 1)
     about = {**model.about, "recalibrated_on": rows.table.checksum}
     changed = replace(
         model, stages=[*model.stages, *added], about=about, assessment=after.to_dict()
     )
     return changed, Recalibration(shift, steepness, after)
+
+
+# What the line is fitted to, its model, and the stages before and behind it.
+_Line = tuple[np.ndarray, Any, list[Stage], list[Stage]]
+
+
+def _straight(model: SavedModel, outputs: np.ndarray, y: np.ndarray) -> _Line:
+    return outputs, LinearRegression(), [], []
+
+
+def _on_log_odds(model: SavedModel, outputs: np.ndarray, y: np.ndarray) -> _Line:
+    classes = model.outcome.classes
+    if len(classes) > 2 or not model.has_probabilities:
+        raise FoldwiseError(
+            "Only numbers and the probabilities of two classes can be recalibrated."
+        )
+    X = LogOdds().apply(outputs)
+    if np.isnan(slope(X[:, 0], y == classes[1], np.ones(len(y)), np.zeros(len(y), int))):
+        raise FoldwiseError(
+            "The classes don't overlap in these rows, so no slope fits them; give more rows."
+        )
+    return X, LogisticRegression(C=np.inf, tol=1e-10, max_iter=1000), [LogOdds()], [Softmax()]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from foldwise.errors import FoldwiseError, check_count, is_number
+from foldwise.common.errors import FoldwiseError, check_count, is_number
 
 
 class Trials(NamedTuple):

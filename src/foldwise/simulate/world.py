@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.errors import FoldwiseError, check_count, is_number
+from foldwise.common.errors import FoldwiseError, check_count, is_number
 
 BAYES_BATCHES, BAYES_ROWS = 100, 10_000
 

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.display import Summary, Table
+from foldwise.calls.failures import explained
+from foldwise.calls.study import Study
+from foldwise.common.display import Summary, TextTable
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.notes import distinct
+from foldwise.common.result import Result
 from foldwise.engine.path import Fit
 from foldwise.engine.run import run
 from foldwise.engine.sample import Sample
 from foldwise.engine.scoring import Scoring
-from foldwise.errors import FoldwiseError
 from foldwise.metrics import Metric
-from foldwise.notes import distinct
-from foldwise.result import Result
 from foldwise.studies.audit.records import figure
-from foldwise.studies.failures import explained
-from foldwise.studies.study import Study
 
 SHUFFLES = 3
 # Every shuffle predicts from all the columns, so the work grows with their square.
@@ -53,7 +53,7 @@ class Importance(Result):
         rows = [[name, *each] for name, each in zip(self.columns[top], cells, strict=True)]
         more = len(self.columns) - MOST_PRINTED
         return [
-            Table(["predictor", f"{self.metric} worsens by", "standard error"], rows),
+            TextTable(["predictor", f"{self.metric} worsens by", "standard error"], rows),
             *([f"{more:,} more predictors are not shown."] if more > 0 else []),
         ]
 
@@ -99,10 +99,10 @@ def importance_of(study: Study, names: Sequence[str]) -> Importance:
             f"name at most {MOST_COLUMNS} in --features."
         )
     scheme, tally = study.scheme, _Shuffling(study.metrics[0])
-    outcome = run(study.paths([{}]), study.data, scheme.rounds, tally, study.options.execution)
-    if outcome.errors:
-        raise explained(outcome.errors[0], study.data)
-    scored = [each.value for each in outcome.entries if np.isfinite(each.value[1]).all()]
+    observed = run(study.paths([{}]), study.data, scheme.rounds, tally, study.options.execution)
+    if observed.errors:
+        raise explained(observed.errors[0], study.data)
+    scored = [each.value for each in observed.entries if np.isfinite(each.value[1]).all()]
     if not scored:
         raise FoldwiseError("No split tests enough rows to shuffle; use fewer folds.")
     sizes, by_split = map(np.array, zip(*scored, strict=True))
@@ -115,5 +115,5 @@ def importance_of(study: Study, names: Sequence[str]) -> Importance:
         columns=[names[each] for each in order],
         worsens=worsens[order],
         standard_errors=errors[order],
-        notes=distinct([*study.notes, *outcome.notes]),
+        notes=distinct([*study.notes, *observed.notes]),
     )

@@ -1,12 +1,10 @@
 """What reading and checking a table have to tell the user."""
 
-import re
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from foldwise.errors import listing
+from foldwise.common.errors import listing
 
 
 @dataclass(frozen=True)
@@ -18,15 +16,6 @@ class Finding:
     columns: tuple[str, ...] = ()
     option: str | None = None  # what deals with it, as typed on the command line
     is_open: bool = False
-
-
-def option(name: str, *values: str) -> str:
-    """Spell an option so that it can be pasted into a shell."""
-    value = ",".join(values)
-    if re.fullmatch(r"[\w=,.+/:-]+", value):
-        return f"--{name}{'=' if value.startswith('-') else ' '}{value}"
-    # Double quotes work in the Windows shells too.
-    return f"--{name} " + (shlex.quote(value) if re.search(r'["$`\\!]', value) else f'"{value}"')
 
 
 def quoted(cell: Any) -> str:

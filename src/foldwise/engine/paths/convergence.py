@@ -9,13 +9,13 @@ from functools import cache
 
 import numpy as np
 
-from foldwise import notes
+from foldwise.common import notes
+from foldwise.common.errors import is_count
 from foldwise.data import Predictions
 from foldwise.engine.path import CandidateFailed, Fit
 from foldwise.engine.paths.fallback import Fallback
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate
-from foldwise.errors import is_count
 from foldwise.metrics import BUILT_IN
 
 MATTERS = 0.005  # the share by which losses may differ, row by row; a score then differs far less

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.notes import count_fits
 from foldwise.data import Predictions
 from foldwise.engine.path import CandidateFailed
 from foldwise.engine.paths.refit import EstimatorFit, fit_model
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate
-from foldwise.notes import count_fits
 
 
 class Fallback:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import listing
 from foldwise.data import Predictions, take_rows
 from foldwise.data.checks import checked_predictors
 from foldwise.engine.path import CandidateFailed, Failed, Fit, Path
 from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.steps import Step
-from foldwise.errors import listing
 
 Mapper = Callable[[Sample], Sample]
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit, softmax
 from sklearn.pipeline import Pipeline
 
+from foldwise.common.errors import FoldwiseError
 from foldwise.engine.family import families, family_of
-from foldwise.errors import FoldwiseError
 from foldwise.metrics.metric import takes
 
 _INVERSE_LINKS = (np.positive, np.exp, expit, lambda raw: softmax(np.atleast_2d(raw), axis=1))

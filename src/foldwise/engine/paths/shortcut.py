@@ -6,6 +6,8 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
+from foldwise.common.notes import count_fits
+from foldwise.common.threads import spread
 from foldwise.data import Data, Predictions
 from foldwise.engine.path import Fit, Path
 from foldwise.engine.paths.convergence import confirmed
@@ -13,8 +15,6 @@ from foldwise.engine.paths.leading import Preprocessed
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step, grouped
-from foldwise.notes import count_fits
-from foldwise.threads import spread
 
 
 def refitting(member: Candidate) -> Path:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from foldwise.common.errors import is_number
 from foldwise.data import Data
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
 from foldwise.engine.summaries import summary
-from foldwise.errors import is_number
 from foldwise.families.components.problem import Components, solver_of
 from foldwise.families.least_squares.path import LeastSquares
 from foldwise.families.linear.fit import LinearFit

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from foldwise.common.errors import is_count
 from foldwise.engine.sample import Sample
-from foldwise.errors import is_count
 from foldwise.families.discriminant.gaussians import Covariance
-from foldwise.families.discriminant.path import Classes, Discriminant, Scorer
+from foldwise.families.discriminant.path import ClassMoments, Discriminant, Scorer
 from foldwise.families.linear.scaling import EPSILON, SCALER_PARAMETERS, squares
 from foldwise.linalg.solve import CONDITION_LIMIT
 
@@ -49,7 +49,7 @@ class LinearDiscriminant(Discriminant):
     def needs_moments(self, train: Sample) -> bool:
         return train.data.matrix.shape[1] < len(train)
 
-    def classes_of(self, train: Sample) -> Classes | None:
+    def classes_of(self, train: Sample) -> ClassMoments | None:
         classes, components = super().classes_of(train), self.setting("n_components")
         if classes is None or components is None:
             return classes
@@ -66,7 +66,7 @@ class LinearDiscriminant(Discriminant):
         """Return each class's scatter's weight in the pooled covariance."""
         return (counts / counts.sum() if self._truncates else self.priors(counts)) / counts
 
-    def _pooled(self, classes: Classes, counts: np.ndarray) -> Pooled | None:
+    def _pooled(self, classes: ClassMoments, counts: np.ndarray) -> Pooled | None:
         weights, scale = self._weights(counts), classes.frame.scale
         if self._truncates:
             scale = np.sqrt(weights @ [squares(each)[:-1] for each in classes.parts])
@@ -98,7 +98,7 @@ class LinearDiscriminant(Discriminant):
         )
         return Pooled(covariance, floors, axes[:, ~kept])
 
-    def scorer(self, classes: Classes) -> tuple[Scorer, np.ndarray] | None:
+    def scorer(self, classes: ClassMoments) -> tuple[Scorer, np.ndarray] | None:
         pooled, priors = self._pooled(classes, classes.counts), self.priors(classes.counts)
         if pooled is None:
             return None
@@ -124,7 +124,7 @@ class LinearDiscriminant(Discriminant):
 
         return score, kept
 
-    def left_out_scorers(self, classes: Classes) -> list[Scorer] | None:
+    def left_out_scorers(self, classes: ClassMoments) -> list[Scorer] | None:
         if classes.counts.min() < 2 or len(classes.train) <= len(classes.counts) + 1:
             return None
         if self._truncates and not self.needs_moments(classes.train):
@@ -185,14 +185,14 @@ class LinearDiscriminant(Discriminant):
         )
 
 
-def _within(classes: Classes, weights: np.ndarray, scale: np.ndarray) -> np.ndarray:
+def _within(classes: ClassMoments, weights: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """Return the rows whose cross-products are the pooled covariance."""
     own = np.searchsorted(classes.codes, classes.train.y)
     return (classes.train.dense() - classes.means[own]) / scale * np.sqrt(weights[own, None])
 
 
 def _dual_spectrum(
-    classes: Classes, weights: np.ndarray, scale: np.ndarray
+    classes: ClassMoments, weights: np.ndarray, scale: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Decompose the pooled covariance through the rows' inner products, where those are fewer."""
     rows = _within(classes, weights, scale)
@@ -200,7 +200,7 @@ def _dual_spectrum(
     return values, rows.T @ (vectors / np.sqrt(np.maximum(values, ABSENT * values[-1])))
 
 
-def _spanned_spectrum(classes: Classes, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _spanned_spectrum(classes: ClassMoments, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Decompose it in the span of the rows, which holds the class means and so all the slopes."""
     span = np.linalg.qr(classes.frame.rows(classes.train).T)[0]
     rows = _within(classes, weights, classes.frame.scale) @ span
@@ -208,7 +208,7 @@ def _spanned_spectrum(classes: Classes, weights: np.ndarray) -> tuple[np.ndarray
     return values, span @ vectors
 
 
-def _floors(covariance: Covariance, classes: Classes) -> np.ndarray:
+def _floors(covariance: Covariance, classes: ClassMoments) -> np.ndarray:
     """Return the least variances to trust for the solvers that don't centre the class means."""
     variances = covariance.variances
     along = (classes.means - classes.frame.centre) @ covariance.axes

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from foldwise.common.errors import is_number
 from foldwise.data import Predictions
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.fallback import Fallback
@@ -13,7 +14,6 @@ from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
 from foldwise.engine.sample import Blocks, Sample, tile_rows
 from foldwise.engine.steps import Step
 from foldwise.engine.summaries import summary
-from foldwise.errors import is_number
 from foldwise.families.discriminant.gaussians import Shrinkage
 from foldwise.families.least_squares.problem import FURTHEST_MEAN
 from foldwise.families.linear.scaling import Coordinates, squares, variances
@@ -26,7 +26,7 @@ MOST_CELLS = 2**25  # numbers in the moments of every class in every block
 Scorer = Callable[[np.ndarray], np.ndarray]  # rows (m, p) to log posteriors (classes, c, m)
 
 
-class Classes(NamedTuple):
+class ClassMoments(NamedTuple):
     """The classes that a training set has, in the units of X."""
 
     train: Sample
@@ -74,11 +74,11 @@ class Discriminant(Shortcut):
         share = np.array([member.steps[-1].get("shrinkage") or 0.0 for member in self.members])
         return Shrinkage(1.0 - share, np.zeros(len(share)), share)
 
-    def scorer(self, classes: Classes) -> tuple[Scorer, np.ndarray] | None:
+    def scorer(self, classes: ClassMoments) -> tuple[Scorer, np.ndarray] | None:
         """Return a scorer for the candidates that are sure to equal refitting, and their mask."""
         raise NotImplementedError
 
-    def left_out_scorers(self, classes: Classes) -> list[Scorer] | None:
+    def left_out_scorers(self, classes: ClassMoments) -> list[Scorer] | None:
         """Return for each class a scorer of its own rows, NaN where one must really be left out."""
         raise NotImplementedError
 
@@ -96,7 +96,7 @@ class Discriminant(Shortcut):
         given = self.setting("priors")
         return counts / counts.sum() if given is None else np.asarray(given, np.float64)
 
-    def classes_of(self, train: Sample) -> Classes | None:
+    def classes_of(self, train: Sample) -> ClassMoments | None:
         """Summarise each class, unless the estimator would fail or be ruled by its rounding."""
         kind = Moments if self.needs_moments(train) else Marginals
         samples = _by_class(train)
@@ -116,7 +116,7 @@ class Discriminant(Shortcut):
         frame = Coordinates.of(train, total, self.step_of("StandardScaler"), intercept=False)
         counts = np.array([each.mass for each in parts])
         means = np.array([each.mean[:-1] for each in parts])
-        return Classes(train, codes, parts, counts, means, frame, total)
+        return ClassMoments(train, codes, parts, counts, means, frame, total)
 
     def prepare(self, train: Sample) -> float:
         columns = train.data.matrix.shape[1]
@@ -154,7 +154,7 @@ class Discriminant(Shortcut):
         return LeftOutFit(self, sample, formula)
 
     def verdicts(
-        self, scores: np.ndarray, classes: Classes, wanted: Collection[str]
+        self, scores: np.ndarray, classes: ClassMoments, wanted: Collection[str]
     ) -> tuple[Predictions, np.ndarray]:
         """Return the predictions, and (c, m) whether each is too close to call."""
         winner, lead = leader(scores)
@@ -176,7 +176,7 @@ class Discriminant(Shortcut):
 
 class _DiscriminantFit(Fit):
     def __init__(
-        self, path: Discriminant, classes: Classes, scorer: Scorer, kept: np.ndarray
+        self, path: Discriminant, classes: ClassMoments, scorer: Scorer, kept: np.ndarray
     ) -> None:
         self.path, self.classes, self.scorer = path, classes._replace(parts=[]), scorer
         self.members = list(compress(path.members, kept))

@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.engine.steps import Step
 from foldwise.families.discriminant.gaussians import Covariance, Shrinkage
-from foldwise.families.discriminant.path import Classes, Discriminant, Scorer, is_fraction
+from foldwise.families.discriminant.path import ClassMoments, Discriminant, Scorer, is_fraction
 from foldwise.families.linear.scaling import SCALER_PARAMETERS
 from foldwise.linalg.solve import CONDITION_LIMIT, scaled_condition_holds
 
@@ -38,7 +38,7 @@ class QuadraticDiscriminant(Discriminant):
         ridge = self.values_of("reg_param") * 1.0
         return Shrinkage(1 - ridge, ridge, np.zeros(len(ridge)))
 
-    def _covariances(self, classes: Classes) -> tuple[list[Covariance], np.ndarray]:
+    def _covariances(self, classes: ClassMoments) -> tuple[list[Covariance], np.ndarray]:
         """Return each class's covariance, and for each candidate the least variance to trust."""
         covariances, shrinkage, is_svd = [], self.shrinkage(), self.setting("solver") == "svd"
         floors = np.full((len(classes.counts), len(self.members)), np.inf)
@@ -58,7 +58,7 @@ class QuadraticDiscriminant(Discriminant):
                 floors[index, covariances[-1].is_blurred(classes.means[[index]])] = np.inf
         return covariances, floors
 
-    def scorer(self, classes: Classes) -> tuple[Scorer, np.ndarray] | None:
+    def scorer(self, classes: ClassMoments) -> tuple[Scorer, np.ndarray] | None:
         covariances, floors = self._covariances(classes)
         kept = (_least(covariances) - floors).min(axis=0) > 0
         if not kept.any():
@@ -74,7 +74,7 @@ class QuadraticDiscriminant(Discriminant):
 
         return score, kept
 
-    def left_out_scorers(self, classes: Classes) -> list[Scorer] | None:
+    def left_out_scorers(self, classes: ClassMoments) -> list[Scorer] | None:
         covariances, floors = self._covariances(classes)
         # Without a row, a scaler's variances grow by at most this much.
         floors *= len(classes.train) / (len(classes.train) - 1)

@@ -5,13 +5,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from foldwise.common.errors import is_count
 from foldwise.data import Data, Predictions
 from foldwise.engine.path import CandidateFailed, Failed, Fit
 from foldwise.engine.paths.refit import fit_model
 from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
-from foldwise.errors import is_count
 
 MOST_LEAVES = 2**22  # rows × trees that a forest looks up at a time
 

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
+from foldwise.common.errors import is_number
+from foldwise.common.threads import spread
 from foldwise.data import Data
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
 from foldwise.engine.summaries import summary
-from foldwise.errors import is_number
 from foldwise.families.lasso.fit import LassoFit
 from foldwise.families.linear.scaling import SCALER_PARAMETERS, Coordinates, squares
 from foldwise.linalg.moments import Marginals, Moments, Summary
-from foldwise.threads import spread
 
 if TYPE_CHECKING:
-    from foldwise.linalg.elastic_net import GramProblem
+    from foldwise.linalg.elastic_net.problem import GramProblem
 
 ALWAYS_GRAM = 256  # columns whose Gram matrix is cheap, however few the rows
 WIDEST_GRAM = 1500
@@ -147,7 +147,7 @@ def _summary(train: Sample) -> Summary:
 
 
 def _problem(train: Sample, fitted: Summary, frame: Coordinates) -> "GramProblem":
-    from foldwise.linalg.elastic_net import GramProblem, WideProblem
+    from foldwise.linalg.elastic_net.problem import GramProblem, WideProblem
 
     if isinstance(fitted, Moments):
         return GramProblem(frame.gram(fitted))

@@ -7,7 +7,7 @@ import numpy as np
 from foldwise.engine.sample import Sample, tile_rows
 from foldwise.engine.summaries import summary
 from foldwise.families.least_squares.problem import (
-    Problem,
+    SquaresProblem,
     is_harmless,
     note_dropped_directions,
 )
@@ -19,7 +19,7 @@ from foldwise.linalg.solve import CONDITION_LIMIT, Spectrum, scaled_condition_ho
 Formula = Callable[[Sample], np.ndarray]  # (c, m) predictions, NaN where a row must be refitted
 
 
-def left_out_formula(problem: Problem) -> Formula | None:
+def left_out_formula(problem: SquaresProblem) -> Formula | None:
     """Return the formula for a problem on all rows, or None if each row needs its own solve."""
     scaler = problem.scaler
     if scaler is not None and scaler.get("with_mean") and not problem.intercept:
@@ -34,7 +34,7 @@ def left_out_formula(problem: Problem) -> Formula | None:
     return _rescaled_ridge(problem) if rescales else _ridge(problem)
 
 
-def _mass(problem: Problem) -> float:
+def _mass(problem: SquaresProblem) -> float:
     return float(problem.summary.mass) if problem.intercept else np.inf
 
 
@@ -43,7 +43,7 @@ def _weights(tile: Sample) -> np.ndarray:
     return np.ones(len(tile)) if weights is None else weights
 
 
-def _spectrum(problem: Problem, penalties: np.ndarray) -> Spectrum | None:
+def _spectrum(problem: SquaresProblem, penalties: np.ndarray) -> Spectrum | None:
     gram = problem.gram()
     spectrum = Spectrum.of_gram(gram[:-1, :-1], gram[-1, :-1])
     # Leverages near one magnify the error, so the quick route gets a stricter limit here.
@@ -55,7 +55,7 @@ def _spectrum(problem: Problem, penalties: np.ndarray) -> Spectrum | None:
 
 
 def _hat(
-    problem: Problem, spectrum: Spectrum, least_slack: float = left_out.LEAST_SLACK
+    problem: SquaresProblem, spectrum: Spectrum, least_slack: float = left_out.LEAST_SLACK
 ) -> Formula:
     frame, mass = problem.frame, _mass(problem)
 
@@ -70,12 +70,12 @@ def _hat(
     return formula
 
 
-def _ridge(problem: Problem) -> Formula | None:
+def _ridge(problem: SquaresProblem) -> Formula | None:
     spectrum = _spectrum(problem, problem.penalties)
     return None if spectrum is None else _hat(problem, spectrum)
 
 
-def relief_of(problem: Problem) -> Callable[[Sample], np.ndarray]:
+def relief_of(problem: SquaresProblem) -> Callable[[Sample], np.ndarray]:
     """Return the function that gives each row's share of each column's variance: (m, p)."""
     n = len(problem.train)
     plain = summary(problem.train, Marginals, False) if problem.weighted else problem.summary
@@ -88,7 +88,7 @@ def _in_pieces(formula: Formula, width: int) -> Formula:
     return lambda tile: np.hstack([formula(piece) for piece in tile.tiles(size)])
 
 
-def _rescaled_ridge(problem: Problem) -> Formula | None:
+def _rescaled_ridge(problem: SquaresProblem) -> Formula | None:
     frame, n = problem.frame, len(problem.train)
     penalties, relief = problem.penalties * n / (n - 1), relief_of(problem)
     spectrum = _spectrum(problem, penalties)
@@ -104,7 +104,7 @@ def _rescaled_ridge(problem: Problem) -> Formula | None:
     return _in_pieces(formula, len(penalties) * len(frame.scale))
 
 
-def _least_squares(problem: Problem, cutoff: float, rescales: bool) -> Formula | None:
+def _least_squares(problem: SquaresProblem, cutoff: float, rescales: bool) -> Formula | None:
     gram = problem.gram()
     spectrum = Spectrum.of_gram(gram[:-1, :-1], gram[-1, :-1])
     has_idle_rows = rescales and problem.weighted  # they move the scales without any leverage
@@ -132,7 +132,7 @@ def _least_squares(problem: Problem, cutoff: float, rescales: bool) -> Formula |
     return lambda tile: np.where(relief(tile).max(axis=1) > 0.9, np.nan, hat(tile))
 
 
-def _truncated(problem: Problem, cutoff: float, rescales: bool) -> Formula:
+def _truncated(problem: SquaresProblem, cutoff: float, rescales: bool) -> Formula:
     frame, train, lead = problem.frame, problem.train, int(problem.intercept)
     ones = [np.sqrt(_weights(train))] * lead
     basis, root = np.linalg.qr(np.column_stack([*ones, *problem.weighted_rows()]))
@@ -155,7 +155,7 @@ def _truncated(problem: Problem, cutoff: float, rescales: bool) -> Formula:
     return _in_pieces(formula, root.size)
 
 
-def _dual(problem: Problem) -> Formula | None:
+def _dual(problem: SquaresProblem) -> Formula | None:
     spectrum, weights = problem.kernel_spectrum, _weights(problem.train)
     if not spectrum.trusts(problem.penalties).all():
         return None

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from foldwise.common.errors import is_number
 from foldwise.data import Data, Predictions
 from foldwise.engine.family import load
 from foldwise.engine.path import Fit, Path
@@ -13,9 +14,8 @@ from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
 from foldwise.engine.summaries import stacked_moments
-from foldwise.errors import is_number
 from foldwise.families.least_squares.left_out import left_out_formula
-from foldwise.families.least_squares.problem import NEAR_MEAN, Problem, is_harmless
+from foldwise.families.least_squares.problem import NEAR_MEAN, SquaresProblem, is_harmless
 from foldwise.families.linear.fit import LinearFit
 from foldwise.families.linear.scaling import SCALER_PARAMETERS, Coordinates, lie_far_out
 from foldwise.linalg.solve import Spectrum
@@ -80,9 +80,9 @@ class LeastSquares(Shortcut):
     def for_several_targets(self) -> Path | None:
         return load("least_squares.several:SeveralTargets")(self.members)
 
-    def _problem(self, train: Sample) -> Problem:
-        def pose() -> Problem:
-            return Problem(train, self.scaler, self.intercept, self.penalties, self.cutoff)
+    def _problem(self, train: Sample) -> SquaresProblem:
+        def pose() -> SquaresProblem:
+            return SquaresProblem(train, self.scaler, self.intercept, self.penalties, self.cutoff)
 
         # Leave-one-out and the training scores both start from the problem on all rows.
         is_everything = train.counts is not None and (train.counts == 1).all()
@@ -151,7 +151,9 @@ class LeastSquares(Shortcut):
 class _KernelFit(Fit):
     """A wide fit to all rows, whose slopes are worked out only if it has to predict."""
 
-    def __init__(self, candidates: np.ndarray, problem: Problem, own_errors: np.ndarray) -> None:
+    def __init__(
+        self, candidates: np.ndarray, problem: SquaresProblem, own_errors: np.ndarray
+    ) -> None:
         self.candidates, self.problem, self.own_errors = candidates, problem, own_errors
 
     @cached_property

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from foldwise.common.notes import note
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Step
 from foldwise.engine.summaries import summary
@@ -17,7 +18,6 @@ from foldwise.families.linear.scaling import (
 )
 from foldwise.linalg.moments import Marginals, Moments, Root
 from foldwise.linalg.solve import CONDITION_LIMIT, Spectrum, ridge_solve, truncated_solve
-from foldwise.notes import note
 
 # Where a column's mean is this many standard deviations from zero, the last digits of a refit are
 # its own rounding, and only a refit has them.
@@ -25,7 +25,7 @@ FURTHEST_MEAN = 2e-9 / EPSILON
 NEAR_MEAN = 100  # and up to here, the rounding of the mean needs no thought
 
 
-class Problem:
+class SquaresProblem:
     """Ridge regression for several `penalties`, or with a `cutoff`, `LinearRegression`."""
 
     def __init__(
@@ -146,7 +146,7 @@ def is_harmless(cutoff: float | None) -> bool:
     return cutoff is None or cutoff**2 * CONDITION_LIMIT < 1e-2
 
 
-def note_dropped_directions(root: np.ndarray, rank: int, problem: Problem) -> None:
+def note_dropped_directions(root: np.ndarray, rank: int, problem: SquaresProblem) -> None:
     """Tell the user when `LinearRegression` drops directions that are weak, not redundant."""
     columns = root[:, :-1][:, ~is_constant(problem.summary)]
     if rank < min(columns.shape) and columns.any(axis=0).all():

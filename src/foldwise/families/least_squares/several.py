@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foldwise.common.threads import spread
 from foldwise.data import Data, Predictions
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
@@ -12,13 +13,12 @@ from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.summaries import summary
 from foldwise.families.least_squares.left_out import relief_of
 from foldwise.families.least_squares.path import LeastSquares
-from foldwise.families.least_squares.problem import FURTHEST_MEAN, Problem
+from foldwise.families.least_squares.problem import FURTHEST_MEAN, SquaresProblem
 from foldwise.families.linear.fit import MOST_CANCELLATION
 from foldwise.families.linear.scaling import is_constant
 from foldwise.linalg.left_out import MOST_RESCALING, from_leverage
 from foldwise.linalg.moments import Moments
 from foldwise.linalg.solve import CONDITION_LIMIT
-from foldwise.threads import spread
 
 MOST_SHARED_BLOCKS = 32
 REDUNDANT = 1e-14  # of the largest eigenvalue
@@ -130,7 +130,7 @@ class _SpectralFit(Fit):
         self,
         candidates: np.ndarray,
         train: Sample,
-        problem: Problem,
+        problem: SquaresProblem,
         vectors: np.ndarray,
         inverse: np.ndarray,
     ) -> None:

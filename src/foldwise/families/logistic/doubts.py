@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from foldwise.families.logistic.problem import Problem
-from foldwise.linalg.logistic_path import Solutions
+from foldwise.families.logistic.problem import LogisticProblem
+from foldwise.linalg.glm.ridge_path import Solutions
 
 STEEPEST = 1e3  # curvature, past which a column counts as unscaled
 FLAT = 1e-11  # of the steepest curvature: a redundant direction, along which no solver need move
 CLOSE = 1e-5  # the excess loss that `tol` may leave
 
 
-def doubts_of(problem: Problem, strengths: np.ndarray, solved: Solutions) -> np.ndarray:
+def doubts_of(problem: LogisticProblem, strengths: np.ndarray, solved: Solutions) -> np.ndarray:
     """Return how hard each set and penalty is (s, c). Up to 1, no trial is needed.
 
     Easy means a smooth penalty and a solver without chance in it, on a bowl that is round for the
@@ -31,7 +31,7 @@ def doubts_of(problem: Problem, strengths: np.ndarray, solved: Solutions) -> np.
     return doubts
 
 
-def _hardness(problem: Problem, least: np.ndarray, most: np.ndarray) -> np.ndarray:
+def _hardness(problem: LogisticProblem, least: np.ndarray, most: np.ndarray) -> np.ndarray:
     settings = problem.settings
     # Quasi-Newton methods need steps in proportion to the root of the condition number.
     roundness = most / least / (settings.max_iter / 3) ** 2
@@ -41,7 +41,7 @@ def _hardness(problem: Problem, least: np.ndarray, most: np.ndarray) -> np.ndarr
 
 
 def _curvatures(
-    problem: Problem, hessians: np.ndarray, strengths: np.ndarray
+    problem: LogisticProblem, hessians: np.ndarray, strengths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the least and greatest curvature of the mean loss, as the estimator sees it."""
     count, outputs = len(hessians), problem.loss.outputs

@@ -8,7 +8,7 @@ from scipy import sparse
 from foldwise.data import Predictions
 from foldwise.engine.path import Fit
 from foldwise.engine.sample import Sample
-from foldwise.linalg.logistic_loss import softmax
+from foldwise.linalg.glm.logistic import softmax
 
 
 class LogisticFit(Fit):

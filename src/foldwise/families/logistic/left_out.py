@@ -7,13 +7,13 @@ import numpy as np
 from foldwise.data import Predictions
 from foldwise.engine.sample import Sample
 from foldwise.families.logistic.fit import predictions_from
-from foldwise.families.logistic.problem import MOST_CELLS, Problem
+from foldwise.families.logistic.problem import MOST_CELLS, LogisticProblem
 
 MOST_AT_ONCE = 64
 
 
 def left_out_formula(
-    problem: Problem, strengths: np.ndarray, whole: np.ndarray, ranks: np.ndarray
+    problem: LogisticProblem, strengths: np.ndarray, whole: np.ndarray, ranks: np.ndarray
 ) -> Callable[[Sample], Predictions]:
     """Predict each row from the others, given the fits to all of them, `whole` (c, d).
 

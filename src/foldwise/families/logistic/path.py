@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from foldwise.common.errors import is_number
+from foldwise.common.threads import spread
 from foldwise.data import Data
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
-from foldwise.errors import is_number
 from foldwise.families.linear.scaling import SCALER_PARAMETERS
 from foldwise.families.logistic.doubts import doubts_of
 from foldwise.families.logistic.left_out import left_out_formula
 from foldwise.families.logistic.penalty import strength_of
-from foldwise.families.logistic.problem import MOST_CELLS, Problem, Settings
-from foldwise.linalg.logistic_path import Solutions
-from foldwise.threads import spread
+from foldwise.families.logistic.problem import MOST_CELLS, LogisticProblem, Settings
+from foldwise.linalg.glm.ridge_path import Solutions
 
 SOLVERS = ("lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
 FOR_ANY_PENALTY = ("saga", "newton-cd", "newton-cd-gram")
@@ -114,10 +114,10 @@ class Logistic(Shortcut):
                     index
                 )
 
-        def solve(group: list[int]) -> tuple[Problem, Solutions]:
+        def solve(group: list[int]) -> tuple[LogisticProblem, Solutions]:
             rows = np.flatnonzero(counts[group].any(axis=0))
             theirs = counts[group].take(rows, axis=1).astype(np.float64)
-            problem = Problem(
+            problem = LogisticProblem(
                 self.settings, trains[group[0]].select(rows), theirs, np.array(seen[group[0]])
             )
             return problem, problem.solve(self.strengths)
@@ -133,7 +133,7 @@ class Logistic(Shortcut):
                 fits[index] = fit
         return fits
 
-    def _fits(self, problem: Problem, solved: Solutions) -> Iterator[Fit | None]:
+    def _fits(self, problem: LogisticProblem, solved: Solutions) -> Iterator[Fit | None]:
         """Yield each set's fit of the candidates that have a clear optimum."""
         found = np.isfinite(solved.coefficients.sum(axis=2)) & ~problem.is_offset[:, None]
         doubts = doubts_of(problem, self.strengths, solved)[:, self.ranks]
@@ -152,7 +152,7 @@ class Logistic(Shortcut):
         classes = np.array(_classes_seen(sample.data, _counts(sample)))
         if len(classes) < 2 or not self.settings.shares_design:
             return None
-        problem = Problem(self.settings, sample, np.ones((1, len(sample))), classes)
+        problem = LogisticProblem(self.settings, sample, np.ones((1, len(sample))), classes)
         whole = problem.solve(self.strengths)
         if not self.is_reached(next(self._fits(problem, whole)), sample):
             return None

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import is_number
 from foldwise.engine.steps import Step
-from foldwise.errors import is_number
 
 
 def strength_of(model: Step) -> float:

@@ -15,8 +15,9 @@ from foldwise.engine.steps import Step
 from foldwise.engine.summaries import summary
 from foldwise.families.linear.scaling import Coordinates
 from foldwise.families.logistic.fit import LogisticFit
-from foldwise.linalg.logistic_loss import Binomial, Loss, Multinomial, contrasts
-from foldwise.linalg.logistic_path import Solutions, ridge_path
+from foldwise.linalg.glm.logistic import Binomial, Multinomial, contrasts
+from foldwise.linalg.glm.loss import Loss
+from foldwise.linalg.glm.ridge_path import Solutions, ridge_path
 from foldwise.linalg.moments import Marginals
 
 WIDEST_DENSIFIED = 100  # sparse X with more columns stays sparse
@@ -71,7 +72,7 @@ class Settings(NamedTuple):
         return self.is_intercept_free or not self.centres
 
 
-class Problem:
+class LogisticProblem:
     """The training sets that take `sample`'s rows `counts` (s, n) times, and see all `classes`."""
 
     def __init__(
@@ -176,7 +177,7 @@ class Problem:
             accuracy /= 100
         accuracy = max(accuracy, TIGHTEST)
         if settings.l1_ratio:
-            from foldwise.linalg.logistic_lasso import lasso_path  # loads numba
+            from foldwise.linalg.glm.lasso_path import lasso_path  # loads numba
 
             return lasso_path(
                 loss, self.weights, self.units, strengths, settings.l1_ratio, accuracy

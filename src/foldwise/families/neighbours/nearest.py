@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from foldwise.threads import spread
+from foldwise.common.threads import spread
 
 PIECE_CELLS = 2**19  # distances held at a time
 LEAST_FOR_A_TREE = 1500

@@ -5,6 +5,8 @@ from itertools import compress
 
 import numpy as np
 
+from foldwise.common.errors import is_count, is_number
+from foldwise.common.notes import count_fits
 from foldwise.data import Predictions
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.fallback import Fallback
@@ -12,19 +14,17 @@ from foldwise.engine.paths.refit import EstimatorFit
 from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut, refitting
 from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.steps import Candidate, Step
-from foldwise.errors import is_count, is_number
 from foldwise.families.linear.scaling import EPSILON, SCALER_PARAMETERS, variances
 from foldwise.families.neighbours.nearest import rounding, squared_norms
 from foldwise.families.neighbours.search import (
     MOST_SHARED,
     SPARE,
-    Neighbours,
+    Nearest,
     SharedSearch,
     Space,
     over_pieces,
 )
 from foldwise.families.neighbours.vote import vote
-from foldwise.notes import count_fits
 
 POWERS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
 SINGLE_EPSILON = float(np.finfo(np.float32).eps)
@@ -202,7 +202,7 @@ class NeighboursFit(Fit):
             self._settle(predicted, doubtful, sample, wanted)
         return predicted
 
-    def _neighbours(self, sample: Sample) -> Neighbours:
+    def _neighbours(self, sample: Sample) -> Nearest:
         space, count = self.space, self.path.count
         if self.shared is None or sample.data is not space.train.data:
             return space.search(sample, count)
@@ -225,7 +225,7 @@ class NeighboursFit(Fit):
         X, count = self.fallback.seen(path.members[0], sample).X(), min(path.count, len(train))
         distances, rows = self._own(which[0]).model.kneighbors(X, count)
         horizon = distances[:, -1] ** 2 if count < len(train) else np.full(len(rows), np.inf)
-        found = Neighbours.ranked(train.rows[rows], distances**2, horizon, path.count)
+        found = Nearest.ranked(train.rows[rows], distances**2, horizon, path.count)
         slack = 4 * EPSILON * found.squares
         exact, doubtful[which] = vote(found, slack, train.data, path.sizes[which], True)
         predicted.overwrite(which, exact)
@@ -293,7 +293,7 @@ def _holds_small_integers(sample: Sample) -> bool:
 def _rounding(
     space: Space,
     sample: Sample,
-    found: Neighbours,
+    found: Nearest,
     compares_all: bool,
     scale: np.ndarray | None = None,
 ) -> np.ndarray:
@@ -314,7 +314,7 @@ def _rounding(
     return np.minimum(slack, np.finfo(np.float64).max, out=slack)
 
 
-def _spoils_weights(slack: np.ndarray, found: Neighbours, sample: Sample) -> np.ndarray:
+def _spoils_weights(slack: np.ndarray, found: Nearest, sample: Sample) -> np.ndarray:
     """Find the rows with a distance so small that the estimator's rounding decides its weight."""
     tolerance = 1e-4 if _is_single(sample) else 1e-9
     return ((slack > tolerance * found.squares) & (found.rows >= 0)).any(axis=0)

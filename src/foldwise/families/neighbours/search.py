@@ -6,13 +6,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from foldwise.common.threads import spread
 from foldwise.engine.sample import Sample, tile_rows
 from foldwise.engine.steps import Step
 from foldwise.engine.summaries import summary
 from foldwise.families.linear.scaling import EPSILON, Coordinates, is_constant
 from foldwise.families.neighbours.nearest import Index, squared_norms
 from foldwise.linalg.moments import Marginals
-from foldwise.threads import spread
 
 Value = TypeVar("Value")
 
@@ -23,7 +23,7 @@ MOST_TERMS = 2**24  # and squared differences, which each split's scaler weights
 FEW_QUERIES = 32
 
 
-class Neighbours(NamedTuple):
+class Nearest(NamedTuple):
     """The neighbours of m rows, nearest first, ending with at least one that is unknown."""
 
     rows: np.ndarray  # (count, m): positions in the data; -1 for unknown
@@ -32,7 +32,7 @@ class Neighbours(NamedTuple):
     @classmethod
     def ranked(
         cls, rows: np.ndarray, squares: np.ndarray, horizon: np.ndarray, count: int
-    ) -> "Neighbours":
+    ) -> "Nearest":
         """Sort candidates (m, any) and keep `count`. Past the horizon, others may come between."""
         order, m = np.argsort(squares, axis=1)[:, : count + 1], len(rows)
         order = np.ascontiguousarray(order.T) + rows.shape[1] * np.arange(m)
@@ -46,7 +46,7 @@ class Neighbours(NamedTuple):
         np.minimum(found.squares, horizon, out=found.squares)
         return found
 
-    def without(self, unwanted: np.ndarray, count: int) -> "Neighbours":
+    def without(self, unwanted: np.ndarray, count: int) -> "Nearest":
         """Close up the gaps that the `unwanted` leave, and keep `count`."""
         length, m = self.rows.shape
         sources = np.full((max(length, count + 1), m), length - 1, np.int32)
@@ -58,7 +58,7 @@ class Neighbours(NamedTuple):
         sources = sources[: count + 1] * m + np.arange(m)
         rows = self.rows.take(sources)
         rows[-1] = -1
-        return Neighbours(rows, self.squares.take(sources))
+        return Nearest(rows, self.squares.take(sources))
 
 
 class Space:
@@ -108,12 +108,12 @@ class Space:
     def _index_for_few(self) -> Index:
         return Index(self.centred.rows(self.train), self.power, 1, rough=False)
 
-    def search(self, sample: Sample, count: int) -> Neighbours:
+    def search(self, sample: Sample, count: int) -> Nearest:
         """Search the training rows themselves. A few stray queries don't repay building a tree."""
         index = self._index_for_few if len(sample) <= FEW_QUERIES else self._index
         near = index.nearest(self.centred.rows(sample), count)
         rows = self.train.rows[near.rows]
-        return Neighbours.ranked(rows, self.measure(sample, rows), near.horizon, count)
+        return Nearest.ranked(rows, self.measure(sample, rows), near.horizon, count)
 
     def measure(
         self, sample: Sample, rows: np.ndarray, scale: np.ndarray | None = None
@@ -149,12 +149,12 @@ class SharedSearch:
         self.scale, self.terms, self.ranked = space.frame.scale, None, None
         if not space.rescales:  # every split then ranks the rows alike
 
-            def rank(tile: Sample) -> Neighbours:
+            def rank(tile: Sample) -> Nearest:
                 rows, horizon = near.rows[tile.rows], near.horizon[tile.rows]
-                return Neighbours.ranked(rows, space.measure(tile, rows), horizon, rows.shape[1])
+                return Nearest.ranked(rows, space.measure(tile, rows), horizon, rows.shape[1])
 
             parts = over_pieces(rank, sample, count)
-            self.ranked = Neighbours(*(np.hstack(each) for each in zip(*parts, strict=True)))
+            self.ranked = Nearest(*(np.hstack(each) for each in zip(*parts, strict=True)))
         elif space.power == 2 and near.rows.size * points.shape[1] <= MOST_TERMS:
             self.terms = np.empty((*near.rows.shape, points.shape[1]))
             for piece, differences in space.differences(sample, near.rows):
@@ -174,7 +174,7 @@ class SharedSearch:
         sample: Sample,
         count: int,
         left_out_scale: np.ndarray | None = None,
-    ) -> Neighbours:
+    ) -> Nearest:
         """Find the neighbours in `space`; or with each row's own scale, among all other rows."""
         own = sample.rows
 
@@ -182,7 +182,7 @@ class SharedSearch:
             return rows == own if left_out_scale is not None else ~space.is_trained.take(rows)
 
         if self.ranked is not None:
-            found = Neighbours(*(each.take(own, axis=1) for each in self.ranked))
+            found = Nearest(*(each.take(own, axis=1) for each in self.ranked))
             return found.without(is_unwanted(found.rows, own), count)
         rows, scale = (
             self.near.rows[own],
@@ -196,7 +196,7 @@ class SharedSearch:
             squares = self.terms[own] @ scale**-2.0
         squares[is_unwanted(rows, own[:, None])] = np.inf
         horizon = self.near.horizon[own] * (self.scale / scale).min(axis=-1) ** 2
-        return Neighbours.ranked(rows, squares, horizon, count)
+        return Nearest.ranked(rows, squares, horizon, count)
 
 
 def over_pieces(function: Callable[[Sample], Value], sample: Sample, count: int) -> list[Value]:

@@ -5,14 +5,14 @@ from itertools import pairwise
 import numpy as np
 
 from foldwise.data import Data, Predictions
-from foldwise.families.neighbours.search import Neighbours
+from foldwise.families.neighbours.search import Nearest
 from foldwise.linalg.leader import leader
 
 CLOSE_VOTE = 1e-7  # between weighted shares, which rounding may put in either order
 
 
 def vote(
-    found: Neighbours,
+    found: Nearest,
     slack: np.ndarray,
     data: Data,
     sizes: np.ndarray,
@@ -33,7 +33,7 @@ def vote(
     mixed, inside = (each[sizes - 1] for each in _runs(tied[:, some], alike))
 
     weights = _weights(squares[:most]) if by_distance else np.ones((most, 1))
-    if data.outcome.point == "value":
+    if data.class_codes is None:
         totals = _running(weights * y[:most], sizes)
         predicted = Predictions(value=totals / _running(weights, sizes))
     else:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from foldwise.common.errors import is_count, is_number
 from foldwise.data import Predictions
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.leading import MappedFit, Mapper
@@ -11,7 +12,6 @@ from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
 from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.steps import Candidate, Step
 from foldwise.engine.summaries import summary
-from foldwise.errors import is_count, is_number
 from foldwise.families.least_squares.path import LeastSquares
 from foldwise.families.linear.fit import LinearFit
 from foldwise.families.linear.scaling import Coordinates

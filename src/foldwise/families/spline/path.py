@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from foldwise.common.threads import spread
 from foldwise.data import Data, Predictions
 from foldwise.engine.path import Failed, Fit
 from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
@@ -11,12 +12,11 @@ from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
 from foldwise.linalg.spline import Smoother, Splines
 from foldwise.models.spline import is_df, too_few_knots
-from foldwise.threads import spread
 
 WORK_A_ROW = 2_000  # operations in the sweeps that find one df
 
 
-class Spline(Shortcut):
+class SmoothingPath(Shortcut):
     """A spline with given df is the same on any scale of x, so a scaler changes nothing."""
 
     name = "spline"
@@ -62,7 +62,9 @@ class Spline(Shortcut):
         most = smoother.most_df_left_out
 
         def left_out(member: Candidate) -> Fit:
-            alone = Spline([member])  # so that a row is refitted only for the df that needs it
+            alone = SmoothingPath(
+                [member]
+            )  # so that a row is refitted only for the df that needs it
             if alone.dfs[0] > most:
                 return Failed(alone.candidates, too_few_knots(alone.dfs[0], most))
             predicted = np.empty(sample.data.n)

@@ -5,18 +5,18 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.linalg import lapack
 
+from foldwise.common.errors import FoldwiseError, is_count
+from foldwise.common.threads import spread
 from foldwise.engine.path import Failed, Fit
 from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
 from foldwise.engine.summaries import summary, with_target
-from foldwise.errors import FoldwiseError, is_count
 from foldwise.families.least_squares.problem import FURTHEST_MEAN, NEAR_MEAN
 from foldwise.families.linear.fit import LinearFit
 from foldwise.families.linear.scaling import SCALER_PARAMETERS, Coordinates
 from foldwise.linalg.moments import Moments, Root, Summary
 from foldwise.linalg.selection import ShortRoot, select
-from foldwise.threads import spread
 
 MOST_INFLATION = 1e5  # beyond this, a refit's last digits are its own rounding
 LEAST_RECIPROCAL = 1e-3  # of the root's condition number, for moments to keep enough digits

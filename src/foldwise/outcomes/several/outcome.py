@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from foldwise.common.errors import FoldwiseError
 from foldwise.data import Outcome, Predictions
 from foldwise.data.columns import as_column, numbers
 from foldwise.data.outcome import Ask
-from foldwise.errors import FoldwiseError
 from foldwise.metrics.scorers import Scorer
 from foldwise.outcomes.classes import Classes
 from foldwise.outcomes.numbers import Numbers

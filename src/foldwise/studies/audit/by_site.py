@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import norm
 
-from foldwise.inference.evidence import MOST_INFLATION
-from foldwise.inference.log_t import t_quantile
+from foldwise.inference.intervals.evidence import MOST_INFLATION
+from foldwise.inference.intervals.log_t import t_quantile
 from foldwise.metrics import Metric
 from foldwise.metrics.arithmetic import rows_by_label
 from foldwise.studies.audit.measuring import influence_at, scores_of

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, chndtr, ndtri
 
+from foldwise.common.notes import note
 from foldwise.inference.reliability import FEWEST_IN_BAND, MOST_BANDS, ROWS_A_BAND
 from foldwise.metrics import BUILT_IN, Truth
 from foldwise.metrics.arithmetic import ratio
-from foldwise.notes import note
 from foldwise.studies.audit.by_site import BySite
 from foldwise.studies.audit.predicting import Predicted
 from foldwise.studies.audit.records import Bands
@@ -21,7 +21,7 @@ LEAST_EVENTS = 5  # and as many other rows; with fewer, a site's standard errors
 FROM_WORST = ("shifts", "inconclusive", "holds")
 
 
-class Calibration(NamedTuple):
+class SiteCalibration(NamedTuple):
     """The figures by site. For classes they are those of `event`, a position in the classes."""
 
     intercepts: BySite
@@ -32,13 +32,13 @@ class Calibration(NamedTuple):
     event: int | None = None
 
 
-def calibration_of(sites: Sites, left_out: Predicted, level: float) -> Calibration:
+def calibration_of(sites: Sites, left_out: Predicted, level: float) -> SiteCalibration:
     """Measure the predictions of leaving out each site."""
     measure = sites.data.outcome.pick("An audit", numbers=_of_numbers, classes=_of_classes)
     return measure(sites, left_out.in_row_order(), level)
 
 
-def _of_classes(sites: Sites, left_out: Predicted, level: float) -> Calibration:
+def _of_classes(sites: Sites, left_out: Predicted, level: float) -> SiteCalibration:
     if "probability" not in (left_out.predictions or ()):
         note("The model gives no probabilities, so their calibration can't be judged.")
         return _without_probabilities(sites, left_out)
@@ -48,16 +48,16 @@ def _of_classes(sites: Sites, left_out: Predicted, level: float) -> Calibration:
     return min(each, key=lambda found: FROM_WORST.index(found.verdict))
 
 
-def _without_probabilities(sites: Sites, left_out: Predicted) -> Calibration:
+def _without_probabilities(sites: Sites, left_out: Predicted) -> SiteCalibration:
     """Return what can be said of a classifier that gives no probabilities."""
     ranks = "ranking" in (left_out.predictions or ())
     nothing = BySite.empty(sites)
     auc = BySite.of(sites, BUILT_IN["auc"], left_out) if ranks else nothing
     curves = [Bands((), ())] * len(sites)
-    return Calibration(nothing, nothing, auc, curves, "inconclusive", sites.data.outcome.event)
+    return SiteCalibration(nothing, nothing, auc, curves, "inconclusive", sites.data.outcome.event)
 
 
-def _of_class(sites: Sites, left_out: Predicted, event: int, level: float) -> Calibration:
+def _of_class(sites: Sites, left_out: Predicted, event: int, level: float) -> SiteCalibration:
     auc = BySite.of(sites, BUILT_IN["auc"], left_out)
     outcome = sites.data.outcome.with_event(sites.data.outcome.classes.tolist()[event], None)
     sites = replace(sites, data=replace(sites.data, outcome=outcome))
@@ -74,7 +74,7 @@ def _of_class(sites: Sites, left_out: Predicted, event: int, level: float) -> Ca
         _verdict(slopes.only(judged), 1, SLOPE_TOLERANCE, level),
     ]
     verdict = min(verdicts, key=FROM_WORST.index)
-    return Calibration(intercepts, slopes, auc, _curves(sites, left_out, event), verdict, event)
+    return SiteCalibration(intercepts, slopes, auc, _curves(sites, left_out, event), verdict, event)
 
 
 def _verdict(figures: BySite, ideal: float, tolerance: float, level: float) -> str:
@@ -101,7 +101,7 @@ def _verdict(figures: BySite, ideal: float, tolerance: float, level: float) -> s
     return "holds" if is_small else "inconclusive"
 
 
-def _of_numbers(sites: Sites, left_out: Predicted, level: float) -> Calibration:
+def _of_numbers(sites: Sites, left_out: Predicted, level: float) -> SiteCalibration:
     """Find the mean residual, the slope of the outcome on the prediction, and the correlation."""
     found = [BySite.empty(sites) for _ in range(3)]
     for site in sites.trainable:
@@ -124,7 +124,7 @@ def _of_numbers(sites: Sites, left_out: Predicted, level: float) -> Calibration:
             each.scores[site] = value
             scale = np.sqrt(len(units) / (len(units) - 2))
             each.influence[units] = np.bincount(positions, shares * gradients) * scale
-    return Calibration(found[0], found[1], found[2], _curves(sites, left_out, None))
+    return SiteCalibration(found[0], found[1], found[2], _curves(sites, left_out, None))
 
 
 def _curves(sites: Sites, left_out: Predicted, event: int | None) -> list[Bands]:

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from foldwise.common.errors import FoldwiseError, listing
+from foldwise.common.notes import note
 from foldwise.data import Data
-from foldwise.errors import FoldwiseError, listing
-from foldwise.notes import note
 from foldwise.studies.audit.sites import Sites, site_codes
 
 MOST_LEVELS = 20  # rarer levels of a categorical column are described as one
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
+class Predictors:
     """`values` has NaN where one is missing, and for a column in `levels`, a position there."""
 
     names: list[str]
@@ -24,7 +24,7 @@ class Columns:
     levels: dict[int, list[Any]]
 
     @classmethod
-    def of(cls, data: Data) -> "Columns":
+    def of(cls, data: Data) -> "Predictors":
         """Read `data.X`. What is not a table, such as a list of documents, has no columns."""
         X = data.X
         if len(getattr(X, "shape", ())) != 2:

@@ -9,17 +9,17 @@ from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from foldwise import notes
+from foldwise.calls.options import Options
+from foldwise.calls.study import Study, data_for
+from foldwise.common import notes
 from foldwise.designs.folds import AtMostFolds
-from foldwise.inference.choose import interval_of
+from foldwise.inference.intervals.choose import interval_of
 from foldwise.inference.tested import Tested
 from foldwise.metrics import BUILT_IN
 from foldwise.metrics.arithmetic import ratio
-from foldwise.studies.audit.columns import Columns
+from foldwise.studies.audit.columns import Predictors
 from foldwise.studies.audit.records import Record, Scenario
 from foldwise.studies.audit.sites import Sites
-from foldwise.studies.options import Options
-from foldwise.studies.study import Study, data_for
 
 # Telling the sites apart is a side question, so it gets a bounded share of the work.
 MOST_ROWS = 4000
@@ -38,7 +38,7 @@ class Differences(Record):
     giveaway: Scenario  # the balanced accuracy of naming the site from the predictors
 
 
-def differences_of(sites: Sites, columns: Columns, options: Options) -> Differences:
+def differences_of(sites: Sites, columns: Predictors, options: Options) -> Differences:
     """Describe the rows as they are, without their weights."""
     values, owners = columns.indicators()
     parts = zip(*(_summary(values[rows]) for rows in sites.rows), strict=True)

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from foldwise import notes
-from foldwise.inference.choose import interval_of
+from foldwise.calls.options import Options
+from foldwise.common import notes
 from foldwise.inference.interval import Interval
-from foldwise.inference.new_site import new_site_range
+from foldwise.inference.intervals.choose import interval_of
+from foldwise.inference.intervals.new_site import new_site_range
 from foldwise.inference.tested import Tested
 from foldwise.metrics import BUILT_IN, HeldOut, Metric
 from foldwise.studies.audit.by_site import BySite, Mean
-from foldwise.studies.audit.calibration import Calibration
+from foldwise.studies.audit.calibration import SiteCalibration
 from foldwise.studies.audit.predicting import Predicted
 from foldwise.studies.audit.records import Control, Estimate, Gap, Scenario, Site
 from foldwise.studies.audit.scenarios import CONTROL, SCENARIOS, Runs
 from foldwise.studies.audit.sites import Sites
 from foldwise.studies.audit.verdict import Contrasts
-from foldwise.studies.options import Options
 
 DECIDING = ("within_site", "leave_site_out")
 RULE = "site-means"
@@ -109,7 +109,7 @@ class Findings:
         kept = self.counted
         return new_site_range(self.metric, scores[kept], sizes[kept], self.options.level)
 
-    def site_records(self, calibration: Calibration) -> list[Site]:
+    def site_records(self, calibration: SiteCalibration) -> list[Site]:
         """Describe each site left out, and note what is missing."""
         left_out = self.runs.tested["leave_site_out"].in_row_order()
         records = [
@@ -123,7 +123,7 @@ class Findings:
             )
         return records
 
-    def _site(self, site: int, tested: Predicted, calibration: Calibration) -> Site:
+    def _site(self, site: int, tested: Predicted, calibration: SiteCalibration) -> Site:
         sites, rows, event = self.sites, self.sites.rows[site], calibration.event
         score = float(self.model["leave_site_out"].scores[site])
         return Site(
@@ -145,7 +145,7 @@ class Findings:
             remark=self._remark(site, calibration),
         )
 
-    def _remark(self, site: int, calibration: Calibration) -> str | None:
+    def _remark(self, site: int, calibration: SiteCalibration) -> str | None:
         left_out = "" if self.counted[site] else ", so left out of the means over sites"
         if obstacle := self.sites.obstacles[site]:
             return f"{obstacle}; no model or calibration can be estimated there{left_out}"

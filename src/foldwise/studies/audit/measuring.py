@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.inference.jackknife import PARTS
+from foldwise.inference.intervals.jackknife import PARTS
 from foldwise.metrics import HeldOut, Metric
 from foldwise.studies.audit.sites import Sites
 

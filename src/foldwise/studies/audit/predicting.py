@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foldwise.common.notes import note
 from foldwise.data import Data, Predictions
 from foldwise.designs import Round
-from foldwise.engine.execution import Execution
+from foldwise.engine.execution.running import Execution
 from foldwise.engine.path import CandidateFailed, Fit, Path
 from foldwise.engine.paths.baseline import Baseline
 from foldwise.engine.predicting import not_a_number, predict
@@ -17,8 +18,7 @@ from foldwise.engine.sample import Sample
 from foldwise.engine.tally import EACH_ROW
 from foldwise.metrics import HeldOut, Metric
 from foldwise.metrics.arithmetic import rows_by_label
-from foldwise.notes import note
-from foldwise.studies.baseline import best_constant, without_predictors
+from foldwise.studies.assess.baseline import best_constant, without_predictors
 
 
 class Predicted(NamedTuple):
@@ -121,12 +121,12 @@ class Model(NamedTuple):
         sites: np.ndarray | None = None,
     ) -> list[Predicted]:
         """Return what each split predicts for its test rows."""
-        outcome = run(
+        observed = run(
             self.paths, data, rounds, Predicting(self.needed, self.optional, sites), execution
         )
-        for sentence in outcome.notes:
+        for sentence in observed.notes:
             note(sentence)
-        return [entry.value for entry in outcome.entries]
+        return [entry.value for entry in observed.entries]
 
 
 def baseline_on(

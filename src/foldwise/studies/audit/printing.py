@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foldwise.display import Summary, Table, column
+from foldwise.common.display import Summary, TextTable, column
 from foldwise.studies.audit.records import figure
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ LONGEST_NAME = 28
 
 def scenarios(audit: "Audit") -> Summary:
     """The five scenarios for each metric, the gaps, and the control."""
-    parts: list[str | Table] = []
+    parts: list[str | TextTable] = []
     for each in audit.each_metric():
         found, count = list(each.scenarios.values()), sum(site.averaged for site in each.sites)
         cells = {
@@ -101,7 +101,9 @@ def transfer(audit: "Audit") -> Summary:
     return [
         f"The {audit.metric} by training site (rows) and test site (columns), cross-validated on "
         f"the diagonal{_selection(audit, len(shown))}:",
-        Table(["trained at", *names], [[n, *row] for n, row in zip(names, scores, strict=True)]),
+        TextTable(
+            ["trained at", *names], [[n, *row] for n, row in zip(names, scores, strict=True)]
+        ),
     ]
 
 
@@ -180,5 +182,5 @@ def short_label(label: Any, longest: int = LONGEST_NAME) -> str:
     return text if len(text) <= longest else f"{text[:half]}…{text[1 - half :]}"
 
 
-def _table(cells: dict[str, list[str]]) -> Table:
-    return Table(list(cells), list(zip(*cells.values(), strict=True)))
+def _table(cells: dict[str, list[str]]) -> TextTable:
+    return TextTable(list(cells), list(zip(*cells.values(), strict=True)))

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any
 
-from foldwise.display import number
+from foldwise.common.display import number
 from foldwise.inference.interval import Interval
 
 

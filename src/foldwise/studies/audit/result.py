@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.display import Summary
-from foldwise.errors import unknown
+from foldwise.calls.by_metric import ByMetric
+from foldwise.common.display import Summary
+from foldwise.common.errors import unknown
+from foldwise.common.result import Result
 from foldwise.inference.interval import Interval
-from foldwise.result import Result
 from foldwise.studies.audit import printing
 from foldwise.studies.audit.differences import Differences
 from foldwise.studies.audit.records import Control, Gap, Scenario, Site
-from foldwise.studies.by_metric import ByMetric
 
 _SUMMARIES = {
     "scenarios": printing.scenarios,
@@ -48,18 +48,18 @@ class Audit(ByMetric):
     notes: tuple[str, ...]
     others: Mapping[str, "Audit"] = field(default_factory=dict)
 
-    view = "audit"
+    view = "audit.overview"
 
     @property
     def parts(self) -> tuple[str, ...]:
         """The names that `part` takes."""
         return tuple(_SUMMARIES)
 
-    def part(self, name: str) -> "Part":
+    def part(self, name: str) -> "Section":
         """Return one table of the audit, to print or plot alone."""
         if name not in self.parts:
             raise unknown("part of an audit", name, self.parts)
-        return Part(self, name)
+        return Section(self, name)
 
     def plot(self, ax: Any = None, part: str | None = None) -> Any:
         """Draw all the parts together, or one `part`; on given axes, by default the scenarios."""
@@ -96,7 +96,7 @@ class Audit(ByMetric):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Part(Result):
+class Section(Result):
     """One table of an audit, with its plot."""
 
     audit: Audit
@@ -105,7 +105,7 @@ class Part(Result):
     @property
     def view(self) -> str:  # type: ignore[override]
         """The module that draws this part."""
-        return f"audit_{self.name}"
+        return f"audit.{self.name}"
 
     def summary(self) -> Summary:
         return _SUMMARIES[self.name](self.audit)

@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foldwise.calls.cautions import note_unseen_classes
+from foldwise.calls.failures import explained
+from foldwise.common.notes import first_sentence, note
 from foldwise.data import Data, take_rows
 from foldwise.designs import Round, Scheme
-from foldwise.engine.execution import Execution
+from foldwise.engine.execution.running import Execution
 from foldwise.engine.paths.leading import Pairwise
 from foldwise.engine.run import replicate
 from foldwise.metrics import Metric
-from foldwise.notes import first_sentence, note
 from foldwise.studies.audit.by_site import BySite
 from foldwise.studies.audit.predicting import Model, Predicted, baseline_on
 from foldwise.studies.audit.sites import Sites
 from foldwise.studies.audit.splits import Splits
 from foldwise.studies.audit.transfer import Transfer, transfer_of
-from foldwise.studies.cautions import note_unseen_classes
-from foldwise.studies.failures import explained
 
 SCENARIOS = ("in_sample", "within_site", "pooled", "site_to_site", "leave_site_out")
 CONTROL = "control"

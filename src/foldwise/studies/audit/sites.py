@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from foldwise.common.errors import FoldwiseError, listing
+from foldwise.common.notes import note
 from foldwise.data import Data
 from foldwise.data.columns import as_column
 from foldwise.designs.design import units_of
-from foldwise.errors import FoldwiseError, listing
 from foldwise.metrics.arithmetic import rows_by_label
-from foldwise.notes import note
 
 LEAST_UNITS = 10  # a smaller site's score would swamp an average with its noise
 LEAST_AMONG_SMALL = 4  # the limit falls as far as this when most sites are small

@@ -7,14 +7,15 @@ from functools import cached_property
 import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.notes import note
+from foldwise.common.spelling import keyword
 from foldwise.data import Data
 from foldwise.designs import Design, Folds, Given, Round
 from foldwise.designs.external import External
 from foldwise.designs.folds import AtMostFolds
 from foldwise.designs.rounds import Split, rows_of
-from foldwise.errors import FoldwiseError
 from foldwise.metrics import Metric
-from foldwise.notes import note
 from foldwise.studies.audit.sites import Sites
 
 CONTROL_FOLDS = 10
@@ -52,7 +53,7 @@ class Splits:
             if metric.compares_rows and max(sizes, default=2) == 1:
                 raise FoldwiseError(
                     f"{metric.name} compares rows within a split, and this cv tests one row at a "
-                    "time; use k-fold, such as cv=5."
+                    f"time; use k-fold, such as {keyword('cv', 5)}."
                 )
 
     def pooled(self) -> Sequence[Round]:

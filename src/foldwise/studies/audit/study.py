@@ -3,14 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
-from foldwise import notes
+from foldwise.calls.by_metric import joined
+from foldwise.calls.cautions import blind_searches, searches_in
+from foldwise.calls.manual import with_keywords
+from foldwise.calls.options import Keywords, Options
+from foldwise.calls.study import checked_models, data_for
+from foldwise.common import notes
+from foldwise.common.errors import FoldwiseError, check_share, listing
+from foldwise.common.spelling import keyword
 from foldwise.data import Data
 from foldwise.designs import resolve_design
 from foldwise.engine.planner import Outer, SelfPlanning, plan
-from foldwise.errors import FoldwiseError, check_share, listing
 from foldwise.metrics import resolve_metrics
-from foldwise.studies.audit.calibration import Calibration, calibration_of
-from foldwise.studies.audit.columns import Columns
+from foldwise.studies.audit.calibration import SiteCalibration, calibration_of
+from foldwise.studies.audit.columns import Predictors
 from foldwise.studies.audit.conclusion import calibration_sentence, conclusion_of
 from foldwise.studies.audit.differences import Differences, differences_of
 from foldwise.studies.audit.findings import Findings
@@ -21,14 +27,11 @@ from foldwise.studies.audit.sites import Sites
 from foldwise.studies.audit.splits import Splits
 from foldwise.studies.audit.tuning import AcrossSites
 from foldwise.studies.audit.verdict import verdict_of
-from foldwise.studies.by_metric import joined
-from foldwise.studies.cautions import blind_searches, searches_in
-from foldwise.studies.options import Keywords, Options
-from foldwise.studies.study import checked_models, data_for
 
 MATERIAL = 0.25
 
 
+@with_keywords(but="time")
 def audit(
     estimator: Any,
     X: Any,
@@ -40,10 +43,29 @@ def audit(
 ) -> Audit:
     """Find out whether a model that works at one site, trial or batch also works at another.
 
-    `sites` has each row's label. A loss counts from the share `material` of the within-site gain
-    over the baseline. `cv` splits the rows within sites, and when they are pooled. The metric for
-    classes is by default `auc`. The other keywords are `assess`'s, apart from `time`.
+    `cv` splits the rows within sites, and when they are pooled. The metric for classes is by
+    default `auc`.
 
+    Parameters
+    ----------
+    estimator : estimator
+        Any scikit-learn compatible estimator or pipeline. It is never changed.
+    X : array, sparse matrix or data frame
+        The predictors. Rows are matched with `y` by position.
+    y : array
+        Numbers or classes.
+    sites : array
+        Each row's site.
+    material : float, default=0.25
+        The share of the within-site gain over the baseline from which a loss counts.
+
+    Returns
+    -------
+    Audit
+        The `verdict`, the scores within and between sites, and how the sites differ.
+
+    Examples
+    --------
     >>> from sklearn.linear_model import LinearRegression
     >>> from foldwise.simulate import trials
     >>> X, y, sites = trials(predictors=10, active=1, shared=0, specific=1, classes=False)
@@ -72,7 +94,7 @@ def audit_of(
     with notes.collecting() as log:
         sites = Sites.of(labels, data)
         table = data if described is None else data.with_X(described)
-        columns = Columns.of(table if sites.data is data else table.take(sites.kept))
+        columns = Predictors.of(table if sites.data is data else table.take(sites.kept))
         columns.check_against(sites)
         _note_searches(estimator)
         splits = Splits(sites, resolve_design(options.cv, data), data, options.random_state)
@@ -92,7 +114,7 @@ def audit_of(
 
 def _result(
     found: Findings,
-    calibration: Calibration,
+    calibration: SiteCalibration,
     differences: Differences,
     material: float,
     earlier_notes: Sequence[str],
@@ -143,12 +165,12 @@ def _result(
 
 
 def _check(data: Data, options: Options, material: float) -> None:
-    check_share("material", material)
+    check_share(keyword("material"), material)
     data.outcome.require("An audit", "numbers", "classes")
     if data.time is not None:
         raise FoldwiseError(
             "An audit trains on whole sites, so it can't keep training before testing; "
-            "drop time, or use assess to test on later rows."
+            f"drop {keyword('time')}, or use assess to test on later rows."
         )
     if options.interval not in (None, "auto"):
         raise FoldwiseError(

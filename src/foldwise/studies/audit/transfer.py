@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.data import Predictions
-from foldwise.engine.execution import Execution
+from foldwise.engine.execution.running import Execution
 from foldwise.metrics import HeldOut, Metric
 from foldwise.metrics.arithmetic import mean_of_defined
 from foldwise.studies.audit.by_site import BySite

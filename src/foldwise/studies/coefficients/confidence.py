@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, stdtrit
 
-from foldwise.errors import FoldwiseError
-from foldwise.inference.sandwich import sandwich_errors
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.notes import note
+from foldwise.inference.coefficients.sandwich import sandwich_errors
 from foldwise.linalg.posterior import Posterior
-from foldwise.notes import note
 from foldwise.studies.coefficients.result import Bounded
 from foldwise.studies.coefficients.terms import Terms
 

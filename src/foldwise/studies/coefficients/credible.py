@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.errors import FoldwiseError, is_number
+from foldwise.common.errors import FoldwiseError, is_number
 from foldwise.models.bayesian import BayesianLinear
 from foldwise.studies.coefficients.result import Bounded
 from foldwise.studies.coefficients.terms import Terms

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError
 from foldwise.data import Outcome, Predictions
-from foldwise.errors import FoldwiseError
 
 
 class Link:
@@ -25,7 +25,7 @@ class Link:
         return 0.0
 
 
-class LogOdds(Link):
+class Logit(Link):
     """The log odds of the event."""
 
     plain, step, limit = "LogisticRegression(C=np.inf)", 1e-3, 20.0
@@ -50,6 +50,4 @@ class LogOdds(Link):
 
 def link_for(outcome: Outcome) -> Link:
     """Return the link for a kind of outcome."""
-    return outcome.pick("A table of coefficients", numbers=lambda _: Link(), classes=LogOdds)(
-        outcome
-    )
+    return outcome.pick("A table of coefficients", numbers=lambda _: Link(), classes=Logit)(outcome)

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError
 from foldwise.engine.path import CandidateFailed, Fit
 from foldwise.engine.predicting import predict
 from foldwise.engine.sample import Blocks, Sample, tile_rows
 from foldwise.engine.tally import ALL_ROWS
-from foldwise.errors import FoldwiseError
 from foldwise.studies.coefficients.link import Link
 from foldwise.studies.coefficients.terms import Terms
 

@@ -6,23 +6,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
+from foldwise.calls.failures import explained
+from foldwise.calls.options import Options
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.limits import MOST_REPEATS, check_limit
+from foldwise.common.notes import note
 from foldwise.data import Data
 from foldwise.designs import Round
 from foldwise.designs.bootstrap import Bootstrap
 from foldwise.designs.design import units_of
-from foldwise.engine.execution import Execution
+from foldwise.engine.execution.running import Execution
 from foldwise.engine.path import Path
 from foldwise.engine.planner import Outer, plan
 from foldwise.engine.run import replicate, run
-from foldwise.errors import FoldwiseError
-from foldwise.inference.bca import bca_bounds
-from foldwise.limits import MOST_REPEATS, check_limit
-from foldwise.notes import note
+from foldwise.inference.coefficients.bca import bca_bounds
 from foldwise.studies.coefficients.probing import Probe
 from foldwise.studies.coefficients.result import Bounded
 from foldwise.studies.coefficients.terms import Terms
-from foldwise.studies.failures import explained
-from foldwise.studies.options import Options
 
 DRAWS_AT_ONCE = 32
 JACKKNIFE_PARTS = 200  # the acceleration is a skewness over √n, which this many parts pin down
@@ -70,12 +70,12 @@ class _Fitter:
 
     def on_all_rows(self, execution: Execution) -> np.ndarray:
         nothing = Round(np.zeros(self.data.n, np.uint8), 1, [])
-        outcome = run(self.paths, self.data, [nothing], self.probe, execution, all_rows=True)
-        if outcome.errors:
-            raise explained(outcome.errors[0], self.data)
-        for sentence in outcome.notes:
+        observed = run(self.paths, self.data, [nothing], self.probe, execution, all_rows=True)
+        if observed.errors:
+            raise explained(observed.errors[0], self.data)
+        for sentence in observed.notes:
             note(sentence)
-        return outcome.entries[0].value
+        return observed.entries[0].value
 
     def on_draws(self, batch: int, execution: Execution) -> np.ndarray:
         design = Bootstrap(min(DRAWS_AT_ONCE, self.draws - batch * DRAWS_AT_ONCE))
@@ -90,10 +90,10 @@ class _Fitter:
 
     def _on(self, splits: Round, execution: Execution) -> np.ndarray:
         found = np.full((len(splits.splits), 1 + len(self.probe.origin)), np.nan)
-        outcome = run(self.paths, self.data, [splits], self.probe, execution)
-        for split, _, value in outcome.entries:
+        observed = run(self.paths, self.data, [splits], self.probe, execution)
+        for split, _, value in observed.entries:
             found[split] = value
-        for sentence in outcome.notes:
+        for sentence in observed.notes:
             note(sentence)
         return found
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from foldwise.display import Summary, Table, number
-from foldwise.errors import FoldwiseError, unknown
-from foldwise.notes import distinct
-from foldwise.result import Result
+from foldwise.common.display import Summary, TextTable, number
+from foldwise.common.errors import FoldwiseError, unknown
+from foldwise.common.notes import distinct
+from foldwise.common.result import Result
 
 MOST_PRINTED = 60
 
@@ -94,7 +94,7 @@ class Coefficients(Result):
         more = len(self.terms) - MOST_PRINTED
         return [
             f"{what}, from {self.n:,} rows",
-            Table(header, list(zip(*columns, strict=True))[:MOST_PRINTED]),
+            TextTable(header, list(zip(*columns, strict=True))[:MOST_PRINTED]),
             *([f"{more:,} more terms are not shown."] if more > 0 else []),
             *(each.meaning for each in self.each_method()),
         ]

@@ -5,16 +5,17 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from foldwise import notes
-from foldwise.errors import FoldwiseError, check_count, unknown
+from foldwise.calls.manual import RUNNING, with_keywords
+from foldwise.calls.options import Keywords, Options
+from foldwise.calls.study import checked_models, data_for
+from foldwise.common import notes
+from foldwise.common.errors import FoldwiseError, check_count, unknown
 from foldwise.studies.coefficients.confidence import confidence
 from foldwise.studies.coefficients.credible import credible
 from foldwise.studies.coefficients.link import link_for
 from foldwise.studies.coefficients.resampled import resampled
 from foldwise.studies.coefficients.result import Coefficients
 from foldwise.studies.coefficients.terms import Terms, terms_of
-from foldwise.studies.options import Keywords, Options
-from foldwise.studies.study import checked_models, data_for
 
 METHODS = ("confidence", "credible", "bootstrap")
 FEWEST_DRAWS = 50
@@ -30,6 +31,7 @@ _OF_SCORES = {
 }
 
 
+@with_keywords(f"level groups sample_weight event {RUNNING}")
 def coefficients(
     estimator: Any,
     X: Any,
@@ -41,10 +43,26 @@ def coefficients(
 ) -> Coefficients:
     """Fit a linear or logistic model to all rows, and bound each coefficient.
 
-    `method` is "confidence", "credible", "bootstrap" (of `draws` resamples), or a list of them to
-    set side by side. The keywords are `level`, `groups`, `sample_weight`, `event`,
-    `random_state`, `n_jobs`, `shortcuts`, `progress` and `checkpoint`.
+    Parameters
+    ----------
+    estimator : estimator
+        A linear or logistic model, alone or at the end of a pipeline.
+    X : array, sparse matrix or data frame
+        The predictors. Rows are matched with `y` by position.
+    y : array
+        Numbers or classes.
+    method : str or list, default="confidence"
+        "confidence", "credible" or "bootstrap", or several to set side by side.
+    draws : int, default=2000
+        Resamples for the bootstrap.
 
+    Returns
+    -------
+    Coefficients
+        Each term's estimate and interval.
+
+    Examples
+    --------
     >>> from sklearn.linear_model import LinearRegression
     >>> result = coefficients(LinearRegression(), [[1], [2], [3], [4], [5]], [2, 3, 7, 8, 10])
     >>> result.terms, result.low.round(2), result.high.round(2)

@@ -9,17 +9,17 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
+from foldwise.calls.failures import explained
+from foldwise.common.errors import FoldwiseError, listing
+from foldwise.common.limits import MOST_EXPANDED, check_limit
+from foldwise.common.notes import note
 from foldwise.data import Data
 from foldwise.data.checks import checked_predictors
 from foldwise.engine.steps import Step, candidates_of
-from foldwise.errors import FoldwiseError, listing
 from foldwise.families.logistic.penalty import strength_of
-from foldwise.inference.profile import Likelihood
-from foldwise.limits import MOST_EXPANDED, check_limit
+from foldwise.inference.coefficients.profile import Likelihood
 from foldwise.linalg.independent import independent_columns
-from foldwise.notes import note
 from foldwise.studies.coefficients.link import Link
-from foldwise.studies.failures import explained
 
 
 class Terms(NamedTuple):

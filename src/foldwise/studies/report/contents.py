@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from foldwise.studies.assessment import Assessment
+from foldwise.studies.assess.result import Assessment
 from foldwise.studies.audit import Audit
-from foldwise.studies.classifier_curves import ClassifierCurves
 from foldwise.studies.coefficients import Coefficients
-from foldwise.studies.comparison import Comparison, Difference
-from foldwise.studies.curve import Curve
+from foldwise.studies.compare.result import Comparison, Difference
 from foldwise.studies.importance import Importance
 from foldwise.studies.report.description import Description
 from foldwise.studies.report.residuals import Residuals
 from foldwise.studies.report.subgroups import Subgroup
-from foldwise.studies.size_curve import SizeCurve
+from foldwise.studies.size.study import SizeCurve
+from foldwise.studies.thresholds.study import ClassifierCurves
+from foldwise.tuning.curve import Curve
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from foldwise.display import number
+from foldwise.common.display import number
 from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED, People, shareable
-from foldwise.tables.account import account_of
-from foldwise.tables.problem import Problem
+from foldwise.tables.problem.account import account_of
+from foldwise.tables.problem.problem import Problem
 
 MOST_COLUMNS = 40
 MOST_LABELS = 8
@@ -52,6 +52,7 @@ class Description:
     n: int
     roles: dict[str, str]  # the column for the target, and for any group, weight, time or site
     outcome: str  # the target, with the rule that makes two classes of it
+    kind: str  # of the outcome
     classes: int
     events: int | None
     groups: int | None
@@ -70,7 +71,7 @@ class Description:
 
 def description_of(problem: Problem) -> Description:
     """Summarise a problem's rows, without their weights."""
-    table, outcome, people = problem.table, problem.outcome, People(problem)
+    table, outcome, people = problem.table, problem.target, People(problem)
     sites = _sites(problem, people)
     parts = [np.ones(len(problem.y), bool), *sites.values()]
     accounts = {each.name: each for each in account_of(problem)}
@@ -78,7 +79,7 @@ def description_of(problem: Problem) -> Description:
     if outcome.rule is not None:
         target = f"{target}{' ' if outcome.rule[0] in '<>=!≤≥' else ' = '}{outcome.rule}"
     y = pd.Series(problem.y)
-    kind = "category" if problem.classify else "number"
+    kind = problem.outcome.column_kind
     described = [_characteristic(target, y, kind, (), parts, people)]
     for name in dict.fromkeys(
         filter(None, [problem.roles.time, *problem.frame.columns[:MOST_COLUMNS]])
@@ -101,7 +102,8 @@ def description_of(problem: Problem) -> Description:
         n=len(problem.y),
         roles=problem.roles.descriptors,
         outcome=target,
-        classes=len(outcome.classes or ()),
+        kind=problem.outcome.kind,
+        classes=len(problem.outcome.classes),
         events=None if outcome.event is None else int((problem.y == outcome.event).sum()),
         groups=distinct("group"),
         copies=problem.copies,

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
-from foldwise.display import number
-from foldwise.errors import FoldwiseError
+from foldwise.common.display import number
+from foldwise.common.errors import FoldwiseError
 from foldwise.studies.coefficients import Coefficients, coefficients
-from foldwise.studies.report.entrants import count_of_terms
 from foldwise.studies.report.privacy import FEWEST_NAMED, People
 from foldwise.tables.findings import counted
-from foldwise.tables.problem import Problem
+from foldwise.tables.problem.problem import Problem
 
 ROWS_A_TERM = 5  # with fewer, the plain fit says little about the penalised one
 MOST_TERMS = 100
@@ -21,21 +20,26 @@ MOST_TERMS = 100
 
 def coefficients_of(problem: Problem, level: float) -> Coefficients:
     """Fit all rows without a penalty, measuring each label against the commonest."""
-    terms = count_of_terms(problem)
-    rows = pd.Series(problem.y).value_counts().min() if problem.classify else len(problem.y)
+    terms = problem.terms
+    rows, (model, what) = (
+        problem.rarest,
+        problem.outcome.pick(
+            "A table of coefficients",
+            numbers=(LinearRegression(), "rows"),
+            classes=(LogisticRegression(C=np.inf), "rows of the rarer class"),
+        ),
+    )
     if problem.roles.time:
         raise FoldwiseError("Their intervals need independent rows, which rows in time seldom are.")
-    if len(problem.outcome.classes or ()) > 2:
+    if len(problem.outcome.classes) > 2:
         raise FoldwiseError("Odds ratios need two classes.")
     if terms > MOST_TERMS:
         raise FoldwiseError(f"{terms:,} terms are too many to read one by one.")
     if rows < ROWS_A_TERM * terms:
-        what = "rows of the rarer class" if problem.classify else "rows"
         raise FoldwiseError(
             f"{rows:,} {what} are too few for a plain fit of {counted(terms, 'term')}."
         )
     frame = _terms(problem)
-    model = LogisticRegression(C=np.inf) if problem.classify else LinearRegression()
     found = coefficients(model, frame, problem.y, level=level, **problem.keywords)
     people = People(problem)
     # A term that sets a few people apart has their outcome for a coefficient.

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from foldwise.calls.study import Study
 from foldwise.engine.scores import Scores
+from foldwise.inference.comparison.paired import paired
 from foldwise.inference.interval import Interval
-from foldwise.inference.paired import paired
 from foldwise.inference.tested import NoInterval, Tested
-from foldwise.studies.assess import assessed, scores_of
-from foldwise.studies.assessment import Assessment
-from foldwise.studies.baseline import baselines_of
-from foldwise.studies.comparison import Difference
-from foldwise.studies.evidence import settings_of
-from foldwise.studies.report.entrants import Entrants
-from foldwise.studies.study import Study
+from foldwise.studies.assess.baseline import baselines_of
+from foldwise.studies.assess.evidence import settings_of
+from foldwise.studies.assess.result import Assessment
+from foldwise.studies.assess.study import assessed, scores_of
+from foldwise.studies.compare.result import Difference
+from foldwise.studies.report.contenders import Contenders
 
 _OF_NUMBERS = ("rmse", "mae", "r2")
 _OF_CLASSES = ("auc", "log_loss", "brier", "accuracy")
@@ -40,12 +40,12 @@ class Headline:
     verdict: str  # "better" or "worse" than the baseline, "unclear", or "untested"
 
     @classmethod
-    def of(cls, study: Study, entrants: Entrants) -> "Headline":
-        """Run the study of `entrants.chooser()`."""
+    def of(cls, study: Study, contenders: Contenders) -> "Headline":
+        """Run the study of `contenders.chooser()`."""
         scores, baselines = scores_of(study, keep=True), baselines_of(study, keep=True)
         baseline = baselines[study.metrics[0].name]
-        assessment = _in_plain_names(assessed(study, scores, baselines), entrants)
-        choice = {"model": next(iter(entrants.recipes))}
+        assessment = _in_plain_names(assessed(study, scores, baselines), contenders)
+        choice = {"model": next(iter(contenders.recipes))}
         if assessment.tuning is not None and assessment.chosen:
             choice = assessment.tuning.params
         difference = _against_baseline(study, scores, baseline, assessment)
@@ -58,23 +58,25 @@ class Headline:
         return cls(study, scores, assessment, choice, difference, verdict)
 
 
-def _in_plain_names(assessment: Assessment, entrants: Entrants) -> Assessment:
-    if len(entrants.recipes) == 1 and next(iter(entrants.recipes.values())).knob is None:
+def _in_plain_names(assessment: Assessment, contenders: Contenders) -> Assessment:
+    if len(contenders.recipes) == 1 and next(iter(contenders.recipes.values())).knob is None:
         return replace(
             assessment,
             chosen=None,
             tuning=None,
             others={
-                name: _in_plain_names(each, entrants) for name, each in assessment.others.items()
+                name: _in_plain_names(each, contenders) for name, each in assessment.others.items()
             },
         )
     tuning, chosen = assessment.tuning, assessment.chosen or ()
     return replace(
         assessment,
-        chosen=[entrants.choice(each) for each in chosen],
-        tuning=tuning and replace(tuning, params=entrants.choice(tuning.params)),
+        chosen=[contenders.choice(each) for each in chosen],
+        tuning=tuning and replace(tuning, params=contenders.choice(tuning.params)),
         notes=_without_pipelines(assessment.notes),
-        others={name: _in_plain_names(each, entrants) for name, each in assessment.others.items()},
+        others={
+            name: _in_plain_names(each, contenders) for name, each in assessment.others.items()
+        },
     )
 
 

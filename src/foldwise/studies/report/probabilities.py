@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.errors import FoldwiseError
-from foldwise.studies.classifier_curves import ClassifierCurves, classifier_curves
+from foldwise.common.errors import FoldwiseError
 from foldwise.studies.report.headline import Headline
 from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED, coarse_roc
+from foldwise.studies.thresholds.study import ClassifierCurves, classifier_curves
 
 MOST_CLASSES = 6
 ROWS_FOR_FINE_STEPS = 2000

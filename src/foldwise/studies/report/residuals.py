@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from foldwise.display import Summary, Table, column
-from foldwise.errors import FoldwiseError
-from foldwise.result import Result
+from foldwise.common.display import Summary, TextTable, column
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.result import Result
 from foldwise.studies.report.privacy import FEWEST_SUMMARISED
 
 MOST_BANDS = 10
@@ -32,7 +32,7 @@ class Residuals(Result):
         figures = self.predicted, self.observed, self.observed - self.predicted, self.spread
         cells = [[f"{each:,}" for each in self.rows], *(column(each, 2) for each in figures)]
         header = ["rows", "mean prediction", "mean outcome", "mean residual", "SD of residuals"]
-        return [Table(header, list(zip(*cells, strict=True)))]
+        return [TextTable(header, list(zip(*cells, strict=True)))]
 
 
 def residuals_of(predictions: pd.DataFrame) -> Residuals:

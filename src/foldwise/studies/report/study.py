@@ -7,33 +7,35 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from foldwise import notes
-from foldwise.display import short_name
+from foldwise.calls.options import Options
+from foldwise.calls.study import Study, data_for
+from foldwise.common import notes
+from foldwise.common.display import short_name
+from foldwise.common.errors import FoldwiseError
 from foldwise.engine.planner import models_of
-from foldwise.errors import FoldwiseError
+from foldwise.families.recipe import Recipe
 from foldwise.metrics import resolve_metrics
+from foldwise.studies.assess.evidence import settings_of
 from foldwise.studies.audit import Audit, audit_of_table
-from foldwise.studies.catalogue import Recipe
 from foldwise.studies.coefficients import Coefficients
-from foldwise.studies.compare import Comparison, comparison_of
-from foldwise.studies.curve import Curve, curve
-from foldwise.studies.evidence import settings_of
+from foldwise.studies.compare.result import Comparison
+from foldwise.studies.compare.study import comparison_of
 from foldwise.studies.importance import Importance, importance_of
-from foldwise.studies.options import Options
 from foldwise.studies.report import privacy
+from foldwise.studies.report.contenders import Contenders
 from foldwise.studies.report.contents import Contents, Procedure
 from foldwise.studies.report.description import description_of
 from foldwise.studies.report.effects import coefficients_of
-from foldwise.studies.report.entrants import Entrants, count_of_terms
 from foldwise.studies.report.headline import Headline, with_customary_metrics
 from foldwise.studies.report.probabilities import curves_of
 from foldwise.studies.report.residuals import residuals_of
 from foldwise.studies.report.splitting import Splitting
 from foldwise.studies.report.subgroups import subgroup_columns, subgroups_of
-from foldwise.studies.size_curve import SizeCurve, size_curve
-from foldwise.studies.study import Study, data_for
-from foldwise.tables.grouping import check_sites_apart
-from foldwise.tables.problem import Problem
+from foldwise.studies.size.study import SizeCurve, size_curve
+from foldwise.studies.table.named_models import tuned
+from foldwise.tables.problem.grouping import check_sites_apart
+from foldwise.tables.problem.problem import Problem
+from foldwise.tuning.curve import Curve, curve
 
 Part = TypeVar("Part")
 
@@ -51,19 +53,26 @@ def contents_of(
     keywords: Mapping[str, Any],
     subgroups: Sequence[str] | None = None,
 ) -> Contents:
-    """Study a table with `models`, which are catalogue names or estimators, or the default ones.
+    """Study a table with `models`, which are names or estimators, or the default ones.
 
     `keywords` are those of `assess`, with `metric` as a list or None.
     """
     columns = subgroup_columns(problem, subgroups)
-    if problem.outcome.rule is not None:  # beside a target of 0 to 4, a "class 1" would mislead
-        outcome = replace(problem.outcome, classes=("no", "yes"), event="yes")
-        problem = replace(problem, outcome=outcome, y=np.where(problem.y == 1, "yes", "no"))
+    if problem.target.rule is not None:  # beside a target of 0 to 4, a "class 1" would mislead
+        target = replace(problem.target, classes=("no", "yes"), event="yes")
+        problem = replace(problem, target=target, y=np.where(problem.y == 1, "yes", "no"))
         keywords = {**keywords, "event": "yes"}
     work = _Work(problem, models, keywords)
-    headline, attempt, classify = work.headline, work.attempt, problem.classify
+    headline, attempt = work.headline, work.attempt
     coefficients = attempt("coefficients", work.coefficients)
     curve_model, predictions = work.model_with_knob(), headline.assessment.predictions
+    name, draw, of = problem.outcome.pick(
+        "A report",
+        numbers=("residuals", residuals_of, predictions),
+        classes=("classifier_curves", curves_of, headline),
+    )
+    errors: dict[str, Any] = {"residuals": None, "classifier_curves": None}
+    errors[name] = attempt(name, draw, of)
     return Contents(
         data=description_of(problem),
         procedure=work.procedure(),
@@ -76,8 +85,7 @@ def contents_of(
         curve_model=curve_model,
         curve=attempt("curve", work.curve, curve_model),
         size_curve=attempt("size_curve", work.size_curve),
-        classifier_curves=attempt("classifier_curves", curves_of, headline) if classify else None,
-        residuals=None if classify else attempt("residuals", residuals_of, predictions),
+        **errors,
         coefficients=coefficients,
         importance=None if coefficients else attempt("importance", work.importance),
         audit=attempt("audit", work.audit),
@@ -93,13 +101,15 @@ class _Work:
     ) -> None:
         self.problem, self.models, self.omitted = problem, models, dict[str, str]()
         self.wanted_metric, self.seed = keywords.get("metric"), Options.of(keywords).random_state
-        plain = DummyClassifier() if problem.classify else DummyRegressor()
+        plain = problem.outcome.pick(
+            "A report", numbers=DummyRegressor(), classes=DummyClassifier()
+        )
         data = data_for([plain], problem.X, problem.y, keywords)
-        self.splitting = Splitting.of(keywords.get("cv"), data, count_of_terms(problem), self.seed)
-        self.entrants = Entrants.of(problem, models, self.splitting)
+        self.splitting = Splitting.of(keywords.get("cv"), data, problem.terms, self.seed)
+        self.contenders = Contenders.of(problem, models, self.splitting)
         scheme, inner = self.splitting.scheme, self.splitting.inner
         tuning = {"cv": inner, "random_state": self.seed}
-        chooser = self.entrants.chooser()
+        chooser = self.contenders.chooser()
         named = resolve_metrics(self.wanted_metric, data, models_of(chooser))
         study = with_customary_metrics(Study(chooser, data, scheme, named, Options()))
         metrics = study.metrics
@@ -107,41 +117,41 @@ class _Work:
             "cv": scheme.design,
             "metric": metrics[0],
             "random_state": self.seed,
-            "weight_fit": self.entrants.take_weights,
+            "weight_fit": self.contenders.take_weights,
         }
-        is_quick = not models and scheme.n_splits * data.n * count_of_terms(problem) <= QUICK_CELLS
+        is_quick = not models and scheme.n_splits * data.n * problem.terms <= QUICK_CELLS
         if is_quick and keywords.get("n_jobs") is None:
             self.keywords["n_jobs"] = 1
         self.comparison = self._compared(
             tuning, [m for m in metrics[1:] if m.name in ("auc", "rmse")]
         )
-        chooser = self.entrants.chooser(**tuning, metric=self._risk_metric())
-        study = Study.of(chooser, self.entrants.X, problem.y, self.keywords | {"metric": metrics})
+        chooser = self.contenders.chooser(**tuning, metric=self._risk_metric())
+        study = Study.of(chooser, self.contenders.X, problem.y, self.keywords | {"metric": metrics})
         if problem.roles.weight and not self.keywords["weight_fit"]:
             study = replace(study, notes=(_UNWEIGHTED_FITS, *study.notes))
-        self.headline = Headline.of(study, self.entrants)
+        self.headline = Headline.of(study, self.contenders)
         self.name = self.headline.choice["model"]
-        self.chosen = self.entrants.as_chosen(self.headline.choice)
+        self.chosen = self.contenders.as_chosen(self.headline.choice)
 
     def _risk_metric(self) -> str | None:
         """Name the metric that named classifiers are tuned by, if every model can be."""
-        recipes = self.entrants.recipes.values()
+        recipes = self.contenders.recipes.values()
         if not all(hasattr(each.estimator, "predict_proba") for each in recipes):
             return None
         return next((each.metric for each in recipes if each.metric), None)
 
     def _compared(self, tuning: Mapping[str, Any], also: Sequence[Any]) -> Comparison | None:
-        recipes, X = self.entrants.recipes, self.entrants.X
+        recipes, X = self.contenders.recipes, self.contenders.X
         if len(recipes) == 1:
             self.omitted["comparison"] = "Only one model was tried."
             return None
         metrics = [self.keywords["metric"], *also]
         comparison = comparison_of(
-            {name: (recipe.tuned(**tuning), X) for name, recipe in recipes.items()},
+            {name: (tuned(recipe, **tuning), X) for name, recipe in recipes.items()},
             self.problem.y,
             self.keywords | {"metric": metrics, "predictions": False},
         )
-        self.entrants = self.entrants.only(list(comparison.assessments))
+        self.contenders = self.contenders.only(list(comparison.assessments))
         return comparison
 
     def attempt(self, name: str, compute: Callable[..., Part], *arguments: Any) -> Part | None:
@@ -159,7 +169,7 @@ class _Work:
 
     def model_with_knob(self) -> str | None:
         """Name the chosen model if it has a knob, and else the best that has one."""
-        recipes = self.entrants.recipes
+        recipes = self.contenders.recipes
         ranking = [self.name, *(self.comparison.ranking if self.comparison else ())]
         return next((name for name in ranking if name in recipes and recipes[name].knob), None)
 
@@ -167,15 +177,18 @@ class _Work:
         """Trace a knob on the splits that chose its value."""
         if name is None:
             raise FoldwiseError("No model that was tried has a setting for its flexibility.")
-        recipe, keywords = self.entrants.recipes[name], self.keywords | {"cv": self.splitting.inner}
+        recipe, keywords = (
+            self.contenders.recipes[name],
+            self.keywords | {"cv": self.splitting.inner},
+        )
         keywords["metric"] = self._risk_metric() or keywords["metric"]
-        found = curve(recipe.estimator, self.entrants.X, self.problem.y, recipe.grid, **keywords)
+        found = curve(recipe.estimator, self.contenders.X, self.problem.y, recipe.grid, **keywords)
         return replace(found, fold_scores=None)
 
     def size_curve(self) -> SizeCurve:
         """Fit the chosen model to fewer rows."""
         keywords: Any = self.keywords | {"cv": self.splitting.side}
-        return size_curve(self.chosen, self.entrants.X, self.problem.y, **keywords)
+        return size_curve(self.chosen, self.contenders.X, self.problem.y, **keywords)
 
     def coefficients(self) -> Coefficients:
         """Give coefficients where they describe the kind of model that was chosen."""
@@ -188,7 +201,7 @@ class _Work:
     def importance(self) -> Importance:
         """Shuffle each predictor of the chosen model."""
         keywords = self.keywords | {"cv": self.splitting.side}
-        study = Study.of(self.chosen, self.entrants.X, self.problem.y, keywords)
+        study = Study.of(self.chosen, self.contenders.X, self.problem.y, keywords)
         return importance_of(study, list(self.problem.frame))
 
     def audit(self) -> Audit:
@@ -202,12 +215,12 @@ class _Work:
             )
         check_sites_apart(self.problem)
         recipe = (
-            Recipe(self.chosen) if self.splitting.is_large else self.entrants.recipes[self.name]
+            Recipe(self.chosen) if self.splitting.is_large else self.contenders.recipes[self.name]
         )
         named = self.wanted_metric[0] if self.wanted_metric else None
         metric = named if isinstance(named, str) else None
         keywords: Any = self.keywords | {"cv": self.splitting.sites, "metric": metric}
-        found = audit_of_table(self.problem, recipe, self.entrants.X, **keywords)
+        found = audit_of_table(self.problem, recipe, self.contenders.X, **keywords)
         return privacy.without_small_sites(found, self.problem)
 
     def procedure(self) -> Procedure:
@@ -215,13 +228,13 @@ class _Work:
         study, inner = self.headline.study, self.splitting.inner
         names, trained = [each.name for each in study.metrics], study.scheme.split_sizes[0]
         familiar = [name for name in ("auc", "rmse") if name in names and not self.wanted_metric]
-        recipes, has_chosen = self.entrants.recipes, bool(self.headline.assessment.chosen)
+        recipes, has_chosen = self.contenders.recipes, bool(self.headline.assessment.chosen)
         return Procedure(
             models={
                 name: {short_name(knob): list(values) for knob, values in recipe.grid.items()}
                 for name, recipe in recipes.items()
             },
-            skipped=self.entrants.skipped,
+            skipped=self.contenders.skipped,
             own_models=[name for name, each in self.models.items() if not isinstance(each, str)],
             are_defaults=not self.models,
             inner_design=inner.describe(inner.apply(study.data, self.seed)) if has_chosen else None,

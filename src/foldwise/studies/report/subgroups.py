@@ -7,19 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from foldwise import notes
-from foldwise.display import number
-from foldwise.errors import FoldwiseError
-from foldwise.inference.choose import interval_of
+from foldwise.common import notes
+from foldwise.common.display import number
+from foldwise.common.errors import FoldwiseError
+from foldwise.inference.intervals.choose import interval_of
 from foldwise.inference.tested import Tested
+from foldwise.studies.assess.evidence import evidence_of
 from foldwise.studies.audit.records import Estimate
-from foldwise.studies.evidence import evidence_of
 from foldwise.studies.report.headline import Headline
 from foldwise.studies.report.privacy import FEWEST_SUMMARISED, People
-from foldwise.tables.column import is_numeric
 from foldwise.tables.findings import quoted
-from foldwise.tables.problem import Problem
-from foldwise.tables.spelling import Names
+from foldwise.tables.parse.column import is_numeric
+from foldwise.tables.parse.spelling import Names
+from foldwise.tables.problem.problem import Problem
 
 MOST_LABELS = 12
 _DEMOGRAPHIC = re.compile(r"sex|gender|male|female|race|ethnicity|age([ _.]?(group|years))?")

@@ -2,20 +2,17 @@
 
 from foldwise.tables.checks import follow_up, giveaway, restated, rows, target, values
 from foldwise.tables.findings import Finding
-from foldwise.tables.problem import Problem
+from foldwise.tables.problem.problem import Problem
 
 
-def check(problem: Problem, is_task_given: bool = False) -> list[Finding]:
+def check(problem: Problem, is_kind_given: bool = False) -> list[Finding]:
     """Run every check. A predictor that gives the target away raises an error."""
-    return [
-        *giveaway.giveaways(problem),
-        *follow_up.follow_up_times(problem),
-        *restated.restatements(problem),
-        *(() if is_task_given else target.few_values(problem)),
-        *values.missing_codes(problem),
-        *values.integer_codes(problem),
-        *values.misspelt_labels(problem),
-        *rows.time_order(problem),
-        *values.missing_at_sites(problem),
-        *target.few_events(problem),
-    ]
+    amounts = [restated.restatements, *([] if is_kind_given else [target.few_values])]
+    first, last = problem.outcome.pick(
+        "Checking a table",
+        numbers=([follow_up.follow_up_times, *amounts], []),
+        classes=([giveaway.giveaways, follow_up.follow_up_times], [target.few_events]),
+    )
+    of_columns = [values.missing_codes, values.integer_codes, values.misspelt_labels]
+    checks = [*first, *of_columns, rows.time_order, values.missing_at_sites, *last]
+    return [finding for each in checks for finding in each(problem)]

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from foldwise.tables.column import FEW
+from foldwise.tables.parse.column import FEW
 
 MOST_CODES = 4  # at either end, such as -9, -8, -7 and -1
 # Nobody measures 999, 9998 or -77.7, so these need not repeat.

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from foldwise.tables.checks.giveaway import refusal, suspicion
-from foldwise.tables.column import FEW, SAMPLE
 from foldwise.tables.findings import Finding, named, quoted
-from foldwise.tables.problem import Problem
-from foldwise.tables.spelling import key
-from foldwise.tables.words import (
+from foldwise.tables.parse.column import FEW, SAMPLE
+from foldwise.tables.parse.spelling import key
+from foldwise.tables.problem.problem import Problem
+from foldwise.tables.problem.words import (
     may_count_survivors,
     names_a_follow_up,
     names_a_span,

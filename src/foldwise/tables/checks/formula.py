@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from foldwise.tables.column import FEW
+from foldwise.tables.parse.column import FEW
 
 MOST_PARTS = 100
 SPARE_ROWS = 15  # beyond one for each part

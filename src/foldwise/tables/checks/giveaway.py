@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from foldwise.errors import FoldwiseError
-from foldwise.tables.column import FEW, SAMPLE
-from foldwise.tables.findings import Finding, named, option, quoted
-from foldwise.tables.problem import Problem
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.spelling import option
+from foldwise.tables.findings import Finding, named, quoted
+from foldwise.tables.parse.column import FEW, SAMPLE
+from foldwise.tables.problem.problem import Problem
 
 # Wrong rows, as a share of those outside the commonest class.
 STOPS_UP_TO, WARNS_UP_TO = 0.01, 0.05
@@ -47,7 +48,7 @@ def log_orders(counts: list[int]) -> float:
 
 def giveaways(problem: Problem) -> Iterator[Finding]:
     """Stop for a predictor that decides the class; point to one that nearly does."""
-    if not problem.classify or problem.roles.features:
+    if problem.roles.features:
         return
     y, groups = pd.factorize(problem.y)[0], problem.descriptors.get("group")
     groups = None if groups is None else pd.factorize(groups)[0]

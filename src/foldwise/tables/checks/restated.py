@@ -8,10 +8,10 @@ import pandas as pd
 
 from foldwise.tables.checks.formula import parts_of
 from foldwise.tables.checks.giveaway import CHANCE, log_orders, refusal, suspicion
-from foldwise.tables.column import FEW
 from foldwise.tables.findings import Finding, named, quoted
-from foldwise.tables.problem import Problem
-from foldwise.tables.words import names_a_measure, names_a_time
+from foldwise.tables.parse.column import FEW
+from foldwise.tables.problem.problem import Problem
+from foldwise.tables.problem.words import names_a_measure, names_a_time
 
 FEWEST_ROWS = 20
 ROWS_TRIED = 600
@@ -22,7 +22,7 @@ def restatements(problem: Problem) -> Iterator[Finding]:
     """Stop for predictors from which the target follows; point to one that nearly is the target."""
     n, target = len(problem.y), quoted(problem.roles.target)
     numeric = [index for index, name in enumerate(problem.frame) if name not in problem.levels]
-    if problem.classify or problem.roles.features or not numeric or n < FEWEST_ROWS:
+    if problem.roles.features or not numeric or n < FEWEST_ROWS:
         return
     rows = np.random.default_rng(0).choice(n, min(n, ROWS_TRIED), replace=False)
     rows = rows[np.argsort(problem.y[rows])]

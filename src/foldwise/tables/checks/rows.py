@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldwise.tables.column import is_numeric
-from foldwise.tables.findings import Finding, option, quoted
-from foldwise.tables.problem import Problem
-from foldwise.tables.words import calendar_part, names_a_time
+from foldwise.common.spelling import option
+from foldwise.tables.findings import Finding, quoted
+from foldwise.tables.parse.column import is_numeric
+from foldwise.tables.problem.problem import Problem
+from foldwise.tables.problem.words import calendar_part, names_a_time
 
 _LAST = {"hour": 24, "day": 31, "week": 53, "month": 12, "quarter": 4}
 

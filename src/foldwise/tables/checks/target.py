@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from foldwise.common.spelling import option
 from foldwise.tables.checks.values import looks_like_codes
-from foldwise.tables.findings import Finding, counted, option, quoted
-from foldwise.tables.problem import Problem
+from foldwise.tables.findings import Finding, counted, quoted
+from foldwise.tables.problem.problem import Problem
 
 EVENTS_A_TERM = 10  # the customary least
 FEWEST_EVENTS = 20
@@ -15,7 +16,7 @@ ENOUGH_EVENTS = 200  # from here on, held-out scores show well enough what the p
 
 def few_values(problem: Problem) -> Iterator[Finding]:
     """Find a target that is treated as an amount but may hold classes."""
-    if not problem.classify and looks_like_codes(problem.y):
+    if looks_like_codes(problem.y):
         name, low = problem.roles.target, problem.y.min()
         remedy = option("event", f">{low:g}")
         sentence = (
@@ -27,14 +28,12 @@ def few_values(problem: Problem) -> Iterator[Finding]:
 
 def few_events(problem: Problem) -> Iterator[Finding]:
     """Find a rarest class that is small, in itself or beside the number of predictors."""
-    if not problem.classify:
-        return
     counts, name = pd.Series(problem.y).value_counts(), problem.roles.target
     rarest, events = counts.index.tolist()[-1], int(counts.iloc[-1])
-    terms = problem.frame.shape[1] + sum(len(each) - 2 for each in problem.levels.values())
+    terms = problem.terms
     if events >= min(max(FEWEST_EVENTS, EVENTS_A_TERM * terms), ENOUGH_EVENTS):
         return
-    if problem.outcome.rule:
+    if problem.target.rule:
         which = f"{'have' if rarest else 'lack'} the event in {quoted(name)}"
     else:
         which = f"have the class {quoted(rarest)} in {quoted(name)}"

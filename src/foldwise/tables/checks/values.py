@@ -8,13 +8,14 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from foldwise.errors import FoldwiseError
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.spelling import option
 from foldwise.tables.checks.codes import codes_in
-from foldwise.tables.column import FEW, SAMPLE
-from foldwise.tables.findings import Finding, counted, named, option, quoted
-from foldwise.tables.problem import Problem
-from foldwise.tables.spelling import tidy
-from foldwise.tables.words import names_a_site, names_an_amount
+from foldwise.tables.findings import Finding, counted, named, quoted
+from foldwise.tables.parse.column import FEW, SAMPLE
+from foldwise.tables.parse.spelling import tidy
+from foldwise.tables.problem.problem import Problem
+from foldwise.tables.problem.words import names_a_site, names_an_amount
 
 MOST_NAMED = 12  # columns in one finding
 
@@ -62,7 +63,7 @@ def integer_codes(problem: Problem) -> Iterator[Finding]:
 def missing_codes(problem: Problem) -> Iterator[Finding]:
     """Find values that stand apart from their columns. A plain one in the target stops the run."""
     columns, target = list(_amounts(problem)), problem.column(problem.roles.target)
-    if target.dtype.kind in "fiu" and (not problem.classify or problem.outcome.rule):
+    if target.dtype.kind in "fiu" and problem.target.is_written_as_amounts:
         columns.insert(0, (problem.roles.target, target.to_numpy(float)))
     found = [
         (name, values, codes)

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from foldwise.errors import FoldwiseError, unknown
-from foldwise.notes import first_sentence
-from foldwise.output import whole_file
-from foldwise.result import Result
+from foldwise.common.errors import FoldwiseError, unknown
+from foldwise.common.notes import first_sentence
+from foldwise.common.output import whole_file
+from foldwise.common.result import Result
 from foldwise.views.plots.style import SIZE, styled
 
 USUAL_ENDINGS = (".png", ".svg", ".pdf")

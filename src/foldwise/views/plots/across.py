@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from foldwise.display import number, settings, short_name
-from foldwise.studies.grid import magnitudes
+from foldwise.common.display import number, settings, short_name
+from foldwise.tuning.grid import magnitudes
 from foldwise.views.plots import style
 from foldwise.views.plots.style import plain
 

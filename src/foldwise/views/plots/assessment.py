@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from foldwise.studies.assessment import MOST_TARGETS, Assessment
+from foldwise.studies.assess.result import MOST_TARGETS, Assessment
 from foldwise.views.plots import style
 from foldwise.views.plots.style import plain
 

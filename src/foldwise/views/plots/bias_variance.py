@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from foldwise.studies.bias_variance import PARTS, BiasVariance
+from foldwise.studies.simulation.bias_variance import PARTS, BiasVariance
 from foldwise.views.plots import style
 from foldwise.views.plots.across import Across
 

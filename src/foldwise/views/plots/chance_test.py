@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from foldwise.display import number
-from foldwise.studies.chance_test import ChanceTest
+from foldwise.common.display import number
+from foldwise.studies.chance.study import ChanceTest
 from foldwise.views.plots import style
 from foldwise.views.plots.style import plain
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from foldwise.studies.compare_designs import DesignComparison
+from foldwise.studies.simulation.compare_designs import DesignComparison
 from foldwise.views.plots import style
 from foldwise.views.plots.across import Across
 from foldwise.views.plots.style import plain

@@ -2,8 +2,8 @@
 
 from matplotlib.axes import Axes
 
-from foldwise.display import column
-from foldwise.studies.comparison import Comparison
+from foldwise.common.display import column
+from foldwise.studies.compare.result import Comparison
 from foldwise.views.plots import style
 from foldwise.views.plots.style import plain
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from foldwise.display import settings
-from foldwise.studies.curve import Curve
+from foldwise.common.display import settings
+from foldwise.tuning.curve import Curve
 from foldwise.views.plots import style
 from foldwise.views.plots.across import Across
 from foldwise.views.plots.style import plain

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from foldwise.studies.outlook import HEADLINES
-from foldwise.studies.size_curve import SizeCurve
+from foldwise.studies.size.study import SizeCurve
+from foldwise.studies.size.trend import HEADLINES
 from foldwise.views.plots import style
 from foldwise.views.plots.style import plain
 

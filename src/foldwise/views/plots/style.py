@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, NullFormatter
 from matplotlib.transforms import offset_copy
 
-from foldwise.display import printable
+from foldwise.common.display import printable
 
 SIZE = (7.2, 4.5)
 # Okabe and Ito's colours, which colour-blind readers can tell apart.

@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from foldwise.result import Result
+from foldwise.common.result import Result
 from foldwise.views.plots.style import plain
 
 SIZE = (7.2, 2.2)

@@ -1,6 +1,6 @@
 """The sentences that a report opens with."""
 
-from foldwise.studies.assessment import Assessment
+from foldwise.studies.assess.result import Assessment
 from foldwise.studies.audit.conclusion import OPENINGS
 from foldwise.studies.audit.records import Gap
 from foldwise.studies.report.contents import Contents

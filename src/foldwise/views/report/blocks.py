@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from foldwise.display import Table
-from foldwise.result import Result
+from foldwise.common.display import TextTable
+from foldwise.common.result import Result
 
 
 class Plot(NamedTuple):
@@ -46,4 +46,4 @@ class Omitted(NamedTuple):
     reason: str
 
 
-Block = str | Table | Plot | Plots | Notes | Heading | Code | Omitted
+Block = str | TextTable | Plot | Plots | Notes | Heading | Code | Omitted

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from foldwise.display import Table
-from foldwise.errors import listing
+from foldwise.common.display import TextTable
+from foldwise.common.errors import listing
 from foldwise.studies.audit.records import figure
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.description import Characteristic, Description, Spread
@@ -51,7 +51,7 @@ def the_data(contents: Contents) -> Iterator[Block]:
         (f"{data.roles['site']} {s}" if s.isdecimal() else s, n) for s, n in data.sites.items()
     ]
     header = ["", *(f"{name} (n\xa0=\xa0{n:,})" for name, n in sizes)]
-    yield Table(header, [row for each in data.characteristics for row in _rows(each)])
+    yield TextTable(header, [row for each in data.characteristics for row in _rows(each)])
     yield _legend(data)
     if data.left_out or data.remarks:
         yield Heading("What was left out or changed")
@@ -59,7 +59,7 @@ def the_data(contents: Contents) -> Iterator[Block]:
     for name, reason in data.left_out.items():
         by_reason.setdefault(_REASONS.get(reason, reason), []).append(name)
     if by_reason:
-        yield Table(["why", "columns"], [[k, named(v, 30)] for k, v in by_reason.items()])
+        yield TextTable(["why", "columns"], [[k, named(v, 30)] for k, v in by_reason.items()])
     yield Notes(data.remarks)
 
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from matplotlib import rc_context, style
 
-from foldwise import notes
+from foldwise.common import notes
 from foldwise.views.plots import figure_of
 from foldwise.views.plots.style import styled
 from foldwise.views.report.blocks import Plot

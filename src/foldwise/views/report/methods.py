@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
-from foldwise.display import Table
-from foldwise.errors import listing
+from foldwise.common.display import TextTable
+from foldwise.common.errors import listing
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import counted, quoted
 from foldwise.views.report.answer import site_treatment
 from foldwise.views.report.blocks import Block, Code
 from foldwise.views.report.sections import classification_rule
-from foldwise.views.report.words import KNOBS, RULES, chosen_model, metric_name, model_name
+from foldwise.views.report.words import KNOBS, RULES, chosen_model, metric_name, model_name, wording
 
 _SCALED = {"linear", "ridge", "lasso", "elastic-net", "pcr", "logistic", "qda", "knn"}
 
@@ -27,7 +27,7 @@ def _data(contents: Contents) -> Iterator[str]:
     rows = counted(data.n, "row")
     rows += "" if data.groups is None else f" in {counted(data.groups, 'group')}"
     rows += "" if data.site_count is None else f" from {counted(data.site_count, 'site')}"
-    kind = f"{data.classes} classes" if data.classes else "a number"
+    kind = wording(contents).outcome
     kind = kind if data.events is None else counted(data.events, "event")
     yield (
         f"We predicted {quoted(data.outcome)} ({kind}) from "
@@ -102,7 +102,7 @@ def _validation(contents: Contents) -> Iterator[str]:
             f"{RULES.get(rule, rule)} for {listing(names, 20)}" for rule, names in by_rule.items()
         )
         yield f"The {procedure.level * 100:g}% intervals used {'; '.join(rules)}."
-    if contents.data.classes:
+    if wording(contents).predicts_labels:
         yield classification_rule(contents)
         yield "No correction for class imbalance was added, and nothing was recalibrated."
     yield "The baseline, a model without predictors, went through the same splits."
@@ -156,7 +156,7 @@ def repeating(contents: Contents, command: str, versions: Mapping[str, str]) -> 
         ["Versions", ", ".join(f"{name} {each}" for name, each in versions.items())],
         [checked, data.checksum],
     ]
-    yield Table(["", ""], facts)
+    yield TextTable(["", ""], facts)
 
 
 def checklist(contents: Contents) -> Iterator[Block]:
@@ -171,12 +171,15 @@ def checklist(contents: Contents) -> Iterator[Block]:
     def where(part: object, section: str) -> str:
         return section if part else "Not in this report"
 
-    errors = "Calibration and decisions" if contents.data.classes else "Residuals"
+    errors = wording(contents).errors
     rows = [
         ["Handling of missing data and predictors (11, 12b)", "Methods"],
         ["Model building, tuning and internal validation (12a, 12c)", "Methods"],
         ["Measures and plots of performance (12e)", "Methods"],
-        ["Class imbalance and thresholds (13, 15)", where(contents.data.classes, "Methods")],
+        [
+            "Class imbalance and thresholds (13, 15)",
+            where(wording(contents).predicts_labels, "Methods"),
+        ],
         ["Participants, their characteristics and events (20a, 20b, 21)", "The data"],
         ["Performance, with confidence intervals (23a)", "Performance"],
         ["Performance in key subgroups (23a)", where(contents.subgroups, "Performance")],
@@ -187,4 +190,4 @@ def checklist(contents: Contents) -> Iterator[Block]:
             "Not in this report; save one with foldwise fit",
         ],
     ]
-    yield Table(["item", "where"], rows)
+    yield TextTable(["item", "where"], rows)

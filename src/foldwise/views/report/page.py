@@ -1,7 +1,7 @@
 """Lays a report's sections out as one HTML page."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from itertools import count
 from typing import Any
@@ -9,25 +9,23 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from foldwise.display import Table, printable
-from foldwise.notes import first_sentence
+from foldwise.common.display import TextTable, printable
+from foldwise.common.notes import first_sentence
 from foldwise.studies.report.contents import Contents
 from foldwise.views.report import methods, sections
 from foldwise.views.report.answer import answer_of
-from foldwise.views.report.blocks import Block, Notes, Omitted, Plot
+from foldwise.views.report.blocks import Block, Notes, Plot
 from foldwise.views.report.data_section import the_data
 from foldwise.views.report.drawing import svg_of
-from foldwise.views.report.words import capitalised, figures, metric_name
+from foldwise.views.report.words import capitalised, figures, metric_name, wording
 
 _FIGURE = re.compile(r"[-+<]?[\d.][-+\d.,%()e\sto]*|n/a|-?inf.*|")
 _OPTION = re.compile(r"""((?<![\w'"-])--[a-z][a-z-]+)""")
 
 
-def page_of(
-    contents: Contents, command: str, versions: Mapping[str, str], reword: Callable[[str], str]
-) -> str:
+def page_of(contents: Contents, command: str, versions: Mapping[str, str]) -> str:
     """Word and draw everything. All text is escaped; only the drawings' own markup is not."""
-    errors = "Calibration and decisions" if contents.data.classes else "Residuals"
+    errors = wording(contents).errors
     body = {
         "The data": the_data(contents),
         "Performance": sections.performance(contents),
@@ -55,9 +53,7 @@ def page_of(
             if isinstance(block, Notes):
                 new = [each for each in dict.fromkeys(block.sentences) if each not in said]
                 said.update(new)
-                yield from [Notes([reword(each) for each in new])] if new else []
-            elif isinstance(block, Omitted):
-                yield block._replace(reason=reword(block.reason))
+                yield from [Notes(new)] if new else []
             else:
                 yield block
 
@@ -85,7 +81,7 @@ def _kind(block: Block) -> str:
     return type(block).__name__
 
 
-def _of_figures(table: Table) -> list[bool]:
+def _of_figures(table: TextTable) -> list[bool]:
     """Say of each column whether it holds only figures. The first names the row."""
     columns = list(zip(*table.rows, strict=True))
     return [False, *(all(map(_FIGURE.fullmatch, cells)) for cells in columns[1:])]

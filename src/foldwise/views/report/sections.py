@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from foldwise.display import Table, number
-from foldwise.errors import listing
+from foldwise.common.display import TextTable, number
+from foldwise.common.errors import listing
 from foldwise.studies.audit.records import Gap, figure
-from foldwise.studies.classifier_curves import ClassifierCurves
 from foldwise.studies.coefficients import Coefficients
-from foldwise.studies.comparison import Comparison, p_words
+from foldwise.studies.compare.result import Comparison, p_words
 from foldwise.studies.importance import MOST_PRINTED, Importance
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.privacy import FEWEST_SUMMARISED
 from foldwise.studies.report.subgroups import Subgroup
+from foldwise.studies.thresholds.study import ClassifierCurves
 from foldwise.tables.findings import counted, quoted
 from foldwise.views.plots.coefficients import MOST_TERMS
 from foldwise.views.report.answer import difference_from_baseline, site_treatment
@@ -27,6 +27,7 @@ from foldwise.views.report.words import (
     metric_meaning,
     metric_name,
     model_name,
+    wording,
 )
 
 _WITH_BASELINE = {"mse", "rmse", "mae", "r2", "auc", "log_loss", "brier", "accuracy", "error"}
@@ -46,8 +47,8 @@ def performance(contents: Contents) -> Iterator[Block]:
         name, meaning = capitalised(metric_name(each.metric)), metric_meaning(each.metric)
         rows.append([name, score, span or "n/a", baseline, meaning])
     interval = f"{procedure.level * 100:g}% interval"
-    yield Table(["measure", "estimate", interval, "no predictors", "how to read it"], rows)
-    if contents.data.classes:
+    yield TextTable(["measure", "estimate", interval, "no predictors", "how to read it"], rows)
+    if wording(contents).predicts_labels:
         yield classification_rule(contents)
     if corrected := [(e.metric, e.bootstrap) for e in headline.each_metric() if e.bootstrap]:
         yield "Out-of-bag scores are pessimistic. These estimates allow for that:"
@@ -59,7 +60,7 @@ def performance(contents: Contents) -> Iterator[Block]:
             ]
             for name, e in corrected
         ]
-        yield Table(["measure", ".632+", "optimism-corrected"], rows)
+        yield TextTable(["measure", ".632+", "optimism-corrected"], rows)
     yield Notes(headline.notes)
     yield Heading("In subgroups")
     if contents.subgroups:
@@ -83,7 +84,7 @@ def classification_rule(contents: Contents) -> str:
     return f"Where a measure needs a class, a row was flagged from a probability of {threshold:g}."
 
 
-def _subgroup_table(subgroups: Sequence[Subgroup]) -> Table:
+def _subgroup_table(subgroups: Sequence[Subgroup]) -> TextTable:
     has_events = subgroups[0].events is not None
     header = ["subgroup", "rows", *["events"] * has_events, *map(metric_name, subgroups[0].scores)]
     rows = [
@@ -92,7 +93,7 @@ def _subgroup_table(subgroups: Sequence[Subgroup]) -> Table:
         + [score.words() for score in each.scores.values()]
         for each in subgroups
     ]
-    return Table(header, rows)
+    return TextTable(header, rows)
 
 
 def models(contents: Contents) -> Iterator[Block]:
@@ -125,7 +126,7 @@ def models(contents: Contents) -> Iterator[Block]:
         yield "Slower models, such as lasso, forest and boosting, run only when named in --models."
 
 
-def _comparison_table(contents: Contents, comparison: Comparison) -> Table:
+def _comparison_table(contents: Contents, comparison: Comparison) -> TextTable:
     results, rows = comparison.each_metric(), []
     for name in comparison.ranking:
         meaning = "no predictors" if name == comparison.baseline else model_name(contents, name)
@@ -135,7 +136,7 @@ def _comparison_table(contents: Contents, comparison: Comparison) -> Table:
         gap = [Gap(pair.difference, pair.interval).words(), p_words(pair.p_value)] if pair else []
         rows.append(row + (gap or ["", ""]))
     metrics = [metric_name(each.metric) for each in results]
-    return Table(["model", *metrics, f"{metrics[0]} minus the best", "p"], rows)
+    return TextTable(["model", *metrics, f"{metrics[0]} minus the best", "p"], rows)
 
 
 def flexibility(contents: Contents) -> Iterator[Block]:
@@ -185,8 +186,7 @@ def errors(contents: Contents) -> Iterator[Block]:
         )
         yield from contents.residuals.summary()
     elif (found := contents.classifier_curves) is None:
-        name = "classifier_curves" if contents.data.classes else "residuals"
-        yield Omitted("The plots", contents.omitted[name])
+        yield Omitted("The plots", contents.omitted[wording(contents).plots])
     elif contents.data.classes == 2:
         yield from _two_classes(contents, found[0])
     else:
@@ -258,7 +258,7 @@ def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
             ratios = np.exp(values.T)
         rows = [row[:2] + _estimate(each) for row, each in zip(rows, ratios, strict=True)]
         rows[0][2:] = "", ""
-    yield Table(header, rows)
+    yield TextTable(header, rows)
     yield Notes(found.notes)
 
 

@@ -1,6 +1,9 @@
 """The names that a reader knows metrics, models and rules by."""
 
-from foldwise.studies.assessment import Assessment
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from foldwise.studies.assess.result import Assessment
 from foldwise.studies.audit.records import figure
 from foldwise.studies.report.contents import Contents
 
@@ -82,9 +85,30 @@ def metric_meaning(metric: str) -> str:
     return _METRICS.get(metric, ("", ""))[1]
 
 
+class Wording(NamedTuple):
+    """What a page says that depends on the kind of outcome."""
+
+    outcome: str
+    errors: str  # the title of the section on the errors
+    plots: str  # and its part of the contents
+    models: Mapping[str, str]  # that have another name here
+    predicts_labels: bool
+
+
+def wording(contents: Contents) -> Wording:
+    """Return the words for a report's kind of outcome."""
+    classes = f"{contents.data.classes} classes"
+    return {
+        "numbers": Wording("a number", "Residuals", "residuals", {}, False),
+        "classes": Wording(
+            classes, "Calibration and decisions", "classifier_curves", _FOR_CLASSES, True
+        ),
+    }[contents.data.kind]
+
+
 def model_name(contents: Contents, model: str) -> str:
     """Name a model within a sentence."""
-    names = _MODELS | _FOR_CLASSES if contents.data.classes else _MODELS
+    names = {**_MODELS, **wording(contents).models}
     return repr(model) if model in contents.procedure.own_models else names.get(model, model)
 
 

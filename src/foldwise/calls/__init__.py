@@ -1,0 +1,1 @@
+"""A user's call, checked and made into a `Study`."""

@@ -1,0 +1,94 @@
+"""The keywords that studies share. docs/api.md says what each means."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypedDict
+
+import numpy as np
+
+from foldwise.common.errors import FoldwiseError, check_count, check_share, is_count, unknown
+from foldwise.common.spelling import keyword
+from foldwise.engine.execution.running import Execution
+from foldwise.inference.intervals.choose import check_rule
+
+
+class Keywords(TypedDict, total=False):
+    """The names and types, for editors and type checkers."""
+
+    cv: Any
+    metric: Any
+    groups: Any
+    time: Any
+    event: Any
+    threshold: float | None
+    sample_weight: Any
+    weight_fit: bool
+    params: Mapping[str, Any] | None
+    interval: str | None
+    level: float
+    random_state: Any
+    train: bool
+    predictions: bool
+    n_jobs: int | None
+    shortcuts: bool
+    progress: bool | str
+    checkpoint: str | Path | None
+
+
+ROW_KEYWORDS = ("groups", "time", "event", "threshold", "sample_weight", "weight_fit", "params")
+_SCIKIT_LEARN_SPELLINGS = {"scoring": "metric", "fit_params": "params", "verbose": "progress"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords that are not about the rows, with their defaults."""
+
+    cv: Any = None
+    metric: Any = None
+    interval: str | None = "auto"
+    level: float = 0.95
+    random_state: int = 0
+    train: bool = True
+    predictions: bool = True
+    n_jobs: int | None = None
+    shortcuts: bool = True
+    progress: bool | str = "auto"
+    checkpoint: str | Path | None = None
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "Options":
+        """Check a study's keywords."""
+        for name in keywords.keys() - Keywords.__annotations__.keys():
+            if name in _SCIKIT_LEARN_SPELLINGS:
+                raise unknown("keyword", name, [_SCIKIT_LEARN_SPELLINGS[name]])
+            raise unknown("keyword", name, Keywords.__annotations__)
+        given = {each.name: keywords[each.name] for each in fields(cls) if each.name in keywords}
+        options = cls(**{**given, "random_state": seed_of(given.get("random_state", 0))})
+        check_share("level", options.level)
+        check_rule(options.interval)
+        if options.n_jobs is not None and not (is_count(options.n_jobs, -999) and options.n_jobs):
+            raise FoldwiseError(
+                f"{keyword('n_jobs')} is {options.n_jobs!r}; give a number of cores, or -1 for all."
+            )
+        return options
+
+    def __getstate__(self) -> dict[str, Any]:
+        # What goes to a worker, or into a checkpoint's key, is only what decides the answer.
+        return {**vars(self), "n_jobs": None, "progress": False, "checkpoint": None}
+
+    @property
+    def execution(self) -> Execution:
+        """How the engine is to run."""
+        return Execution(self.random_state, self.n_jobs, self.progress, self.checkpoint)
+
+
+def seed_of(random_state: Any) -> int:
+    """Turn any of scikit-learn's kinds of `random_state` into one integer."""
+    if random_state is None:
+        return secrets.randbits(31)
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int(random_state.random() * 2**31)
+    check_count("random_state", random_state, 0)
+    return int(random_state)

@@ -1,0 +1,132 @@
+"""A study's checked input, and the way from there to scores."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils import get_tags
+
+from foldwise.calls.cautions import note_blind_searches, note_unseen_classes
+from foldwise.calls.failures import explained
+from foldwise.calls.leaks import refuse_frozen, refuse_own_rows
+from foldwise.calls.options import ROW_KEYWORDS, Options
+from foldwise.common import notes
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.spelling import either, keyword
+from foldwise.data import Data
+from foldwise.designs import Scheme, resolve_design
+from foldwise.engine.path import Path
+from foldwise.engine.planner import Outer, models_of, plan
+from foldwise.engine.run import run
+from foldwise.engine.scores import Scores
+from foldwise.engine.scoring import Scoring
+from foldwise.metrics import Metric, resolve_metrics
+from foldwise.outcomes import data_of
+
+Grid = Sequence[Mapping[str, Any]]
+
+MOST_TRAINED = 10_000  # of a split's training rows, enough to tell an interval how far it overfits
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """An estimator, its rows, their splits, and the metrics, of which the first decides."""
+
+    estimator: Any
+    data: Data
+    scheme: Scheme
+    metrics: Sequence[Metric]
+    options: Options
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, estimator: Any, X: Any, y: Any, keywords: Mapping[str, Any], grid: Grid = ({},)
+    ) -> "Study":
+        """Check a user's call, for the candidates of `grid`."""
+        options, models = Options.of(keywords), checked_models(estimator, grid)
+        data = data_for(models, X, y, keywords)
+        return cls.on(estimator, data, options, resolve_metrics(options.metric, data, models))
+
+    @classmethod
+    def on(cls, estimator: Any, data: Data, options: Options, metrics: Sequence[Metric]) -> "Study":
+        """Split rows that are already checked."""
+        with notes.collecting() as log:
+            scheme = resolve_design(options.cv, data).apply(data, options.random_state)
+            note_unseen_classes(data, scheme)
+            note_blind_searches(estimator, data, scheme)
+        for metric in metrics:
+            if _lacks_pairs(metric, scheme):
+                raise FoldwiseError(
+                    f"{metric.name} compares rows within a split, and leave-one-out tests one row "
+                    f"at a time; use k-fold, such as {keyword('cv', 10)} or "
+                    f"{either('fw.folds(5, repeats=10)', '--cv 5 --repeats 10')}."
+                )
+        return cls(estimator, data, scheme, metrics, options, tuple(log.notes))
+
+    def scored_also_by(self, names: Sequence[str]) -> "Study":
+        """Add those of some built-in metrics that every candidate and these splits can have."""
+        metrics, models = {each.name: each for each in self.metrics}, models_of(self.estimator)
+        for name in names:
+            with suppress(FoldwiseError):  # it needs probabilities or a named event
+                (metric,) = resolve_metrics(name, self.data, models)
+                is_served = all(self.data.outcome.may_give(each, metric.needs) for each in models)
+                if is_served and not _lacks_pairs(metric, self.scheme):
+                    metrics.setdefault(name, metric)
+        return replace(self, metrics=list(metrics.values()))
+
+    def paths(self, grid: Grid) -> list[Path]:
+        """Plan the fitting of every setting of `grid`."""
+        outer = Outer(self.scheme.design, self.metrics[0], self.options.shortcuts)
+        return plan(self.estimator, grid, self.data, outer)
+
+    def scoring(self, keep: bool = False, train: bool = False) -> Scoring:
+        """Return the tally for this study's metrics."""
+        by_row = self.scheme.leaves_one_out or self.scheme.n_splits == 1
+        train = train and not self.scheme.leaves_one_out
+        return Scoring(self.metrics, keep, train, by_row, MOST_TRAINED if train else None)
+
+    def score(self, paths: Sequence[Path], scoring: Scoring, all_rows: bool = False) -> Scores:
+        """Run `paths` over the splits. If every candidate fails, raise the first error."""
+        observed = run(
+            paths, self.data, self.scheme.rounds, scoring, self.options.execution, all_rows
+        )
+        count = sum(len(path.candidates) for path in paths)
+        scores = Scores(observed, scoring, self.data, self.scheme, count)
+        if np.all(scores.failed):
+            raise explained(scores.errors[0], self.data)
+        return scores
+
+
+def _lacks_pairs(metric: Metric, scheme: Scheme) -> bool:
+    return metric.compares_rows and scheme.split_sizes[1].max() == 1
+
+
+def checked_models(estimator: Any, grid: Grid = ({},)) -> list[Any]:
+    """Refuse what can't be cross-validated, and list the models of a grid's candidates."""
+    if isinstance(estimator, type):
+        raise FoldwiseError(f"The estimator is a class; give an instance, {estimator.__name__}().")
+    if not all(hasattr(estimator, name) for name in ("fit", "get_params")):
+        raise FoldwiseError(
+            f"A {type(estimator).__name__} is not an estimator; give a scikit-learn model first, "
+            "then X and y."
+        )
+    refuse_frozen([estimator, grid])
+    models = models_of(estimator, grid)
+    for model in models:
+        # A stack has no `predict` until it is fitted, but its tags say what it is.
+        is_tagged = hasattr(model, "__sklearn_tags__") and get_tags(model).estimator_type
+        if not (hasattr(model, "predict") or is_tagged):
+            raise FoldwiseError(
+                f"This {type(estimator).__name__} doesn't predict; end a pipeline with a model."
+            )
+    return models
+
+
+def data_for(models: Sequence[Any], X: Any, y: Any, keywords: Mapping[str, Any]) -> Data:
+    """Check the rows for the models' kind of outcome."""
+    data = data_of(models, X, y, **{k: keywords[k] for k in ROW_KEYWORDS if k in keywords})
+    refuse_own_rows(data)
+    return data

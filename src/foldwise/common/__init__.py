@@ -1,0 +1,1 @@
+"""What every layer uses: errors, notes, limits, threads, printing and writing files."""

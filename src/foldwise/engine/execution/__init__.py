@@ -1,0 +1,1 @@
+"""Workers, progress and checkpoints. None of them changes an answer."""

@@ -1,0 +1,14 @@
+"""Nearest neighbours by name."""
+
+import numpy as np
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+from foldwise.families.recipe import Facts, Recipe, counts
+
+
+def knn(facts: Facts) -> Recipe:
+    kind = facts.problem.outcome.pick(
+        "knn", numbers=KNeighborsRegressor, classes=KNeighborsClassifier
+    )
+    most = min(facts.rows, int(np.clip(3 * len(facts.problem.y) ** 0.5, 100, 500)))
+    return facts.scaled(kind(), "n_neighbors", counts(most))

@@ -1,0 +1,1 @@
+"""Intervals for a score: a rule in each file, and the choice among them."""

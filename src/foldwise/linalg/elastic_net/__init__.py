@@ -1,0 +1,1 @@
+"""Solvers for squared error with an L1 penalty."""

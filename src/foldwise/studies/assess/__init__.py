@@ -1,0 +1,1 @@
+"""How well will a model do on new data?"""

@@ -1,0 +1,1 @@
+"""Is one model really better than another?"""

@@ -1,0 +1,1 @@
+"""What every study of a table starts from."""

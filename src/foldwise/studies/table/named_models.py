@@ -1,0 +1,107 @@
+"""Models for a table, given by name or as the user's own estimator."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from foldwise.common.errors import FoldwiseError, unknown
+from foldwise.engine.family import load
+from foldwise.engine.planner import models_of
+from foldwise.families import NAMED
+from foldwise.families.recipe import Facts, Recipe, encoding
+from foldwise.metrics import BUILT_IN
+from foldwise.metrics.resolve import canonical_name
+from foldwise.outcomes import kind_asked_by, kind_for
+from foldwise.tables.problem.problem import Problem
+from foldwise.tuning.tuned import Tuned
+
+_USUAL = {"numbers": "linear", "classes": "logistic"}
+
+
+def known_name(name: str) -> str:
+    """Return a named model's own spelling."""
+    spelled = name.strip().casefold().replace("_", "-")
+    if spelled not in NAMED:
+        raise unknown("model", name, NAMED)
+    return spelled
+
+
+def kind_wanted(models: Iterable[Any], metrics: Iterable[Any]) -> str | None:
+    """Name the kind of outcome that models and metrics ask for, unless they leave it to the target.
+
+    Only a metric for numbers, or the linear model alone, makes amounts of a 0/1 target.
+    """
+    given = [known_name(each) if isinstance(each, str) else each for each in models]
+    only = [[*NAMED[each]] for each in given if isinstance(each, str)]
+    if ["classes"] in only or given == ["linear"]:
+        return "classes" if ["classes"] in only else "numbers"
+    own = [model for each in given if not isinstance(each, str) for model in models_of(each)]
+    names = (canonical_name(each) for each in metrics if isinstance(each, str))
+    return kind_asked_by(own, (BUILT_IN[name].needs for name in names if name in BUILT_IN))
+
+
+def recipe_for(name: str | None, problem: Problem) -> Recipe:
+    """Make the named model for a problem; by default, linear or logistic regression."""
+    outcome = problem.outcome
+    makers = NAMED[known_name(name or outcome.pick("A model", **_USUAL))]
+    if outcome.kind not in makers:
+        raise _unsuited(f"the {name} model", problem)
+    # AUC or accuracy would as soon pick a penalty that flattens every probability.
+    metric = outcome.pick("A model", numbers=None, classes="log_loss")
+    return load(makers[outcome.kind])(Facts(problem))._replace(metric=metric)
+
+
+def tuned(recipe: Recipe, **keywords: Any) -> Any:
+    """Return the estimator that sets its own knob."""
+    if recipe.knob is None:
+        return recipe.estimator
+    return Tuned(recipe.estimator, recipe.grid, metric=recipe.metric, **keywords)
+
+
+def _unsuited(model: str, problem: Problem) -> FoldwiseError:
+    name, outcome = problem.roles.target, problem.outcome
+    is_settled = problem.event is not None or name in problem.roles.categorical
+    is_open = not is_settled and problem.table.kind(name) == "number"
+    as_amounts = ", or ask for --metric mse to predict them as amounts" if is_open else ""
+    instead = outcome.pick("A model", numbers="linear", classes=f"logistic or lasso{as_amounts}")
+    return FoldwiseError(
+        f"{name!r} holds {outcome.kind}, which {model} can't predict; "
+        f"use a model such as {instead}."
+    )
+
+
+def recipe_and_predictors(model: Any, problem: Problem) -> tuple[Recipe, Any]:
+    """Return the model with its grid, and the predictors in the form that it takes.
+
+    An estimator gets imputed and encoded columns, unless it picks columns for itself.
+    """
+    if model is None or isinstance(model, str):
+        return recipe_for(model, problem), problem.X
+    if kind_for(models_of(model)).kind != problem.outcome.kind:
+        raise _unsuited(type(model).__name__, problem)
+    from sklearn.compose import ColumnTransformer
+
+    if any(isinstance(part, ColumnTransformer) for part in model.get_params().values()):
+        return Recipe(model), problem.frame
+    return Recipe(Pipeline([*encoding(problem), ("model", model)])), problem.X
+
+
+def by_name(models: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
+    """Check names and estimators, and give each a name if it has none."""
+    pairs = models.items() if isinstance(models, Mapping) else [(None, each) for each in models]
+    named: dict[str, Any] = {}
+    for name, model in pairs:
+        if isinstance(model, str):
+            model = known_name(model)
+        elif isinstance(model, type) or not (
+            hasattr(model, "fit") and hasattr(model, "get_params")
+        ):
+            raise FoldwiseError(
+                f"{model!r} is not a model; give a name such as 'ridge', or an estimator "
+                "such as Ridge()."
+            )
+        name = str(name or (model if isinstance(model, str) else type(model).__name__))
+        if named.setdefault(name, model) is not model:
+            raise FoldwiseError(f"Two models are called {name!r}; give a dict that names each.")
+    return named

@@ -1,0 +1,1 @@
+"""What are a classifier's predictions worth, at each threshold?"""

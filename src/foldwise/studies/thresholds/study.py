@@ -1,0 +1,255 @@
+"""ROC, precision-recall, calibration and decision curves, from held-out predictions."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from foldwise.common.display import Summary, number
+from foldwise.common.errors import FoldwiseError, check_share, unknown
+from foldwise.common.result import Result
+from foldwise.common.spelling import keyword
+from foldwise.data import Data, Predictions
+from foldwise.inference.operating_points import OperatingPoints
+from foldwise.inference.reliability import bands
+from foldwise.metrics import BUILT_IN, Truth
+from foldwise.metrics.confusion import npv, ppv, sensitivity, specificity
+from foldwise.outcomes import Classes
+from foldwise.studies.assess.result import Assessment
+from foldwise.studies.thresholds.parts import (
+    ByThreshold,
+    CalibrationCurve,
+    DecisionCurve,
+    Part,
+    PrecisionRecall,
+    Roc,
+)
+
+FEW_EVENTS = 15
+NOTABLE_AREA = 0.02
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClassifierCurves(Result):
+    """The curves for the class `event`. Each part draws alone too, as in `curves.roc.plot()`.
+
+    A part is None where the predictions can't support it, and a note says why.
+    """
+
+    event: Any
+    n: int
+    design: str
+    prevalence: float
+    roc: Roc | None
+    precision_recall: PrecisionRecall | None
+    calibration: CalibrationCurve | None
+    decision: DecisionCurve | None
+    by_threshold: ByThreshold
+    notes: tuple[str, ...]
+
+    view = "thresholds.overview"
+
+    def parts(self) -> list[Part]:
+        """List the parts that there are."""
+        every = (self.roc, self.precision_recall, self.calibration, self.decision)
+        return [*(part for part in every if part is not None), self.by_threshold]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each threshold."""
+        frame = self.by_threshold.to_frame()
+        if self.decision is not None:
+            frame["net_benefit"] = self.decision.net_benefit
+        return frame
+
+    def summary(self) -> Summary:
+        worded = (self.roc, self.precision_recall, self.decision)
+        sentences = " ".join(str(part.summary()[0]) for part in worded if part is not None)
+        return [
+            f"Predicting class {self.event!r} ({number(100 * self.prevalence, 3)}% of rows) "
+            f"by {self.design}, on {self.n:,} rows",
+            *self.by_threshold.summary(),
+            *([sentences] if sentences else []),
+        ]
+
+
+class _EventScores(NamedTuple):
+    """The held-out predictions that carry weight."""
+
+    scores: np.ndarray
+    is_event: np.ndarray
+    weights: np.ndarray
+    rows: np.ndarray
+    units: np.ndarray
+    splits: np.ndarray
+    is_probability: bool
+
+
+def classifier_curves(
+    assessment: Assessment, *, event: Any = None, thresholds: Any = None, level: float = 0.95
+) -> ClassifierCurves:
+    """Show what a classifier's held-out predictions are worth, at every threshold.
+
+    Parameters
+    ----------
+    assessment : Assessment
+        Of a classifier, from `assess` or `validate`.
+    event : label, optional
+        By default the assessment's. With several classes it is set against the rest.
+    thresholds : list, optional
+        Probabilities at which to tabulate the decisions.
+    level : float, default=0.95
+        That of the calibration curve's intervals.
+
+    Returns
+    -------
+    ClassifierCurves
+        The ROC, precision-recall, calibration and decision curves.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from foldwise import assess
+    >>> result = assess(GaussianNB(), *load_breast_cancer(return_X_y=True))
+    >>> round(classifier_curves(result).roc.auc, 2)
+    0.99
+    """
+    check_share("level", level)
+    frame = _predictions_of(assessment)
+    event = assessment.event if event is None else event
+    event, tested = _tested(frame, event)
+    points = OperatingPoints(tested.scores, tested.is_event, tested.weights)
+    prevalence = float(np.average(tested.is_event, weights=tested.weights))
+    about, notes = (event, prevalence), list[str]()
+    cuts = _thresholds(thresholds, tested, prevalence)
+    cells, total = points.at(cuts), tested.weights.sum()
+    calibration = decision = None
+    if tested.is_probability:
+        banded = bands(*tested[:5], level)
+        predicted, observed, low, high, rows = map(np.array, zip(*banded, strict=True))
+        calibration = CalibrationCurve(*about, predicted, observed, low, high, rows, level)
+        odds = cuts / (1 - cuts)
+        benefit = (cells.hit - odds * cells.false_alarm) / total
+        decision = DecisionCurve(*about, cuts, benefit, prevalence - odds * (1 - prevalence))
+    else:
+        notes.append(
+            "The model gives decision values, not probabilities, so it has no calibration or "
+            "decision curve; CalibratedClassifierCV would give them."
+        )
+    roc, precision_recall = _ranking_parts(tested, points, about, notes)
+    rarer = min(len(np.unique(tested.rows[side])) for side in (tested.is_event, ~tested.is_event))
+    if rarer < FEW_EVENTS:
+        notes.append(f"Only {rarer} tested rows are on the rarer side, so these curves are rough.")
+    rates = sensitivity(cells), specificity(cells), ppv(cells), npv(cells)
+    flagged = (cells.hit + cells.false_alarm) / total
+    return ClassifierCurves(
+        event=event,
+        n=assessment.n,
+        design=assessment.design,
+        prevalence=prevalence,
+        roc=roc,
+        precision_recall=precision_recall,
+        calibration=calibration,
+        decision=decision,
+        by_threshold=ByThreshold(*about, cuts, *rates, flagged, tested.is_probability),
+        notes=tuple(notes),
+    )
+
+
+def _predictions_of(assessment: Any) -> pd.DataFrame:
+    if not isinstance(assessment, Assessment):
+        raise FoldwiseError(
+            f"A {type(assessment).__name__} is not an assessment; "
+            "give the result of fw.assess or fw.validate."
+        )
+    if assessment.predictions is None:
+        raise FoldwiseError("The assessment kept no predictions; assess with predictions=True.")
+    if "y" not in assessment.predictions:
+        raise FoldwiseError("The curves are for one column of classes; assess that label alone.")
+    return assessment.predictions
+
+
+def _tested(frame: pd.DataFrame, event: Any) -> tuple[Any, _EventScores]:
+    """Return the event as the target spells it, and its scores."""
+    kinds = {name.partition("_")[0] for name in frame} & {"probability", "decision"}
+    if not kinds:
+        raise FoldwiseError(
+            "The assessment has no class probabilities or decision values; "
+            "assess a classifier that has predict_proba, or use metric='auc'."
+        )
+    if "weight" in frame:
+        frame = frame[frame["weight"] > 0]
+    classes, kind = np.unique(frame["y"]).tolist(), kinds.pop()
+    if event is None:
+        raise FoldwiseError(
+            "The curves depend on which class counts as positive; "
+            f"name it, as in {keyword('event', classes[-1])}."
+        )
+    if event not in classes:
+        raise unknown("tested class", event, classes)
+    if len(classes) < 2:
+        raise FoldwiseError(f"Every tested row is {event!r}; test rows of both kinds.")
+    event, rows = classes[classes.index(event)], frame["row"].to_numpy()
+    return event, _EventScores(
+        scores=frame[f"{kind}_{event}"].to_numpy(float),
+        is_event=(frame["y"] == event).to_numpy(bool),
+        weights=frame["weight"].to_numpy(float) if "weight" in frame else np.ones(len(frame)),
+        rows=rows,
+        units=pd.factorize(frame["group"])[0] if "group" in frame else rows,
+        splits=frame["split"].to_numpy(),
+        is_probability=kind == "probability",
+    )
+
+
+def _thresholds(given: Any, tested: _EventScores, prevalence: float) -> np.ndarray:
+    if given is not None:
+        try:
+            cuts = np.unique(np.asarray(given, float))
+        except (TypeError, ValueError):
+            cuts = np.zeros(0)
+        if not (len(cuts) and np.isfinite(cuts).all()):
+            raise FoldwiseError(f"thresholds is {given!r}; give numbers, such as [0.1, 0.5].")
+        for cut in cuts.tolist() if tested.is_probability else ():
+            check_share("A threshold", cut)
+        return cuts
+    if not tested.is_probability:
+        ends = np.quantile(tested.scores, [0.005, 0.995])
+        return np.unique([float(f"{cut:.3g}") for cut in np.linspace(ends[0], ends[1], 99)])
+    fine = np.arange(1, 10) / 1000
+    return np.r_[
+        fine if prevalence < 0.05 else [],
+        np.arange(1, 100) / 100,
+        1 - fine[::-1] if prevalence > 0.95 else [],
+    ]
+
+
+def _ranking_parts(
+    tested: _EventScores, points: OperatingPoints, about: tuple[Any, float], notes: list[str]
+) -> tuple[Roc | None, PrecisionRecall | None]:
+    y = tested.is_event.astype(int)
+    truth = Truth(y, tested.weights, Data(None, y, Classes(np.arange(2), event=1)))
+    scores = np.column_stack([-tested.scores, tested.scores])[None]
+
+    def score(metric: str, splits: np.ndarray) -> float:
+        predicted = Predictions({BUILT_IN[metric].needs: scores})
+        return float(BUILT_IN[metric].pooled(truth, predicted, splits)[0])
+
+    with_events, with_others = tested.splits[tested.is_event], tested.splits[~tested.is_event]
+    if not np.isin(with_events, with_others).any():
+        notes.append(
+            "No split tests both an event and a non-event, and ranking rows across splits "
+            "misleads, so there is no ROC or precision-recall curve; "
+            f"use k-fold, such as {keyword('cv', 10)}."
+        )
+        return None, None
+    auc, drawn = score("auc", tested.splits), score("auc", np.zeros_like(y))
+    if abs(auc - drawn) > NOTABLE_AREA:
+        notes.append(
+            f"The ROC curve pools the splits, whose models differ, so its area is {drawn:.3f}; "
+            f"the AUC of {auc:.3f} compares rows within a split."
+        )
+    average = score("average_precision", tested.splits)
+    return Roc(*about, *points.roc(), auc), PrecisionRecall(
+        *about, *points.precision_recall(), average
+    )

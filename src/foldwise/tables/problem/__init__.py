@@ -1,0 +1,1 @@
+"""From columns and their roles to the rows of a study."""

@@ -1,0 +1,64 @@
+"""What the user says about a table's columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from foldwise.common.errors import FoldwiseError
+from foldwise.tables.findings import quoted
+from foldwise.tables.parse.spelling import Names, key
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Which column is the target, which are predictors, and which describe the rows."""
+
+    target: str
+    features: Sequence[str] = ()  # all other columns, if empty
+    exclude: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    na: Sequence[str] = ()  # as COLUMN=VALUE
+    event: Any = None  # a value, or a comparison such as ">0"
+    group: str | None = None
+    weight: str | None = None
+    time: str | None = None
+    fold_column: str | None = None
+    site: str | None = None
+    drop_duplicates: bool = False
+
+    @property
+    def descriptors(self) -> dict[str, str]:
+        """The columns that are not predictors, by role."""
+        roles = ("target", "group", "weight", "time", "fold_column", "site")
+        return {role: getattr(self, role) for role in roles if getattr(self, role) is not None}
+
+    @property
+    def named(self) -> set[str]:
+        """The columns that the user asks for."""
+        return {*self.descriptors.values(), *self.features, *self.categorical}
+
+    def declines_groups(self, names: Names) -> bool:
+        """Say whether the group is the word none, and not a column of that name."""
+        if self.group is None or key(self.group) != "none":
+            return False
+        column = names.find(self.group)
+        otherwise_used = (
+            names[self.target],
+            *names.split(self.features),
+            *names.split(self.exclude),
+        )
+        return column is None or column in otherwise_used
+
+    def spelled_as(self, names: Names) -> "Roles":
+        """Return the roles with every column named as the table names it."""
+        found: dict[str, Any] = {role: names[name] for role, name in self.descriptors.items()}
+        for role, name in found.items():
+            if role != "target" and name == found["target"]:
+                raise FoldwiseError(
+                    f"{quoted(name)} is the target; give --{role.replace('_', '-')} another column."
+                )
+        for role in ("features", "exclude", "categorical"):
+            found[role] = names.split(getattr(self, role))
+        if found["target"] in found["features"]:
+            raise FoldwiseError(f"{quoted(self.target)} is the target; take it out of --features.")
+        return replace(self, **found)

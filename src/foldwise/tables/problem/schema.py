@@ -1,0 +1,311 @@
+"""What a saved model knows of its table, and how that is applied to a new one."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.common.errors import FoldwiseError
+from foldwise.data.levels import GAP
+from foldwise.tables.findings import Finding, counted, named, quoted
+from foldwise.tables.parse.missing import missing_codes
+from foldwise.tables.parse.spelling import Names
+from foldwise.tables.parse.table import Table, name_of
+from foldwise.tables.problem.measure import Measure, Predictor
+from foldwise.tables.problem.novelty import far_out, refused_unless, strange_labels, unseen
+from foldwise.tables.problem.predictors import check_finite
+from foldwise.tables.problem.prepare import described_rows, kinds_for
+from foldwise.tables.problem.problem import Problem, as_predictor, keywords_for, matrix_of
+from foldwise.tables.problem.roles import Roles
+from foldwise.tables.problem.target import Target
+from foldwise.tables.read.cells import Cells, Reading
+from foldwise.tables.read.load import load
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """A new table in the form that the model was fitted on.
+
+    `frame` has the index of the data frame that came in; a file's rows count from zero.
+    """
+
+    table: Table
+    numbers: pd.Index  # of the rows, as in `table.cells`
+    frame: pd.DataFrame  # the predictors under their saved names and labels, with gaps
+    X: np.ndarray  # as `Problem.X`, with gaps filled
+    y: np.ndarray | None
+    descriptors: dict[str, np.ndarray]
+    keywords: dict[str, Any]
+    findings: tuple[Finding, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Every finding as a sentence."""
+        return tuple(each.sentence for each in self.findings)
+
+    def written(self) -> pd.DataFrame:
+        """Return the table's cells as they were written: 080 and 1.50, not 80 and 1.5."""
+        cells = self.table.cells
+        if cells.source is None or cells.is_typed or isinstance(cells.source.given, bytes):
+            return cells.frame
+        return load(cells.source.given, list(self.frame), cells.reading, numeric=()).frame
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The predictors, the target and the reading options of a problem, without its rows."""
+
+    predictors: tuple[Predictor, ...]
+    outcome: Target  # named as in the model file
+    descriptors: dict[str, str]  # columns by role: group, weight, site
+    na: dict[str, list[str]]
+    reading: Reading
+    measures: dict[str, Measure] | None  # of numbers and dates; None if the file has no record
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Schema":
+        """Describe a problem."""
+        predictors, measures, cells = [], {}, problem.table.cells
+        for name, values in zip(problem.frame, problem.X.T, strict=True):
+            seen, levels = values[~np.isnan(values)], problem.levels.get(name)
+            if levels is None:
+                kind, fill = problem.table.kind(name), float(np.median(seen))
+                predictors.append(
+                    Predictor(name, kind, fill, reach=float(np.abs(seen - fill).max()))
+                )
+                measures[name] = Measure.of(seen, cells.frame[name])
+            else:
+                kind = "date" if problem.table.kind(name) == "date" else "category"
+                has_gaps = len(seen) < len(values)
+                fill = GAP if has_gaps else float(np.bincount(seen.astype(int)).argmax())
+                predictors.append(Predictor(name, kind, fill, tuple(levels)))
+        roles, target = problem.roles.descriptors, problem.roles.target
+        if problem.target.is_written_as_amounts:
+            amounts = problem.column(target).to_numpy(float)
+            measures[target] = Measure.of(amounts, cells.frame[target])
+        return cls(
+            tuple(predictors),
+            problem.target,
+            {role: roles[role] for role in ("group", "weight", "site") if role in roles},
+            missing_codes(problem.roles.na, cells),
+            replace(cells.reading, verbatim=tuple(sorted(problem.table.verbatim))),
+            measures,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what JSON can hold."""
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> "Schema":
+        """Undo `to_dict`. A damaged record raises KeyError, TypeError or ValueError."""
+
+        def with_tuples(record: Mapping[str, Any]) -> dict[str, Any]:
+            return {k: tuple(v) if isinstance(v, list) else v for k, v in dict(record).items()}
+
+        measures = saved["measures"]
+        return cls(
+            tuple(Predictor(**with_tuples(each)) for each in saved["predictors"]),
+            Target(**with_tuples(saved["outcome"])),
+            dict(saved["descriptors"]),
+            {name: list(codes) for name, codes in dict(saved["na"]).items()},
+            Reading(**saved["reading"]),
+            measures and {name: Measure(**with_tuples(each)) for name, each in measures.items()},
+        )
+
+    def apply(
+        self,
+        data: Any,
+        reading: Reading | None = None,
+        *,
+        labelled: bool = False,
+        na: Sequence[str] = (),
+        roles: Mapping[str, str | None] | None = None,
+        extrapolate: bool = False,
+    ) -> NewRows:
+        """Read a file or a frame for the saved model.
+
+        With `labelled`, the target is needed and rows without it are left out. `roles` names the
+        target, group, weight or site column where the new table calls it something else.
+        Without `extrapolate`, a column that plainly means something else is refused.
+        """
+        wanted = [each.name for each in self.predictors]
+        # Numbers are read much faster as numbers, but a pipe can't be read again for its cells.
+        is_file = isinstance(data, str | os.PathLike) and Path(data).expanduser().is_file()
+        numeric = [each.name for each in self.predictors if each.kind == "number" and is_file]
+        cells = load(data, wanted, reading, None if labelled else numeric)
+        names = Names(cells.frame.columns)
+        if absent := [name for name in wanted if names.find(name) is None]:
+            raise FoldwiseError(
+                f"The model needs {named(absent)}, which {name_of(cells)} lacks; "
+                "add or rename columns so that it has them."
+            )
+        described = self._described(names, roles or {}) if labelled else {}
+        kinds = kinds_for(Roles(**{"target": "", **described}))  # type: ignore[arg-type]
+        kinds |= {names[each.name]: each.kind for each in self.predictors}
+        if labelled:
+            kinds[described["target"]] = (
+                "number" if self.outcome.is_written_as_amounts else "category"
+            )
+        renamed = {name: names[name] for name in wanted}
+        renamed |= {self.outcome.name: described["target"]} if labelled else {}
+        cells = self._with_verbatim(cells, renamed, described)
+        table = Table.of(
+            cells,
+            self._na(names, missing_codes(na, cells), described),
+            kinds,
+            self.reading,
+            keep=kinds,
+            only=True,
+            every_row=not labelled,
+            levels={renamed[name]: each for name, each in self._labels.items() if name in renamed},
+        )
+        findings = [*table.findings, *table.require(kinds)]
+        rows = described_rows(table, described, findings) if labelled else _with_blank_rows(table)
+        frame = pd.DataFrame(
+            {each.name: _values(rows[names[each.name]], each) for each in self.predictors}
+        )
+        X = self._matrix(frame)
+        columns = dict(zip(wanted, X.T, strict=True))
+        if labelled and self.outcome.is_written_as_amounts:
+            columns[self.outcome.name] = rows[described["target"]].to_numpy(float)
+        written = {old: cells.frame[new] for old, new in renamed.items()}
+        if misfits := self._misfits(columns, frame, written):
+            findings += refused_unless(extrapolate, misfits)
+        findings += self._oddities(X, frame, misfits)
+        findings += self._fill(X)
+        y = self.outcome.values(rows[described["target"]]) if labelled else None
+        others = {
+            role: rows[name].to_numpy() for role, name in described.items() if role != "target"
+        }
+        keywords = keywords_for(others, self.outcome.event)
+        is_frame = isinstance(data, pd.DataFrame)
+        frame.index = data.index[rows.index - 1] if is_frame else pd.RangeIndex(len(frame))
+        return NewRows(table, rows.index, frame, X, y, others, keywords, tuple(findings))
+
+    @property
+    def _labels(self) -> dict[str, tuple[Any, ...]]:
+        """The labels that the model knows, by column, the target's among them."""
+        labels = {each.name: each.levels for each in self.predictors if each.kind == "category"}
+        if not self.outcome.is_written_as_amounts:
+            labels[self.outcome.name] = self.outcome.labels or self.outcome.classes
+        return {name: each for name, each in labels.items() if each}
+
+    def _described(self, names: Names, roles: Mapping[str, str | None]) -> dict[str, str]:
+        found = {role: names.find(name) for role, name in self.descriptors.items()}
+        found = {"target": names[roles.get("target") or self.outcome.name], **found}
+        found |= {role: names[name] for role, name in roles.items() if name}
+        return {role: name for role, name in found.items() if name}
+
+    def _na(
+        self, names: Names, codes: dict[str, list[str]], described: dict[str, str]
+    ) -> dict[str, list[str]]:
+        """Add the saved missing codes to `codes`, under the new table's names."""
+        for saved, values in self.na.items():
+            is_target = saved == self.outcome.name and described
+            if name := described["target"] if is_target else names.find(saved):
+                codes.setdefault(name, []).extend(values)
+        return codes
+
+    def _with_verbatim(
+        self, cells: Cells, renamed: dict[str, str], described: dict[str, str]
+    ) -> Cells:
+        """Take as written the columns that were in training, under the new table's names."""
+        known = renamed | {old: described.get(role, "") for role, old in self.descriptors.items()}
+        saved = filter(None, map(known.get, self.reading.verbatim))
+        verbatim = (*cells.reading.verbatim, *saved)
+        return replace(cells, reading=replace(cells.reading, verbatim=verbatim))
+
+    def _matrix(self, frame: pd.DataFrame) -> np.ndarray:
+        """Return `X` with its gaps, and respell the labels of `frame` as the model knows them."""
+        levels = {each.name: each.levels for each in self.predictors if each.levels is not None}
+        X = matrix_of(frame, levels)
+        for name, values in zip(frame, X.T, strict=True):
+            if name in levels:
+                labels, known = frame[name], levels[name]
+                if name in self.reading.verbatim and isinstance(known[0], str):
+                    values[labels.notna() & ~labels.astype("str").isin(known)] = len(known)
+                is_new = values == len(known)
+                respelled = pd.Series(values, frame.index).map(dict(enumerate(known)))
+                frame[name] = respelled.mask(is_new, labels) if is_new.any() else respelled
+        return X
+
+    def _misfits(
+        self, columns: dict[str, np.ndarray], frame: pd.DataFrame, cells: dict[str, pd.Series]
+    ) -> dict[str, str]:
+        """Say how each column that plainly means something else than in training shows it."""
+        if self.measures is None:
+            return {}
+        found, predictors = {}, {each.name: each for each in self.predictors}
+        for name, values in columns.items():
+            predictor, seen = predictors.get(name), values[~np.isnan(values)]
+            if predictor and predictor.kind == "date":
+                continue
+            if predictor and predictor.levels is not None:
+                found[name] = strange_labels(frame[name].dropna(), seen, predictor.levels)
+            else:
+                found[name] = self.measures[name].misfit(seen, cells[name])
+        return {name: words for name, words in found.items() if words}
+
+    def _oddities(
+        self, X: np.ndarray, frame: pd.DataFrame, told: Collection[str]
+    ) -> Iterator[Finding]:
+        """Point to labels and values that the model has not met."""
+        for each, values in zip(self.predictors, X.T, strict=True):
+            if each.levels is not None:
+                if (is_new := values == len(each.levels)).any():
+                    yield unseen(frame[each.name][is_new])
+            elif each.name not in told:
+                measure = (self.measures or {}).get(each.name)
+                yield from far_out(each, measure, values[~np.isnan(values)])
+
+    def _fill(self, X: np.ndarray) -> list[Finding]:
+        """Fill the gaps of `X` in place, and say where that was a guess."""
+        gaps, empty = {}, []
+        for each, values in zip(self.predictors, X.T, strict=True):
+            is_missing = np.isnan(values)
+            values[is_missing] = each.fill
+            if is_missing.any() and (each.levels is None or each.fill != GAP):
+                gaps[each.name] = is_missing
+            elif is_missing.all():
+                empty.append(each.name)
+        findings = []
+        if gaps:
+            count = int(np.any(list(gaps.values()), axis=0).sum())
+            sentence = (
+                f"Missing values of {named(gaps)}, in {counted(count, 'row')}, were filled in "
+                "with the training table's median or commonest label."
+            )
+            is_open = any(each.all() for each in gaps.values())
+            findings.append(Finding("missing", sentence, tuple(gaps), None, is_open))
+        if empty:
+            sentence = f"No row has a value of {named(empty)}, so all count as gaps."
+            findings.append(Finding("missing", sentence, tuple(empty), None, True))
+        return findings
+
+
+def _with_blank_rows(table: Table) -> pd.DataFrame:
+    """Put back the empty rows among the data, unless they only space out the others."""
+    kept, cells = table.frame.index, table.cells.frame
+    if kept[-1] - kept[0] + 1 == len(kept):
+        return table.frame
+    between = cells.loc[kept[0] : kept[-1]]
+    blank = between.index[between.isna().all(axis=1)]
+    is_spacing = len(blank) >= max(len(kept) - 1, 2)
+    return table.frame if is_spacing else table.frame.reindex(kept.union(blank))
+
+
+def _values(column: pd.Series, predictor: Predictor) -> pd.Series:
+    check_finite(column)
+    if predictor.levels is None and column.count():
+        is_date = column.dtype.kind == "M"
+        if is_date != (predictor.kind == "date"):
+            raise FoldwiseError(
+                f"{quoted(column.name)} held {predictor.kind}s when the model was fitted, but not "
+                "here; write it as it was written then."
+            )
+    return as_predictor(column, predictor.levels is not None)

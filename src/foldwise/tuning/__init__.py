@@ -1,0 +1,1 @@
+"""Scores over a grid, and the estimator that chooses from them."""
