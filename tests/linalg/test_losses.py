@@ -56,7 +56,9 @@ class Cox(Loss):
 
 @pytest.mark.parametrize("n", [150, 4000])
 @pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
-def test_cox_optima_meet_the_conditions_under_statsmodels_score(n, l1_ratio):
+def test_cox_optima_meet_the_conditions_under_statsmodels_score(n, l1_ratio, monkeypatch):
+    # A cache that named this module's class could not be read by other processes.
+    monkeypatch.setattr("foldwise.linalg.compiled._OptionalCache.save_overload", lambda *_: None)
     rng = np.random.default_rng(n)
     X = rng.normal(size=(n, 12))
     times = rng.exponential(np.exp(-X[:, :3].sum(axis=1) / 2))
