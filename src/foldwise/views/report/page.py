@@ -14,6 +14,7 @@ from foldwise.common.notes import first_sentence
 from foldwise.studies.report.contents import Contents
 from foldwise.views.report import methods, sections
 from foldwise.views.report.answer import answer_of
+from foldwise.views.report.audit_section import other_sites
 from foldwise.views.report.blocks import Block, Notes, Plot
 from foldwise.views.report.data_section import the_data
 from foldwise.views.report.drawing import svg_of
@@ -34,7 +35,7 @@ def page_of(contents: Contents, command: str, versions: Mapping[str, str]) -> st
         "Would more rows help?": sections.more_rows(contents),
         errors: sections.errors(contents),
         "The predictors": sections.predictors(contents),
-        "Other sites": sections.sites(contents),
+        "Other sites": other_sites(contents),
         "Methods": methods.methods(contents, versions),
         "Repeating this report": methods.repeating(contents, command, versions),
         "TRIPOD+AI items": methods.checklist(contents),

@@ -17,7 +17,7 @@ from foldwise.studies.report.subgroups import Subgroup
 from foldwise.studies.thresholds.study import ClassifierCurves
 from foldwise.tables.findings import counted, quoted
 from foldwise.views.plots.coefficients import MOST_TERMS
-from foldwise.views.report.answer import difference_from_baseline, site_treatment
+from foldwise.views.report.answer import difference_from_baseline
 from foldwise.views.report.blocks import Block, Heading, Notes, Omitted, Plot, Plots
 from foldwise.views.report.words import (
     KNOBS,
@@ -280,28 +280,3 @@ def _importance(contents: Contents, found: Importance) -> Iterator[Block]:
     yield Plot(found, "The further right, the more the model relies on a predictor.", height)
     yield from found.summary()
     yield Notes(found.notes)
-
-
-def sites(contents: Contents) -> Iterator[Block]:
-    """Give the site audit."""
-    if (audit := contents.audit) is None:
-        yield Omitted("The site audit", contents.omitted["audit"])
-        return
-    yield audit.conclusion
-    yield (
-        f"The audit is of {model_name(contents, contents.choice['model'])}, and its figures are "
-        f"means over sites. {site_treatment(contents)}"
-    )
-    yield Plot(audit.part("scenarios"), "The same model, tested in five ways.", 3.3)
-    yield from audit.part("scenarios").summary()
-    if audit.sites:
-        yield Heading("Site by site")
-        height = 2.4 + 0.25 * min(len(audit.sites), 14)
-        yield Plot(audit.part("sites"), "Each site, predicted from all the others.", height)
-        yield from audit.part("sites").summary()
-        if calibration := audit.part("calibration").summary():
-            yield from calibration
-            caption = "A site above the diagonal has higher outcomes than predicted."
-            yield Plot(audit.part("calibration"), caption, 4.0)
-        yield from audit.part("differences").summary()
-    yield Notes(audit.notes)

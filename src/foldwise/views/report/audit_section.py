@@ -1,0 +1,33 @@
+"""The section on other sites."""
+
+from collections.abc import Iterator
+
+from foldwise.studies.report.contents import Contents
+from foldwise.views.report.answer import site_treatment
+from foldwise.views.report.blocks import Block, Heading, Notes, Omitted, Plot
+from foldwise.views.report.words import model_name
+
+
+def other_sites(contents: Contents) -> Iterator[Block]:
+    """Give the site audit."""
+    if (audit := contents.audit) is None:
+        yield Omitted("The site audit", contents.omitted["audit"])
+        return
+    yield audit.conclusion
+    yield (
+        f"The audit is of {model_name(contents, contents.choice['model'])}, and its figures are "
+        f"means over sites. {site_treatment(contents)}"
+    )
+    yield Plot(audit.part("scenarios"), "The same model, tested in five ways.", 3.3)
+    yield from audit.part("scenarios").summary()
+    if audit.sites:
+        yield Heading("Site by site")
+        height = 2.4 + 0.25 * min(len(audit.sites), 14)
+        yield Plot(audit.part("sites"), "Each site, predicted from all the others.", height)
+        yield from audit.part("sites").summary()
+        if calibration := audit.part("calibration").summary():
+            yield from calibration
+            caption = "A site above the diagonal has higher outcomes than predicted."
+            yield Plot(audit.part("calibration"), caption, 4.0)
+        yield from audit.part("differences").summary()
+    yield Notes(audit.notes)
