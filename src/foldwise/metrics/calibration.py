@@ -1,6 +1,7 @@
 """Calibration intercept and slope: logistic regressions of the outcome on the predicted logit."""
 
 from collections.abc import Iterable
+from typing import ClassVar
 
 import numpy as np
 from scipy.optimize import brentq
@@ -73,6 +74,7 @@ class Calibration(BuiltIn):
     """`function(logits, is_event, weights, splits)` for each candidate."""
 
     rule = "delta"
+    most_certain: ClassVar[float]  # the share of probabilities of 0 or 1 that an interval can bear
 
     def pooled(self, truth: Truth, predicted: Predictions, splits: np.ndarray) -> np.ndarray:
         logits, y = self._logits(truth, predicted)
@@ -93,6 +95,16 @@ class Calibration(BuiltIn):
             (value, ratio(weights * (y - fitted) * direction, total), ratio(information, total))
         ]
 
+    def why_unbounded(self, held_out: HeldOut) -> str | None:
+        _, _, (_, weights, data), predicted = held_out
+        risks = predicted[self.needs][0, :, data.outcome.positives[0]]
+        if weights @ ((risks <= 0) | (risks >= 1)) <= self.most_certain * weights.sum():
+            return None
+        return (
+            "these rows can't bound it: probabilities of exactly 0 or 1 have infinite log odds. "
+            "They can bound brier and observed_expected"
+        )
+
     def _fitted(self, value: float, *rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the recalibrated probabilities, and how the value moves their log odds."""
         raise NotImplementedError
@@ -100,6 +112,8 @@ class Calibration(BuiltIn):
 
 class Intercept(Calibration):
     """The shift of the log odds that would make expected and observed events equal."""
+
+    most_certain = 0.5  # no shift moves those rows, so the others must make up for their misses
 
     def on(self, data: Data) -> Metric:
         return self.with_event(data, also_for_several=True)
@@ -115,6 +129,7 @@ class Slope(Calibration):
     """The factor on the log odds that would fit best."""
 
     compares_rows = True
+    most_certain = 0.0  # one miss among them would decide it, and a sample may have none
 
     def on(self, data: Data) -> Metric:
         return self if data.n_classes == 2 else self.with_event(data, also_for_several=True)

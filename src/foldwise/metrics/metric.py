@@ -79,6 +79,10 @@ class Metric:
         if self.best not in ("low", "high", None) and not is_number(self.best):
             raise FoldwiseError(f"best is {self.best!r}; give 'low', 'high' or the ideal number.")
 
+    def for_models(self, models: Sequence[Any], outcome: Outcome) -> "Metric":
+        """Return the form that suits what these models predict, or refuse them."""
+        return self
+
     def on(self, data: Data) -> "Metric":
         """Return the form that scores these rows, or refuse them."""
         if data.weights is not None and not takes(self.function, "sample_weight", or_any=True):
@@ -246,6 +250,10 @@ class Metric:
 
     def caution(self, held_out: HeldOut) -> str | None:
         """Say why an interval from these rows is rough, if it is."""
+        return None
+
+    def why_unbounded(self, held_out: HeldOut) -> str | None:
+        """Say why these rows can't bound the score, if they can't, and what they can bound."""
         return None
 
 

@@ -14,10 +14,13 @@ from foldwise.metrics.calibration import CALIBRATION
 from foldwise.metrics.confusion import CONFUSION
 from foldwise.metrics.losses import LOSSES
 from foldwise.metrics.metric import Metric
+from foldwise.metrics.observed_expected import OBSERVED_EXPECTED
 from foldwise.metrics.ranking import RANKING
 from foldwise.metrics.scorers import Scorer
 
-BUILT_IN: dict[str, Metric] = {m.name: m for m in (*LOSSES, *CONFUSION, *RANKING, *CALIBRATION)}
+BUILT_IN: dict[str, Metric] = {
+    m.name: m for m in (*LOSSES, *CONFUSION, *RANKING, *CALIBRATION, OBSERVED_EXPECTED)
+}
 
 # scikit-learn's names for the same things: of its scorers, and of the functions inside them.
 _SYNONYMS = {
@@ -58,7 +61,7 @@ def resolve_metrics(
     if not wanted:
         raise FoldwiseError("metric is an empty list; name at least one, or leave it out.")
     metrics: dict[str, Metric] = {}
-    for each in (_one(entry, outcome) for entry in wanted):
+    for each in (_one(entry, outcome).for_models(models, outcome) for entry in wanted):
         if each.name in metrics and isinstance(each, Scorer) and each.keywords:
             each = replace(each, name=f"{each.name} ({settings(each.keywords)})")
         known = metrics.setdefault(each.name, each)

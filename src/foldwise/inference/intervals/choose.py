@@ -44,6 +44,8 @@ def interval_of(
     try:
         if not np.isfinite(tested.score):
             raise NoInterval("it is undefined on these rows")
+        if cause := metric.why_unbounded(tested.held_out):
+            raise NoInterval(cause)
         name = _automatic(tested) if rule == "auto" else rules.named(rule)
         if objection := rules.objection(name, Setting.of(tested)):
             raise NoInterval(objection)

@@ -110,6 +110,10 @@ class OverTargets(Metric):
         each = (self.inner.caution(target_of(held_out, target)) for target in range(self.count))
         return next(filter(None, each), None)
 
+    def why_unbounded(self, held_out: HeldOut) -> str | None:
+        each = (self.inner.why_unbounded(target_of(held_out, t)) for t in range(self.count))
+        return next(filter(None, each), None)
+
     def no_information(self, truth: Truth, fitted: Predictions) -> float:
         each = [self.inner.no_information(*target) for target in _apart(truth, fitted)]
         return float(mean_of_defined(np.array(each)))
