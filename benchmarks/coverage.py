@@ -66,7 +66,7 @@ def judged(result, truth):
     if losses is not None:
         normal = 2 * 1.96 * losses.std(ddof=1) / np.sqrt(len(losses))
         by_rows = abs(losses.mean() - truth) <= normal / 2
-    if interval is None:  # counts as a miss
+    if interval is None or np.isinf(interval.high - interval.low):  # counts as a miss
         return [0, by_folds, by_rows, 0, normal]
     covers = interval.low <= truth <= interval.high
     return [covers, by_folds, by_rows, interval.high - interval.low, normal]

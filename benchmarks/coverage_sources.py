@@ -31,6 +31,7 @@ class Source:
     memory: float = 0.0  # and of neighbouring times
     groups: int = 0  # the rows of each share half their variance
     unequal: bool = False  # the largest group is ten times the smallest
+    of_groups: int = 0  # so many columns describe the group, and not the row
     weighted: bool = False  # lognormal sampling weights, which grow with the first column
 
     @property
@@ -46,6 +47,7 @@ class Source:
             groups = keywords["groups"] = np.searchsorted(edges, np.arange(self.rows) + 0.5)
             shared = rng.standard_normal((self.groups, self.columns + 1))
             values = (values + shared[groups]) / np.sqrt(2)
+            values[:, : self.of_groups] = shared[groups, : self.of_groups]
         if self.memory:
             values = autoregressive(values, self.memory, 0)
             keywords["time"] = np.arange(self.rows)

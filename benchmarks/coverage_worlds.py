@@ -26,6 +26,7 @@ class World(NamedTuple):
 OLS, LOGISTIC = LinearRegression(), LogisticRegression()
 IMPUTED = make_pipeline(SimpleImputer(), LinearRegression())
 TUNED = fw.Tuned(Ridge(), {"alpha": np.logspace(-1, 3, 9)})
+TUNED_LOGISTIC = fw.Tuned(LOGISTIC, {"C": np.logspace(-3, 1, 5)}, cv=5)
 TREES = {"n_estimators": 50, "num_leaves": 6, "min_child_samples": 5, "n_jobs": 1, "verbose": -1}
 MSE = {"mse": 92}
 REGRESSION = {"mse": 92, "mae": 92, "r2": 92}
@@ -72,10 +73,32 @@ WORLDS = [
     World(
         "logistic, 500 × 450", Classes(500, 450, 1.5), LogisticRegression(C=0.1), {"log_loss": 92}
     ),
+    World("tuned ridge, 500 × 10", Linear(500, 10), TUNED, REGRESSION),
+    World("tuned ridge, weak signal, 100 × 10", Linear(100, 10, 0.3), TUNED, REGRESSION),
+    World("tuned logistic, no signal, 100 × 10", Classes(100, 10, 0), TUNED_LOGISTIC, CLASSES),
+    World(
+        "logistic tuned for error, 200 × 10",
+        Classes(200, 10, 1.5),
+        TUNED_LOGISTIC,
+        CLASSES | {"log_loss": None},
+    ),
     World("tuned ridge, 100 × 50", Linear(100, 50), TUNED, {"mse": 88, "r2": 88}),
     World("30 groups, 300 × 5", Linear(300, 5, groups=30), OLS, REGRESSION | {"mse": 93}),
     World("5 groups, 200 × 5", Linear(200, 5, groups=5), OLS, {"mse": 89}),
     World("10 unequal groups, 200 × 5", Linear(200, 5, groups=10, unequal=True), OLS, {"mse": 89}),
+    World(
+        "10 groups, 3 columns of theirs, 200 × 5",
+        Linear(200, 5, groups=10, of_groups=3),
+        OLS,
+        {"mse": 89},
+    ),
+    World(
+        "30 groups, 3 columns of theirs, 600 × 5",
+        Linear(600, 5, groups=30, of_groups=3),
+        OLS,
+        REGRESSION,
+    ),
+    World("30 groups, boosting, 300 × 5", Curved(300, 5, groups=30), LGBMRegressor(**TREES), MSE),
     World("30 groups, logistic, 300 × 5", Classes(300, 5, 1.5, groups=30), LOGISTIC, EVERY),
     World(
         "correlated columns, ridge, 100 × 20", Linear(100, 20, neighbours=0.9), Ridge(), REGRESSION

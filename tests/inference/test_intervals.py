@@ -24,6 +24,7 @@ from foldwise.outcomes import data_of
 
 OF_VALUES = [name for name, metric in BUILT_IN.items() if metric.needs == "value"]
 OF_CLASSES = [name for name in BUILT_IN if name not in OF_VALUES]
+OF_CALIBRATION = ["calibration_intercept", "calibration_slope", "observed_expected", "ici"]
 OF_PAIRS = ["auc", "average_precision", "calibration_slope"]
 
 
@@ -123,10 +124,10 @@ def test_rules_on_fold_scores(rule, factor, freedom):
 def test_groups_take_a_jackknife_on_the_log_scale():
     (X, y), groups = linear(), np.arange(80) % 8
     result = fw.assess(Ridge(), X, y, groups=groups, cv="loo")
-    losses = losses_and_inflation(Ridge(), X, y, groups, "mse")[0]
+    losses, inflation = losses_and_inflation(Ridge(), X, y, groups, "mse")
     logs = np.log([losses[groups != each].mean() for each in range(8)])
     freedom = min(7, 16 / (stats.kurtosis(logs, fisher=False) - 1))
-    reach = stats.t.ppf(0.975, freedom) * np.sqrt(2 * 9 / 7 * 7 * logs.var())
+    reach = stats.t.ppf(0.975, freedom) * np.sqrt(inflation * 2.5 * 7 * logs.var())
     np.testing.assert_allclose(ends(result), losses.mean() * np.exp([-reach, reach]))
 
 
@@ -166,7 +167,7 @@ def test_every_metric_has_an_interval_or_a_reason_under_every_design(data, n, cl
     model, names = (GaussianNB(), OF_CLASSES) if classes else (Ridge(), OF_VALUES)
     if drawn["cv"] == "loo":
         names = [name for name in names if name not in OF_PAIRS]
-    names = [name for name in names if classes < 3 or "calibration" not in name]
+    names = [name for name in names if classes < 3 or name not in OF_CALIBRATION]
     X, y = labelled(n, 2, classes, seed) if classes else linear(n, 4, seed)
     drawn["weight_fit"] = not classes  # GaussianNB fails on a class without weight
     results = fw.assess(model, X, y, metric=names, n_jobs=1, **drawn)
@@ -182,7 +183,7 @@ def test_every_metric_has_an_interval_or_a_reason_under_every_design(data, n, cl
 @pytest.mark.parametrize("groups", [None, np.arange(40) % 10])
 def test_a_perfect_classifier_keeps_its_doubt(groups):
     y = np.arange(40) // 20
-    names = [name for name in OF_CLASSES if "calibration" not in name]
+    names = [name for name in OF_CLASSES if name not in OF_CALIBRATION]
     results = fw.assess(DecisionTreeClassifier(), y[:, None], y, metric=names, groups=groups)
     for result in results.each_metric():
         assert 0.03 < result.interval.high - result.interval.low < np.inf, result.metric

@@ -123,13 +123,17 @@ class ShareExplained(SquaredError):
         return truth.weights * (truth.y - np.average(truth.y, weights=truth.weights)) ** 2
 
     def inflated(self, variance: float, influence: Influence, factor: float) -> float:
-        """The model moves only the squared error, which a weak model's R² hardly shows."""
+        """The model moves only the squared error, which a weak model's R² hardly shows.
+
+        That doesn't grow with the tails of the noise, so it counts at most as for normal errors.
+        """
         if not influence.value:
             return factor * variance
         weights = influence.weights / influence.weights.sum()
         of_terms = influence.gradients + influence.values[:, None] * (influence.shares - weights)
         of_error = of_terms.mean(axis=0) / influence.value
-        return variance + (factor - 1) * float(np.sum(of_error**2 / (1 - weights)))
+        most = max(variance, 2 * float(weights @ weights))
+        return variance + (factor - 1) * min(float(np.sum(of_error**2 / (1 - weights))), most)
 
 
 class AbsoluteError(MeanLoss):

@@ -10,7 +10,7 @@ from foldwise.common.notes import note
 from foldwise.common.spelling import either
 from foldwise.designs import Bootstrap
 from foldwise.inference.interval import Interval
-from foldwise.inference.intervals import leave_one_out, rules
+from foldwise.inference.intervals import heavy_tails, leave_one_out, rules
 from foldwise.inference.intervals.evidence import MANY_COLUMNS, MOST_INFLATION, Evidence
 from foldwise.inference.intervals.rules import RULES, Setting
 from foldwise.inference.tested import NoInterval, Tested
@@ -117,11 +117,13 @@ def _applied(name: str, tested: Tested, level: float, fall_back: bool) -> tuple[
             raise
         note(f"The interval for {tested.metric.name} may be too narrow, because {reason}.")
         return _applied("log-t", tested, level, False)
+    if RULES[name].allows_for_tails and not np.isnan(values).any():
+        values[1] = heavy_tails.upper_end(tested, values[1])
     if isinstance(tested, Evidence) and tested.moved_to is not None:
         scale, metric = tested.scale, tested.metric
         old, new = centres = metric.value_of(np.array([tested.score, tested.moved_to]))
         moved = np.array([new])
-        if scale.holds(np.append(values, centres)):
+        if scale.holds(np.append(values[np.isfinite(values)], centres)):
             moved = scale.back(scale.forward(values) + scale.forward(new) - scale.forward(old))
         values = np.append(values, moved)
     return name, values

@@ -10,6 +10,7 @@ import numpy as np
 from foldwise.designs import Design, Scheme
 from foldwise.inference.tested import Tested
 from foldwise.metrics.arithmetic import mean_of_defined
+from foldwise.metrics.influence import Influence
 
 MOST_INFLATION = 2.0
 MANY_COLUMNS = 0.2  # for each row
@@ -43,6 +44,18 @@ class Evidence(Tested):
         if self.metric.adds_splits:
             return float(self.metric.finish(self.sums.sum(axis=0)))
         return super().score
+
+    @cached_property
+    def for_few_groups(self) -> float:
+        """The part of the inflation for groups, which a model can overfit with rows to spare."""
+        if self.data.groups is None:
+            return 1.0
+        return min(1 + (12 / int(np.count_nonzero(np.bincount(self.data.groups)))) ** 2, 2.5)
+
+    def inflated(self, variance: float, influence: Influence) -> float:
+        """Apply the groups' part to the whole variance, and leave the rest to the metric."""
+        part = self.for_few_groups
+        return part * self.metric.inflated(variance, influence, self.inflation / part)
 
     @property
     def fitted_rows(self) -> int:

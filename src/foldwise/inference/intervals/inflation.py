@@ -12,12 +12,15 @@ ROWS_FOR_CHANCE = 5000  # enough to tell how a classifier would score without in
 
 
 def inflation_of(evidence: Evidence) -> float:
-    """Return the factor: from groups, from tuning, or from the gap to the training score."""
-    metric, data = evidence.metric, evidence.data
-    if data.groups is not None:
-        count = int(np.count_nonzero(np.bincount(data.groups)))
-        return MOST_INFLATION * (count + 1) / max(count - 1, 1)
-    if evidence.is_tuned or metric.rule is None:
+    """Return the factor: from the gap to the training score, from few groups and from tuning."""
+    # On all rows, tuning may choose a model that is unlike those of the splits.
+    least = MOST_INFLATION if evidence.is_tuned else 1.0
+    return max(least, _from_overfitting(evidence) * evidence.for_few_groups)
+
+
+def _from_overfitting(evidence: Evidence) -> float:
+    metric = evidence.metric
+    if metric.rule is None:
         return MOST_INFLATION
     held_out, trained = metric.value_of(evidence.score), evidence.train_value
     if not np.isfinite(trained):

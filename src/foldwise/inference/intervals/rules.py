@@ -52,6 +52,7 @@ class Rule(NamedTuple):
     bounds: Callable[[Any, float], Bounds]
     needs: tuple[Need, ...]
     caution: str | None = None
+    allows_for_tails: bool = True  # the textbook's rules are left as they are published
 
 
 def _has_fold_scores(setting: Setting) -> bool:
@@ -83,13 +84,14 @@ RULES = {
     "delong": Rule(delong.bounds, (AUC, NO_TIME, NO_GROUPS)),
     "delta": Rule(delta.bounds, (BUILT_IN, NO_TIME, NO_GROUPS)),
     "leave-one-out": Rule(leave_one_out.bounds, (LOSS, REGRESSION, K_FOLD, NO_GROUPS)),
-    "bates": Rule(bates.bounds, (MEAN_LOSS, K_FOLD, NO_GROUPS)),
-    "jackknife": Rule(jackknife.bounds, ()),
-    "nadeau-bengio": Rule(nadeau_bengio.bounds, (FOLD_SCORES,)),
+    "bates": Rule(bates.bounds, (MEAN_LOSS, K_FOLD, NO_GROUPS), allows_for_tails=False),
+    "jackknife": Rule(jackknife.bounds, (), allows_for_tails=False),
+    "nadeau-bengio": Rule(nadeau_bengio.bounds, (FOLD_SCORES,), allows_for_tails=False),
     "fold-t": Rule(
         fold_t.bounds,
         (FOLD_SCORES,),
         "The fold-t interval treats the splits as independent, so it is often too narrow.",
+        allows_for_tails=False,
     ),
 }
 _OTHER_NAMES = {"bates-hastie-tibshirani": "bates", "nested": "bates", "loo": "leave-one-out"}

@@ -13,7 +13,7 @@ from foldwise.calls.plan import Plan
 from foldwise.common.display import Summary, TextTable, number, settings
 from foldwise.common.errors import listing
 from foldwise.common.result import BY_ROW
-from foldwise.inference.interval import Interval
+from foldwise.inference.interval import Interval, span
 from foldwise.inference.intervals.bootstrap_estimates import BootstrapEstimates
 
 MOST_TARGETS = 20  # that are printed or drawn
@@ -113,7 +113,7 @@ def _targets_summary(metric: str, targets: pd.DataFrame, interval: Interval | No
         [
             str(name),
             number(score, 4),
-            "n/a" if np.isnan(low) else f"{number(low, 4)} to {number(high, 4)}",
+            "n/a" if np.isnan(low) else span(low, high),
             number(plain, 4),
         ]
         for name, score, low, high, plain in targets.head(MOST_TARGETS).itertuples()

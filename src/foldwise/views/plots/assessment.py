@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 
 from foldwise.studies.assess.result import MOST_TARGETS, Assessment
 from foldwise.views.plots import style
+from foldwise.views.plots.interval import draw_span
 from foldwise.views.plots.style import plain
 
 
@@ -19,15 +20,7 @@ def draw(assessment: Assessment, ax: Axes) -> None:
     interval, folds = assessment.interval, assessment.fold_scores
     tested = "Out of bag" if assessment.bootstrap else "Held out"
     names = [f"{tested}, with\n{interval.title}" if interval else tested]
-    if interval is not None:
-        ax.plot(
-            [interval.low, interval.high],
-            [0, 0],
-            "|-",
-            color=style.BLUE,
-            linewidth=2,
-            markersize=10,
-        )
+    spans = [(interval.low, interval.high, 0)] if interval else []
     ax.plot(assessment.score, 0, "o", color=style.BLUE, markersize=9)
     if (
         folds is not None
@@ -61,7 +54,7 @@ def draw(assessment: Assessment, ax: Axes) -> None:
             names.append(name)
     if assessment.by_target is not None:
         for name, score, low, high, _ in assessment.by_target.head(MOST_TARGETS).itertuples():
-            ax.plot([low, high], [len(names)] * 2, color=style.BLUE, linewidth=1)
+            spans.append((low, high, len(names)))
             ax.plot(score, len(names), "o", color=style.BLUE, markersize=5)
             names.append(plain(str(name), 30))
         ax.axhline(
@@ -69,6 +62,9 @@ def draw(assessment: Assessment, ax: Axes) -> None:
             color=style.GREY,
             linewidth=0.5,
         )
+    for low, high, row in sorted(spans, key=lambda each: np.isinf(each[1] - each[0])):
+        size = 1 if row else 2
+        draw_span(ax, low, high, row, color=style.BLUE, linewidth=size, markersize=5 * size)
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.set_xlabel(plain(assessment.metric))
