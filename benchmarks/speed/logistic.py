@@ -22,6 +22,11 @@ def ours(model, X, y, Cs, folds):
     return fw.curve(model, X, y, {"C": Cs}, cv=fw.given(folds), metric="log_loss").scores
 
 
+def settings_for(X):
+    """On a wide table the default `tol` stops far from the optimum, which is another answer."""
+    return {"tol": 1e-8, "max_iter": 1_000_000} if X.shape[1] > X.shape[0] else {}
+
+
 def path_search(X, y, Cs, folds, n_jobs=None, **settings):
     search = LogisticRegressionCV(
         Cs=Cs,
@@ -46,7 +51,7 @@ def ridge(X, y, folds, count, target):
         peers |= grid_search(LogisticRegression(), X, y, {"C": Cs}, folds, "neg_log_loss")
     return Race(
         f"logistic L2, {described(X, y)}, {count} value{'s' * (count > 1)} of C, 10 folds",
-        lambda: ours(LogisticRegression(), X, y, Cs, folds),
+        lambda: ours(LogisticRegression(**settings_for(X)), X, y, Cs, folds),
         peers,
         target,
         converged=lambda: path_search(X, y, Cs, folds, solver="newton-cg", tol=1e-10),
@@ -70,7 +75,7 @@ def lasso(X, y, folds, target):
         """
         return in_r("glmnet", code, X=X, y=y, lambdas=lambdas, folds=folds)
 
-    model = LogisticRegression(l1_ratio=1, solver="saga", max_iter=10_000)
+    model = LogisticRegression(l1_ratio=1, solver="saga", **{"max_iter": 10_000, **settings_for(X)})
     return Race(
         f"logistic L1, {described(X, y)}, 100 penalties, 10 folds",
         lambda: ours(model, X, y, Cs, folds),
@@ -83,7 +88,7 @@ def lasso(X, y, folds, target):
 def described(X, y):
     classes = len(np.unique(y))
     shape = f"{X.shape[0]:,} × {X.shape[1]:,}"
-    return shape + f", {classes} classes" * (classes > 2)
+    return shape + f", {classes} classes" * (classes > 2) + ", tol=1e-8" * bool(settings_for(X))
 
 
 def races():

@@ -149,7 +149,8 @@ def test_wide_l1_with_a_generous_max_iter_needs_only_trials():
     model = make_pipeline(StandardScaler(), LogisticRegression(l1_ratio=1, solver="saga"))
     model.set_params(logisticregression__max_iter=10_000, logisticregression__tol=1e-7)
     grid = {C: np.geomspace(0.5, 3, 12)}
-    assert assert_equals_plain_loop(model, X, y, grid, THREE, rtol=1e-3, **SAME).plan.fits < 12
+    plan = assert_equals_plain_loop(model, X, y, grid, THREE, rtol=1e-3, **SAME).plan
+    assert plan.fits == plan.trials
 
 
 @pytest.mark.parametrize(
@@ -352,3 +353,11 @@ def test_alpha_and_the_automatic_solver(l1_ratio):
         {"alpha": [0.1, 3]},
     )
     assert_shortcut_changes_nothing(model, *labelled(), grid, shortcut="logistic", rtol=1e-6, cv=3)
+
+
+def test_a_thorough_l1_model_needs_no_trial_unless_its_columns_are_uneven():
+    X, y = labelled(60, 8)
+    model = LogisticRegression(l1_ratio=1, solver="saga", tol=1e-8, max_iter=10**6, random_state=0)
+    grid = {"C": [0.3, 3]}
+    assert assert_equals_plain_loop(model, X, y, grid, THREE, rtol=1e-4, **SAME).plan.fits == 0
+    assert fw.curve(model, X * np.r_[10, np.ones(7)], y, grid, cv=THREE).plan.trials > 0

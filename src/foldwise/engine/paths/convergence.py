@@ -18,10 +18,13 @@ from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate
 from foldwise.metrics import BUILT_IN
 
-MATTERS = 0.005  # the share by which losses may differ, row by row; a score then differs far less
+MATTERS = 0.01  # the share by which a score may differ
+MATTERS_BY_ROW = 0.03  # and the losses row by row, whose differences mostly cancel
 HEADROOM = 0.75  # a trial may use this share of `max_iter`, since other splits may need more
 FEWEST_ITERATIONS = 30  # what is near enough after a few stays so, which saves a long trial
 MOST_COMPARED = 5000  # rows
+# Small training sets differ most from each other and cost least to refit, so they get more care.
+SMALL_CELLS, SMALL_SPLITS, SMALL_BY_ROW = 8000, 3, 0.005
 
 
 def confirmed(
@@ -38,14 +41,19 @@ def confirmed(
     short = {position for each in doubts for position in each}
 
     def agrees(member: Candidate) -> bool:
-        hardest = int(np.argmax([each.get(member.position, -np.inf) for each in doubts]))
-        fit = fits[hardest]
-        return fit is not None and _reaches(member, fit, trains[hardest])
+        order = np.argsort([-each.get(member.position, -np.inf) for each in doubts], kind="stable")
+        count = SMALL_SPLITS if _is_small(trains[0]) else 1
+        tried = [(fits[k], trains[k]) for k in order[:count] if member.position in doubts[k]]
+        return all(fit is not None and _reaches(member, fit, train) for fit, train in tried)
 
     if sum(map(len, doubts)) * stands_for > 1:  # otherwise the trial would be the refit
         for chain in chains:
             short -= _cleared([each for each in chain if each.position in short], agrees)
     return [fit if fit is None else _without(fit, short.intersection(fit.doubts)) for fit in fits]
+
+
+def _is_small(train: Sample) -> bool:
+    return bool(np.prod(train.data.matrix.shape) <= SMALL_CELLS)
 
 
 def _cleared(chain: Sequence[Candidate], agrees: Callable[[Candidate], bool]) -> set[int]:
@@ -76,6 +84,10 @@ def _reaches(member: Candidate, fit: Fit, train: Sample) -> bool:
     def losses(predicted: Predictions) -> np.ndarray:
         return loss.sums_and_losses(truth, predicted)[1][0]
 
+    def scales(totals: np.ndarray) -> np.ndarray:
+        masses = weights.sum(axis=1)
+        return masses * np.max(totals / np.maximum(masses, 1e-300))
+
     ours = losses(fit.predict(rows, [loss.needs]).of(fit.candidates == member.position))
     for limit in _limits(model.get("max_iter")):
         limited = model._replace(changes={**model.changes, "max_iter": limit})
@@ -86,7 +98,13 @@ def _reaches(member: Candidate, fit: Fit, train: Sample) -> bool:
                 theirs = losses(fallback.predict(trial, rows, [loss.needs]))
         except CandidateFailed:
             return False  # the refit will report it
-        if (weights @ np.abs(theirs - ours) <= MATTERS * (weights @ ours)).all():
+        totals, gaps = weights @ ours, theirs - ours
+        is_near = (
+            weights @ np.abs(gaps)
+            <= (SMALL_BY_ROW if _is_small(train) else MATTERS_BY_ROW) * totals
+        )
+        # A training loss near zero differs by much of itself, and by nothing that is read.
+        if (is_near & (np.abs(weights @ gaps) <= MATTERS * scales(totals))).all():
             return True
         if limit is None or np.max(fallback.fit(trial, trial.position).model.n_iter_) < limit:
             return False

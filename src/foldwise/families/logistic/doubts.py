@@ -1,5 +1,7 @@
 """Finds the fits that are not plainly easy for the estimator's own solver."""
 
+from typing import Any
+
 import numpy as np
 
 from foldwise.families.logistic.problem import LogisticProblem
@@ -7,6 +9,8 @@ from foldwise.linalg.glm.ridge_path import Solutions
 
 STEEPEST = 1e3  # curvature, past which a column counts as unscaled
 FLAT = 1e-11  # of the steepest curvature: a redundant direction, along which no solver need move
+EVEN = 10.0  # the most that a column's mean square is from one, as a factor
+THOROUGH: dict[str, Any] = {"tol": 1e-8, "max_iter": 1_000_000}  # asks for the optimum itself
 CLOSE = 1e-5  # the excess loss that `tol` may leave
 
 
@@ -14,13 +18,17 @@ def doubts_of(problem: LogisticProblem, strengths: np.ndarray, solved: Solutions
     """Return how hard each set and penalty is (s, c). Up to 1, no trial is needed.
 
     Easy means a smooth penalty and a solver without chance in it, on a bowl that is round for the
-    estimator's `max_iter` and steep for its `tol`.
+    estimator's `max_iter` and steep for its `tol`. Other solvers are easy only when thorough.
     """
     settings = problem.settings
     ridge = strengths / problem.masses
-    if settings.l1_ratio or settings.solver in ("sag", "saga"):
-        return 2 + 1 / (1 + ridge)
     heaviest = problem.weights.max(axis=1, keepdims=True) * problem.sizes / problem.masses
+    if settings.l1_ratio or settings.solver in ("sag", "saga"):
+        # Uneven weights or columns can stall these solvers, however long they may run.
+        squares = np.where(problem.magnitudes > 0, problem.magnitudes, 1)
+        is_even = (np.maximum(squares, 1 / squares) < EVEN).all(axis=1, keepdims=True)
+        is_thorough = settings.tol <= THOROUGH["tol"] and settings.max_iter >= THOROUGH["max_iter"]
+        return np.where(is_thorough & is_even & (heaviest < 1.001), 0, 2 + 1 / (1 + ridge))
     # These bounds save the eigenvalues. The intercept has no penalty to curve it.
     most = problem.magnitudes.sum(axis=1, keepdims=True) / 2 * heaviest + ridge
     doubts = _hardness(problem, np.minimum(ridge, 0.01), most)

@@ -3,12 +3,13 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from foldwise.families.logistic.doubts import THOROUGH
 from foldwise.families.recipe import Facts, Recipe, rounded
 
 
 def logistic() -> LogisticRegression:
     """Ask for the optimum itself, so that no trial fit need check that the solver gets there."""
-    return LogisticRegression(max_iter=1_000_000, tol=1e-8)
+    return LogisticRegression(**THOROUGH)
 
 
 def ridge(facts: Facts) -> Recipe:
@@ -18,7 +19,7 @@ def ridge(facts: Facts) -> Recipe:
 def lasso(facts: Facts, share: float = 1.0) -> Recipe:
     n, largest = len(facts.problem.y), facts.emptying_penalty() / share
     shares = np.geomspace(1, 1e-3 if n > 10 * facts.width else 1e-2, 20)
-    model = LogisticRegression(l1_ratio=share, solver="saga", max_iter=10_000)
+    model = LogisticRegression(l1_ratio=share, solver="saga", **THOROUGH)
     return facts.scaled(model, "C", rounded(1 / (n * largest * shares)))
 
 
