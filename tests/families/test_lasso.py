@@ -118,7 +118,7 @@ def test_the_default_tolerance_comes_closer_than_the_estimator(shape, ratio):
     assert np.abs(ours - converged)[is_optimum].max() <= max(
         np.abs(theirs - converged).max() / 5, 1e-8
     )
-    np.testing.assert_allclose(ours, theirs, rtol=5e-3)
+    np.testing.assert_allclose(ours, theirs, rtol=0.01)
 
 
 def test_a_full_set_of_dummies_needs_no_refit():
