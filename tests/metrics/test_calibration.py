@@ -1,4 +1,4 @@
-"""Observed over expected, and what probabilities of 0 or 1 do to calibration."""
+"""Observed over expected, the ICI, and what probabilities of 0 or 1 do to calibration."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,10 @@ from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 from sklearn.tree import DecisionTreeClassifier
+from statsmodels.nonparametric.smoothers_lowess import lowess
 
 import foldwise as fw
+from foldwise.metrics.ici import ici
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(400, 3))
@@ -56,3 +58,33 @@ def test_a_few_certain_rows_leave_the_intercept_its_interval():
     names = ["calibration_slope", "calibration_intercept"]
     found = fw.assess(RandomForestClassifier(20), X, EVENTS, metric=names)
     assert [found[name].interval is None for name in names] == [True, False]
+
+
+@pytest.mark.parametrize("n", [30, 101, 400])
+def test_ici_is_the_mean_distance_from_lowess(n):
+    risks, y = expit(X[:n, 0]), EVENTS[:n]
+    curve = lowess(y, risks, it=0, delta=0.01 * np.ptp(risks), return_sorted=False)
+    assert ici(risks, y, np.ones(n)) == pytest.approx(np.abs(curve - risks).mean(), rel=1e-6)
+
+
+@pytest.mark.parametrize(("digits", "expected"), [(1, 0.06064055662), (0, 0.3)])
+def test_ici_of_tied_risks_equals_r(digits, expected):
+    """R 4: mean(abs(p - approx(lowess(p, y, iter = 0), xout = p, ties = mean)$y))."""
+    risks = np.round(expit(X[:, 0] + X[:, 1] - 1), digits)
+    assert ici(risks, EVENTS, np.ones(400)) == pytest.approx(expected, rel=1e-6)
+
+
+def test_icis_interval_reaches_zero_only_for_a_calibrated_model():
+    model = LogisticRegression().fit(X, EVENTS)
+    model.coef_, model.intercept_ = np.array([[2.0, 0, 0]]), np.array([-1.0])
+    assert fw.validate(model, X, EVENTS, metric="ici").interval.low == 0
+    model.intercept_ += 1
+    true = np.mean(expit(2 * X[:, 0]) - expit(2 * X[:, 0] - 1))
+    found = fw.validate(model, X, EVENTS, metric="ici").interval
+    assert 0.05 < found.low < true < found.high < 0.25
+
+
+def test_a_constant_is_calibrated_even_when_each_row_is_left_out():
+    assert (
+        fw.assess(LogisticRegression(), X[:60], EVENTS[:60], cv="loo", metric="ici").baseline < 0.02
+    )

@@ -1,6 +1,7 @@
 """Each row's pull on a metric, against differences of scikit-learn's metrics and against R."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -8,15 +9,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.metrics import roc_auc_score
+from sklearn.linear_model import QuantileRegressor
+from sklearn.metrics import average_precision_score, make_scorer, roc_auc_score
 
 from foldwise.data import Predictions
 from foldwise.inference import tested as inference
 from foldwise.inference.intervals.choose import interval_of
-from foldwise.metrics import BUILT_IN, HeldOut
+from foldwise.metrics import BUILT_IN, HeldOut, resolve_metrics
 from foldwise.outcomes import data_of
+from foldwise.outcomes.numbers import Numbers
 
-RATIOS = [name for name in BUILT_IN if not name.startswith(("r2", "average", "calibration"))]
+OF_AN_EVENT = ("calibration", "observed", "ici")
+RATIOS = [n for n in BUILT_IN if not n.startswith(("r2", "average", "calibration", "ici", "mcc"))]
 
 
 def case(name, seed, classes=2, n=60, **keywords):
@@ -24,10 +28,11 @@ def case(name, seed, classes=2, n=60, **keywords):
     rng, metric = np.random.default_rng(seed), BUILT_IN[name]
     keywords["sample_weight"] = rng.uniform(0.5, 2, n)
     if metric.needs == "value":
-        y = rng.normal(size=n)
-        model, guesses = DummyRegressor(), y + rng.normal(size=n)
+        y = rng.gamma(4, size=n)
+        model, guesses = DummyRegressor(), y * rng.lognormal(0, 0.5, n)
+        metric = metric.for_models([QuantileRegressor(quantile=0.8)], Numbers())
     else:
-        classes = 2 if name.startswith("calibration") else classes
+        classes = 2 if name.startswith(OF_AN_EVENT) else classes
         y = np.arange(n) % classes
         chances = softmax(np.round(np.eye(classes)[y] + rng.normal(size=(n, classes))), axis=1)
         model, guesses = (
@@ -51,7 +56,11 @@ def reweighted(tested, factors):
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_pulls_are_the_derivatives_of_the_score_by_the_weights(name, classes):
-    tested, step = case(name, 1, classes), 1e-5
+    assert_gradients_are_derivatives(case(name, 1, classes))
+
+
+def assert_gradients_are_derivatives(tested):
+    step = 1e-5
     slopes = [
         (reweighted(tested, 1 + step * row).score - reweighted(tested, 1 - step * row).score)
         / (2 * step)
@@ -63,6 +72,61 @@ def test_pulls_are_the_derivatives_of_the_score_by_the_weights(name, classes):
         for h in (step, -step)
     ]
     np.testing.assert_allclose((ends[0] - ends[1])[::4] / (2 * step), slopes, atol=1e-7)
+
+
+AVERAGES = [
+    *(f"{f}_{a}" for f in ("f1", "precision", "recall") for a in ("macro", "micro", "weighted")),
+    *(
+        make_scorer(average_precision_score, response_method="predict_proba", average=average)
+        for average in ("micro", "weighted")
+    ),
+]
+
+
+def case_of_scorer(scorer, labels, weighted):
+    """Return predictions of three classes, or of three labels."""
+    rng, shares = np.random.default_rng(0), [0.2, 0.3, 0.5]
+    y = rng.binomial(1, shares, (60, 3)) if labels else rng.choice(3, 60, p=shares)
+    right = np.eye(y.max() + 1)[y]
+    chances = softmax(right + rng.normal(size=right.shape), axis=-1)
+    weights = rng.uniform(0.5, 2, 60) if weighted else None
+    data = data_of([DummyClassifier()], np.zeros((60, 1)), y, sample_weight=weights)
+    (metric,) = resolve_metrics(scorer, data, [DummyClassifier()])
+    guesses = chances.argmax(axis=-1) if metric.needs == "label" else chances
+    predicted = Predictions({metric.needs: guesses[None]})
+    return inference.Tested(metric, HeldOut.of(data, np.arange(60), predicted))
+
+
+@pytest.mark.parametrize(
+    ("scorer", "labels"),
+    [
+        *product(AVERAGES, [False, True]),
+        ("roc_auc_ovr_weighted", False),
+        *product(["f1_samples", "precision_samples"], [True]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")  # of rows without any label
+def test_a_scorers_terms_are_those_of_scikit_learns_function(scorer, labels):
+    tested = case_of_scorer(scorer, labels, weighted=True)
+    assert tested.by_row.value == pytest.approx(tested.score)
+    assert_gradients_are_derivatives(tested)
+
+
+@pytest.mark.parametrize(
+    "scorer",
+    [
+        "roc_auc_ovo",
+        "roc_auc_ovo_weighted",
+        make_scorer(
+            roc_auc_score, response_method="predict_proba", multi_class="ovr", average="micro"
+        ),
+    ],
+)
+def test_other_aucs_vary_as_a_jackknife_of_scikit_learns_says(scorer):
+    tested = case_of_scorer(scorer, labels=False, weighted=False)
+    without = tested.metric.without_each(tested.held_out, np.arange(60))
+    assert tested.by_row.value == pytest.approx(tested.score)
+    assert tested.by_row.without_each.var() == pytest.approx(without.var(), rel=0.05)
 
 
 @given(st.sampled_from(RATIOS), st.integers(0, 9999), st.integers(2, 3))

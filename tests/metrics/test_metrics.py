@@ -51,6 +51,7 @@ def test_class_metrics_equal_scikit_learn(classes, weights):
         "log_loss",
         "brier",
         "average_precision",
+        "mcc",
     ]
     model = DecisionTreeClassifier(max_depth=2, random_state=0)  # its probabilities tie
     result, rows, probability = held_out(model, *labelled(classes=classes), names, weights)
@@ -68,6 +69,7 @@ def test_class_metrics_equal_scikit_learn(classes, weights):
             f(y, scores, **extra)
             for f in (sk.log_loss, sk.brier_score_loss, sk.average_precision_score)
         ),
+        sk.matthews_corrcoef(y, said, **extra),
     ]
     assert [result[name].score for name in names] == pytest.approx(expected)
 

@@ -69,6 +69,87 @@ def test_every_scorer_of_classes(model, y):
     assert assert_folds_agree(model, y, {name: name for name in names}) >= 2
 
 
+NOT_OURS = (
+    "adjusted",
+    "complete",
+    "d2",
+    "explained",
+    "fowlkes",
+    "homogen",
+    "jaccard",
+    "mutual",
+    "max_error",
+    "median",
+    "likelihood",
+    "rand_",
+    "top_k",
+    "v_measure",
+    "samples",
+)
+OURS = [name for name in sk.get_scorer_names() if not any(word in name for word in NOT_OURS)]
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(150) // 5])
+@pytest.mark.parametrize("name", OURS)
+def test_scikit_learns_names_and_scorers_for_our_metrics_have_intervals(name, groups):
+    model, y = (
+        LinearDiscriminantAnalysis(),
+        THREE if name.count("_") > 1 or name.endswith(("cro", "ted")) else TWO,
+    )
+    model, y = (Ridge(), AMOUNT + 20) if is_of_values(name) else (model, y)
+    for metric in (name, sk.get_scorer(name)):
+        found = fw.assess(model, X, y, cv=3, metric=metric, groups=groups)
+        assert found.interval.low < found.score < found.interval.high
+        assert found.interval.high - found.interval.low < found.score * 1.5
+
+
+@pytest.mark.parametrize(
+    ("scorer", "name", "ours"),
+    [
+        ("f1_macro", "f1_macro", "f1"),
+        ("recall_weighted", "recall_weighted", "accuracy"),
+        ("matthews_corrcoef", "matthews_corrcoef", "mcc"),
+        (sk.make_scorer(sk.precision_score, average="macro"), "precision_score", "ppv"),
+        (sk.make_scorer(sk.zero_one_loss), "zero_one_loss", "error"),
+    ],
+)
+def test_a_scorer_keeps_its_name_and_has_our_interval(scorer, name, ours):
+    model = LinearDiscriminantAnalysis().fit(X[:50], THREE[:50])
+    theirs, own = fw.validate(model, X[50:], THREE[50:], metric=[scorer, ours]).each_metric()
+    assert theirs.metric == name
+    assert (theirs.interval.low, theirs.interval.high) == pytest.approx(
+        (own.interval.low, own.interval.high)
+    )
+
+
+def test_a_keyword_that_makes_it_another_metric_gets_no_interval():
+    scorers = {
+        "some": sk.make_scorer(sk.f1_score, average="macro", labels=[0, 1]),
+        "adjusted": sk.make_scorer(sk.balanced_accuracy_score, adjusted=True),
+    }
+    found = fw.assess(LinearDiscriminantAnalysis(), X, THREE, cv=3, metric=scorers)
+    assert [each.interval for each in found.each_metric()] == [None, None]
+
+
+def test_a_dict_names_its_metrics():
+    named = {
+        "miss": "mae",
+        "worst": "neg_max_error",
+        "mine": lambda y, guess: np.abs(y - guess).mean(),
+    }
+    found, plain = (fw.assess(Ridge(), X, AMOUNT, metric=each) for each in (named, "mae"))
+    assert [each.metric for each in found.each_metric()] == list(named)
+    assert (found.interval.high, found.baseline) == (plain.interval.high, plain.baseline)
+    assert found["mine"].score == pytest.approx(plain.score)
+    tuned = fw.Tuned(Ridge(), {"alpha": [1, 10]})
+    both = fw.compare(
+        {"a": tuned}, X, np.c_[AMOUNT, X[:, 0]], cv=3, metric={"miss": "mae", "fit": "r2"}
+    )
+    assert [each.metric for each in both.each_metric()] == ["miss", "fit"]
+    with pytest.raises(fw.FoldwiseError, match="keys are names"):
+        fw.assess(Ridge(), X, AMOUNT, metric={1: "mae"})
+
+
 def test_every_scorer_of_values():
     scorers = {name: name for name in sk.get_scorer_names() if is_of_values(name)}
     assert assert_folds_agree(Ridge(), AMOUNT + 20, scorers) == len(scorers)

@@ -83,7 +83,10 @@ class Method:
     fold_column: str | None = None
     "The column that gives each row's fold."
     metric: tuple[str, ...] = ()
-    "Metrics, as a,b; the first decides. By default mse, or log_loss for classes."
+    """Metrics, as a,b; the first decides. For numbers: mse (default), rmse, mae, r2, mape, rmsle,
+    poisson_deviance, gamma_deviance, pinball. For classes: log_loss (default), brier, auc,
+    average_precision, error, accuracy, balanced_accuracy, sensitivity, specificity, ppv, npv, f1,
+    mcc, calibration_intercept, calibration_slope, ici. For both: observed_expected."""
     threshold: float | None = None
     "The event's probability from which it is predicted."
     level: float = 0.95

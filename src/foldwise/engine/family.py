@@ -31,6 +31,7 @@ class Family:
     keeps_columns: bool = False  # a transformer that gives as many as it gets
     tunes: bool = True  # by its `cv`, if it has one
     forwards: bool = False  # its methods pass any keyword on to a model inside it
+    quantile: str | None = None  # reads from its parameters which quantile it predicts, if any
     offset: str | None = None  # the fit parameter that is added to raw scores
     raw_scores: Mapping[str, Any] | None = (
         None  # what `predict` needs for those, if it takes no offset
@@ -59,6 +60,12 @@ def family_of(kind: type) -> Family:
     """Return the family of a class or of its nearest known base, or else an empty one."""
     known = {name: each for each in families() for name in each.estimators.split()}
     return next((known[name] for name in map(kind_of, kind.__mro__) if name in known), Family(""))
+
+
+def own_quantile(model: Any) -> Any:
+    """Return the quantile, or quantiles, that a model itself is set to predict, or else None."""
+    reader = family_of(model.__class__).quantile
+    return load(reader)(model.get_params(deep=False)) if reader else None
 
 
 def parts_of(estimator: Any, skipped: Any = ()) -> Iterator[Any]:

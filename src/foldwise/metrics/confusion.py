@@ -1,6 +1,6 @@
 """Metrics of predicted labels, from each class's two-by-two table against the rest."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -52,16 +52,24 @@ class FromTable(Share):
 
     def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
         truth, labels = held_out.truth, held_out.predictions[self.needs][0]
-        right = self.function(TwoByTwo(*np.eye(4)))  # by cell: 1, 0, or NaN where it doesn't count
-        counted = 1.0 * ~np.isnan(right)
-        counted[0] *= 2 if self.function is f1 else 1
         positives = self.positives(truth)
         for positive in positives:
-            cells = 2 * (truth.y != positive) + (labels != positive)
-            bottom = truth.weights * counted[cells]
-            if not bottom.any() and len(positives) > 1:
-                bottom = truth.weights * (cells == 1)  # a class that is never predicted scores zero
-            yield ratio_of_sums(bottom * (right == 1)[cells], bottom)
+            is_event, said = truth.y == positive, labels == positive
+            top, bottom = parts_of_ratio(self.function, is_event, said)
+            if not truth.weights @ bottom and len(positives) > 1:
+                bottom = is_event & ~said  # a class that is never predicted scores zero
+            yield ratio_of_sums(truth.weights * top, truth.weights * bottom)
+
+
+def parts_of_ratio(
+    function: Callable[[TwoByTwo], np.ndarray], is_event: np.ndarray, said: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return what each prediction adds to the top and the bottom of a table's ratio."""
+    right = function(TwoByTwo(*np.eye(4)))  # by cell: 1, 0, or NaN where it doesn't count
+    counted = 1.0 * ~np.isnan(right)
+    counted[0] *= 2 if function is f1 else 1
+    cells = 2 * ~is_event + ~said
+    return (counted * (right == 1))[cells], counted[cells]
 
 
 class OverAllClasses(FromTable):

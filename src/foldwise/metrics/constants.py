@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.metrics.arithmetic import ratio
+
 
 @dataclass(frozen=True)
 class Always:
@@ -41,6 +43,33 @@ class Quantile:
         # Above a row's own rank, the running weight includes the row's.
         below, above = np.array(_around(mass, wanted)), np.array(_around(mass, wanted + weights))
         return y[order[np.where(below < ranks, below, above)]].mean(axis=0)
+
+
+@dataclass(frozen=True)
+class RelativeMedian:
+    """The median with each row weighted by 1 / |y|, which has the least relative error."""
+
+    def of(self, y: np.ndarray, weights: np.ndarray) -> Any:
+        return Quantile(0.5).of(y, _relative(y, weights))
+
+    def left_out(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return Quantile(0.5).left_out(y, _relative(y, weights))
+
+
+def _relative(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weights / np.maximum(np.abs(y), np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True)
+class LogMean:
+    """The mean on the scale of log(1 + y)."""
+
+    def of(self, y: np.ndarray, weights: np.ndarray) -> Any:
+        return np.expm1(ratio(weights @ np.log1p(y), weights.sum()))
+
+    def left_out(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        logs = weights * np.log1p(y)
+        return np.expm1(ratio(logs.sum() - logs, weights.sum() - weights))
 
 
 def _around(mass: np.ndarray, wanted: Any) -> list[Any]:

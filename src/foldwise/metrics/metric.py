@@ -1,8 +1,10 @@
 """What a metric is, and the statistics that it owns."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +13,7 @@ from foldwise.common.errors import FoldwiseError, is_number, unknown
 from foldwise.common.spelling import keyword
 from foldwise.data import Data, Outcome, Predictions
 from foldwise.data.outcome import Constant
-from foldwise.metrics.arithmetic import ratio, rows_by_label
+from foldwise.metrics.arithmetic import mean_of_defined, ratio, rows_by_label
 from foldwise.metrics.held_out import HeldOut, Truth
 from foldwise.metrics.influence import Influence, Term
 from foldwise.metrics.probe import ranks_rows
@@ -180,7 +182,7 @@ class Metric:
         """Return the constant that scores best, or of equals the first."""
         if self.needs != truth.data.outcome.point or self.best is None:
             return constants[0]
-        if self.rule is None:  # its function is called for each constant
+        if not self.adds_rows:  # its function is called for each constant
             counted = np.flatnonzero(truth.weights)
             truth = truth.take(counted[:: len(counted) // ROWS_FOR_A_CONSTANT + 1])
         y, weights, _ = truth
@@ -188,7 +190,8 @@ class Metric:
             np.average(y, weights=weights) if c is None else c.of(y, weights) for c in constants
         ]
         each = (Predictions({self.needs: np.full((1, *y.shape), point)}) for point in points)
-        scores = np.concatenate([self.finish(self.sums(truth, predicted)) for predicted in each])
+        with warnings.catch_warnings(action="ignore"):  # of constants that are only being tried
+            scores = np.concatenate([self.finish(self.sums(truth, guesses)) for guesses in each])
         badness = np.nan_to_num(self.badness(scores), nan=np.inf, posinf=np.inf)
         return constants[int(np.argmax(badness <= badness.min() + 1e-9 * abs(badness.min())))]
 
@@ -257,13 +260,43 @@ class Metric:
         return None
 
 
+def as_that_of(owner: str, names: str) -> Any:
+    """Make attributes that are those of another attribute."""
+    return [property(attrgetter(f"{owner}.{name}")) for name in names.split()]
+
+
+class BoundedLike(Metric):
+    """A metric with its own scores, and all that interval rules need from `_bounded_like`."""
+
+    rule, scale, counts_pairs, varies_by_the_fit_alone, worst = as_that_of(
+        "_bounded_like", "rule scale counts_pairs varies_by_the_fit_alone worst"
+    )
+    value_of, score_of, slope, terms, sums_and_losses = as_that_of(
+        "_bounded_like", "value_of score_of slope terms sums_and_losses"
+    )
+    overfitting, inflated, caution, why_unbounded = as_that_of(
+        "_bounded_like", "overfitting inflated caution why_unbounded"
+    )
+
+    def no_information(self, truth: Truth, fitted: Predictions) -> float:
+        """Take the scores from the terms, which is far quicker than calling the function."""
+        if self.rule is None:
+            return super().no_information(truth, fitted)
+        rng, rows = np.random.default_rng(0), np.arange(len(truth.y))
+        shuffled = (fitted.take(rng.permutation(rows)) for _ in range(SHUFFLES))
+        each = (self.terms(HeldOut(rows, 0 * rows, truth, one), rows) for one in shuffled)
+        values = [mean_of_defined(np.array([term[0] for term in terms])) for terms in each]
+        return float(np.mean(self.score_of(np.array(values))))
+
+
 @dataclass(frozen=True)
-class WithinSplits(Metric):
+class WithinSplits(BoundedLike):
     """The average of the splits' scores, each counting for its rows' weight."""
 
     inner: Any = None
 
     adds_splits = compares_rows = True
+    _bounded_like = property(attrgetter("inner"))
 
     def on(self, data: Data) -> Metric:
         return self.inner.on(data)

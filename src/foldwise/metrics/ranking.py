@@ -57,8 +57,13 @@ class Ranking(Share):
         data = held_out.truth.data
         classes = data.y[np.flatnonzero(np.bincount(held_out.rows, held_out.truth.weights))]
         events = np.bincount(classes, minlength=data.n_classes)[data.outcome.positives]
-        fewest = min(events[events > 0].min(initial=len(classes)), len(classes) - events.max())
-        return f"a class has fewer than {FEW_EVENTS} tested rows" if fewest < FEW_EVENTS else None
+        return caution_for(events, len(classes))
+
+
+def caution_for(events: np.ndarray, rows: int) -> str | None:
+    """Say if some class has too few of the rows, or leaves too few, for a ranking's interval."""
+    fewest = min(events[events > 0].min(initial=rows), rows - events.max())
+    return f"a class has fewer than {FEW_EVENTS} tested rows" if fewest < FEW_EVENTS else None
 
 
 class WithinSplitPairs(Ranking):
@@ -79,7 +84,7 @@ class WithinSplitPairs(Ranking):
     def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
         _, splits, (y, weights, data), predicted = held_out
         for k in data.outcome.positives:
-            yield _auc(predicted[self.needs][0, :, k], y == k, weights, splits, units)
+            yield auc_term(predicted[self.needs][0, :, k], y == k, weights, splits, units)
 
 
 class AveragePrecision(Ranking):
@@ -97,16 +102,17 @@ class AveragePrecision(Ranking):
     def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
         _, _, (y, weights, data), predicted = held_out
         for k in data.outcome.positives:
-            yield _average_precision(predicted[self.needs][0, :, k], y == k, weights)
+            yield average_precision_term(predicted[self.needs][0, :, k], y == k, weights)
 
 
-def _auc(
+def auc_term(
     scores: np.ndarray,
     is_event: np.ndarray,
     weights: np.ndarray,
     splits: np.ndarray,
     units: np.ndarray,
 ) -> Term:
+    """Give one class's AUC within splits, with each prediction's part in it."""
     ranks = np.unique_inverse(scores)[1]
     right, pairs = _pairs_of_each(ranks, is_event, weights, splits)
     total = pairs.sum() / 2
@@ -136,7 +142,8 @@ def _pairs_of_each(
     return weights * right, weights * np.where(is_event, others, events)
 
 
-def _average_precision(scores: np.ndarray, is_event: np.ndarray, weights: np.ndarray) -> Term:
+def average_precision_term(scores: np.ndarray, is_event: np.ndarray, weights: np.ndarray) -> Term:
+    """Give one class's average precision, with each prediction's part in it."""
     ranks = np.unique_inverse(-scores)[1]
     events = np.bincount(ranks, weights * is_event)
     flagged = np.cumsum(np.bincount(ranks, weights))

@@ -1,7 +1,7 @@
 """Reads the `metric` keyword."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,16 +10,20 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from foldwise.common.display import settings
 from foldwise.common.errors import FoldwiseError, unknown
 from foldwise.data import Data, Outcome
+from foldwise.metrics.amounts import AMOUNTS
 from foldwise.metrics.calibration import CALIBRATION
 from foldwise.metrics.confusion import CONFUSION
+from foldwise.metrics.ici import ICI
 from foldwise.metrics.losses import LOSSES
+from foldwise.metrics.matthews import MCC
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.observed_expected import OBSERVED_EXPECTED
 from foldwise.metrics.ranking import RANKING
 from foldwise.metrics.scorers import Scorer
 
 BUILT_IN: dict[str, Metric] = {
-    m.name: m for m in (*LOSSES, *CONFUSION, *RANKING, *CALIBRATION, OBSERVED_EXPECTED)
+    m.name: m
+    for m in (*LOSSES, *AMOUNTS, *CONFUSION, MCC, *RANKING, *CALIBRATION, OBSERVED_EXPECTED, ICI)
 }
 
 # scikit-learn's names for the same things: of its scorers, and of the functions inside them.
@@ -57,16 +61,15 @@ def resolve_metrics(
             m for m in preferred if all(outcome.may_give(e, BUILT_IN[m].needs) for e in models)
         )
         metric = next(served, metric)
-    wanted = metric if isinstance(metric, list | tuple) else [metric]
-    if not wanted:
-        raise FoldwiseError("metric is an empty list; name at least one, or leave it out.")
     metrics: dict[str, Metric] = {}
-    for each in (_one(entry, outcome).for_models(models, outcome) for entry in wanted):
+    for each in _listed(metric, outcome):
         if each.name in metrics and isinstance(each, Scorer) and each.keywords:
             each = replace(each, name=f"{each.name} ({settings(each.keywords)})")
         known = metrics.setdefault(each.name, each)
         if known != each and not (known.rule and type(known) is type(each)):
             raise FoldwiseError(f"Two metrics are called {each.name!r}; name them with fw.Metric.")
+    metrics = {name: each.for_models(models, outcome) for name, each in metrics.items()}
+    for each in metrics.values():
         if each.needs not in (*outcome.methods, *outcome.either):
             raise FoldwiseError(
                 f"The metric {each.name!r} doesn't apply to a {outcome.model_noun}; "
@@ -76,6 +79,18 @@ def resolve_metrics(
         if not any(outcome.may_give(model, response) for model in models):
             raise outcome.lacks(response)
     return tuple(outcome.scored_by(each).on(data) for each in metrics.values())
+
+
+def _listed(metric: Any, outcome: Outcome) -> list[Metric]:
+    if isinstance(metric, Mapping | list | tuple) and not metric:
+        kind = "dict" if isinstance(metric, Mapping) else "list"
+        raise FoldwiseError(f"metric is an empty {kind}; name at least one, or leave it out.")
+    if not isinstance(metric, Mapping):
+        entries = metric if isinstance(metric, list | tuple) else [metric]
+        return [_one(entry, outcome) for entry in entries]
+    if not all(isinstance(name, str) and name for name in metric):
+        raise FoldwiseError("metric's keys are names; give text, as in {'mine': 'mae'}.")
+    return [replace(_one(entry, outcome), name=name) for name, entry in metric.items()]
 
 
 def _one(entry: Any, outcome: Outcome) -> Metric:

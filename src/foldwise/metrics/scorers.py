@@ -1,7 +1,7 @@
 """scikit-learn's scorers, which have no public way to score predictions that are already made."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from inspect import signature
 from typing import Any
 
@@ -10,14 +10,16 @@ import numpy as np
 from foldwise.common.errors import FoldwiseError
 from foldwise.common.spelling import keyword
 from foldwise.data import Data, Outcome
-from foldwise.metrics.metric import Metric, takes
+from foldwise.metrics.metric import BoundedLike, Metric, takes
+from foldwise.metrics.twins import EQUAL, twin_of
 
 
 @dataclass(frozen=True)
-class Scorer(Metric):
+class Scorer(BoundedLike):
     """Calls a scorer's function as the scorer would, and tells it of the event."""
 
     keywords: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    twin: Metric | None = None  # the metric of ours that it measures, which gives it an interval
 
     @classmethod
     def of(cls, scorer: Any, name: str, outcome: Outcome) -> "Scorer":
@@ -34,6 +36,17 @@ class Scorer(Metric):
         needs = next((k for k, each in outcome.either.items() if each == sources[:2]), sources[0])
         best = "high" if scorer._sign > 0 else "low"
         return cls(name, scorer._score_func, needs, best, scorer._kwargs)
+
+    @property
+    def _bounded_like(self) -> Metric:
+        return self.twin or Metric(self.name, self.function)
+
+    def for_models(self, models: Sequence[Any], outcome: Outcome) -> Metric:
+        positive = self._positive(outcome) if len(outcome.classes) == 2 else None
+        twin = twin_of(self.function, self.keywords, self.needs, positive, outcome)
+        if twin and twin.best == self.best and self.function.__name__ in EQUAL:
+            return replace(twin, name=self.name)
+        return replace(self, twin=twin)
 
     def on(self, data: Data) -> Metric:
         classes = data.outcome.classes.tolist()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,10 @@ from foldwise.data import Data, Outcome, Predictions
 from foldwise.data.outcome import Constant
 from foldwise.metrics import HeldOut, Metric, Truth
 from foldwise.metrics.arithmetic import mean_of_defined
+from foldwise.metrics.averaged import Averaged
 from foldwise.metrics.influence import Term
+from foldwise.metrics.metric import BuiltIn, as_that_of
 from foldwise.metrics.scorers import Scorer
-
-
-def as_that_of(owner: str, names: str) -> Any:
-    """Make attributes that are those of another attribute."""
-    return [property(attrgetter(f"{owner}.{name}")) for name in names.split()]
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,10 @@ class OverTargets(Metric):
         return "delta" if self.inner.rule == "delong" else self.inner.rule
 
     def on(self, data: Data) -> Metric:
-        return replace(self, inner=self.inner.on(data.by_target[0]))
+        # Any target may lie outside a built-in metric's domain. Others are probed, which is slow.
+        targets = data.by_target if isinstance(self.inner, BuiltIn) else data.by_target[:1]
+        first, *_ = map(self.inner.on, targets)
+        return replace(self, inner=first)
 
     def sums(self, truth: Truth, predicted: Predictions) -> np.ndarray:
         if self.inner.power is None:
@@ -90,7 +89,10 @@ class OverTargets(Metric):
         return self._combined(np.column_stack(each))
 
     def _combined(self, scores: np.ndarray) -> np.ndarray:
-        return mean_of_defined(scores) if self.is_averaged else scores
+        if not self.is_averaged:
+            return scores
+        # A mean of losses is undefined only by the model's fault, which must not be passed over.
+        return scores.mean(axis=-1) if self.inner.averages_losses else mean_of_defined(scores)
 
     def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
         """Give each target's term the weight that it has in the mean of the scores."""
@@ -140,6 +142,12 @@ class _OfEach:
 class OfAllTargets(Scorer):
     """A scorer that takes the whole table of targets, as in scikit-learn."""
 
+    @classmethod
+    def like(cls, scorer: Scorer) -> "OfAllTargets":
+        """Keep a twin only if it is an average over columns."""
+        twin = scorer.twin if isinstance(scorer.twin, Averaged) else None
+        return replace(cls(**vars(scorer)), twin=twin and replace(twin, columns_of=_labels))
+
     def best_constant(self, truth: Truth) -> Constant | None:
         """Try each target's usual constant, then its second, and so on."""
         each = [one.outcome.constants(one.y, truth.weights) for one in truth.data.by_target]
@@ -149,6 +157,11 @@ class OfAllTargets(Scorer):
         self, outcome: Outcome, y: np.ndarray, guesses: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
         return y, guesses if self.needs == outcome.point else guesses[..., 1], dict(self.keywords)
+
+
+def _labels(held_out: HeldOut, needs: str) -> tuple[np.ndarray, np.ndarray]:
+    guesses = held_out.predictions[needs][0]
+    return held_out.truth.y == 1, guesses == 1 if guesses.ndim == 2 else guesses[..., 1]
 
 
 def target_of(held_out: HeldOut, target: int) -> HeldOut:

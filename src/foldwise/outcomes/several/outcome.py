@@ -12,10 +12,11 @@ from foldwise.common.errors import FoldwiseError
 from foldwise.data import Outcome, Predictions
 from foldwise.data.columns import as_column, numbers
 from foldwise.data.outcome import Ask
+from foldwise.metrics.metric import as_that_of
 from foldwise.metrics.scorers import Scorer
 from foldwise.outcomes.classes import Classes
 from foldwise.outcomes.numbers import Numbers
-from foldwise.outcomes.several.metric import OfAllTargets, OverTargets, as_that_of
+from foldwise.outcomes.several.metric import OfAllTargets, OverTargets
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +115,7 @@ class Several(Outcome):
             metric.needs != "value" or "multioutput" in metric.keywords
         )
         if is_whole:
-            return OfAllTargets(**vars(metric))
+            return OfAllTargets.like(metric)
         is_wrapped = isinstance(getattr(metric, "inner", metric), OfAllTargets)
         return metric if is_wrapped else OverTargets.of(metric, len(self.target_names))
 
