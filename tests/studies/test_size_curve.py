@@ -95,6 +95,24 @@ def test_verdicts(metric):
     assert "would probably help" in starved.plot().get_title("left")
 
 
+def test_the_verdict_is_about_rows_beyond_those_that_there_are():
+    # Least squares' error is 1 + p/(n - p - 1): the step up to 500 rows gains 2.5%, the next 1%.
+    rng, verdicts = np.random.default_rng(0), []
+    for _ in range(10):
+        X = rng.standard_normal((500, 9))
+        curve = fw.size_curve(LinearRegression(), X, X[:, 0] + rng.standard_normal(500), n_jobs=1)
+        assert curve.change.low < 10 / 989 - 10 / 489
+        assert "1,000 rows in place of these 500" in curve.verdict
+        assert curve.more_rows != "help" or curve.change.high < 0
+        verdicts.append(curve.more_rows)
+    assert verdicts.count("help") <= 1
+
+
+def test_a_steep_start_says_nothing_of_more_rows_than_a_large_table_has():
+    curve = fw.size_curve(LinearRegression(), *linear(5000, 10), [20, 40])
+    assert curve.scores[0] > 1.3 * curve.scores[1] and curve.more_rows != "help"
+
+
 def test_a_size_too_small_for_the_model_gets_a_note():
     curve = fw.size_curve(KNeighborsRegressor(10), *linear(), [5, 20, 40], cv=3)
     assert np.isnan(curve.scores).tolist() == [True, False, False]

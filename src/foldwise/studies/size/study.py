@@ -35,7 +35,7 @@ class SizeCurve(ByMetric):
     """Held-out and training scores of the model fitted to each of `sizes` rows.
 
     `more_rows` is "help", "little" or "unclear", and `verdict` says why. It rests on `change`,
-    the interval for how the score moved over the last doubling of the rows, or the last two.
+    the interval for how the score would move with twice the `n` rows that there are.
     """
 
     metric: str
@@ -109,7 +109,7 @@ def size_curve(
     >>> from sklearn.datasets import load_digits
     >>> from sklearn.neighbors import KNeighborsClassifier
     >>> X, y = load_digits(return_X_y=True)
-    >>> size_curve(KNeighborsClassifier(), X, y, [100, 200], metric="error").more_rows
+    >>> size_curve(KNeighborsClassifier(), X, y, [400, 800], metric="error").more_rows
     'help'
     """
     options, models = Options.of(keywords), checked_models(estimator)
