@@ -134,3 +134,16 @@ def test_failed_shuffles_are_counted_in_a_note():
 def test_refusals(keywords, words):
     with pytest.raises(fw.FoldwiseError, match=words):
         fw.chance_test(Ridge(), *linear(), **keywords)
+
+
+@pytest.mark.parametrize("metric", ["mse", "r2"])
+def test_the_score_to_beat_agrees_with_the_verdict(metric):
+    X, seen = linear(40)[0], set()
+    for seed in range(12):
+        y = 0.3 * X[:, 0] + np.random.default_rng(seed + 1).standard_normal(40)
+        result = fw.chance_test(Ridge(), X, y, draws=99, metric=metric, level=0.8, n_jobs=1)
+        beats = (result.score < result.to_beat) == (metric == "mse")
+        assert result.to_beat == np.sort(result.null_scores)[19 if metric == "mse" else -20]
+        assert beats == result.verdict.startswith("The model does better")
+        seen.add(beats)
+    assert seen == {True, False}

@@ -29,7 +29,8 @@ FEW_ARRANGEMENTS = 100
 class ChanceTest(ByMetric):
     """The `score`, beside the `null_scores` from shuffling the target among `shuffled`.
 
-    `p_value` is the share of all these scores, the real one included, that are as good as it.
+    `p_value` is the share of all these scores, the real one included, that are as good as it. It
+    is small enough to count where the score is better than `to_beat`, one of the null scores.
     """
 
     metric: str
@@ -38,6 +39,7 @@ class ChanceTest(ByMetric):
     score: float
     null_scores: np.ndarray
     p_value: float
+    to_beat: float
     shuffled: str
     verdict: str
     plan: Plan
@@ -52,25 +54,20 @@ class ChanceTest(ByMetric):
         for each in self.each_metric():
             defined = each.null_scores[~np.isnan(each.null_scores)]
             null = np.quantile(defined if len(defined) else [np.nan], [0.5, 0.025, 0.975])
-            rows.append([each.metric, each.score, *null, each.p_value])
-        names = ["metric", "score", "null_median", "null_low", "null_high", "p_value"]
+            rows.append([each.metric, each.score, *null, each.p_value, each.to_beat])
+        names = ["metric", "score", "null_median", "null_low", "null_high", "p_value", "to_beat"]
         return pd.DataFrame(rows, columns=names)
 
     def summary(self) -> Summary:
+        shown = self.to_frame()[["metric", "score", "null_median", "to_beat", "p_value"]]
         rows = [
-            [
-                metric,
-                number(score, 4),
-                number(median, 4),
-                f"{number(low, 4)} to {number(high, 4)}",
-                number(p_value, 3),
-            ]
-            for metric, score, median, low, high, p_value in self.to_frame().itertuples(index=False)
+            [metric, *(number(each, 4) for each in scores), number(p_value, 3)]
+            for metric, *scores, p_value in shown.itertuples(index=False)
         ]
         return [
             f"{len(self.null_scores):,} shuffles of the target among {self.shuffled}, "
             f"each scored by {self.design}, on {self.n:,} rows",
-            TextTable(["metric", "held out", "shuffled: median", "middle 95%", "p-value"], rows),
+            TextTable(["metric", "held out", "shuffled: median", "score to beat", "p-value"], rows),
             self.verdict,
         ]
 
@@ -133,7 +130,8 @@ def chance_test(
 
     def for_metric(metric: Metric, null: np.ndarray) -> ChanceTest:
         score, failed = float(scores.pooled(metric)[0]), int(np.isnan(null).sum())
-        p_value = _p_value(metric, score, null[~np.isnan(null)])
+        defined, alarm = null[~np.isnan(null)], 1 - study.options.level
+        p_value, to_beat = _p_value(metric, score, defined), _to_beat(metric, defined, alarm)
         lost = f"{failed:,} shuffles gave no {metric.name}; its p-value rests on the rest."
         return ChanceTest(
             metric=metric.name,
@@ -142,8 +140,9 @@ def chance_test(
             score=score,
             null_scores=null,
             p_value=p_value,
+            to_beat=to_beat,
             shuffled=shuffle.kind,
-            verdict=_verdict(metric.name, p_value, 1 - study.options.level, draws, shuffle),
+            verdict=_verdict(metric.name, p_value, alarm, len(defined), shuffle),
             plan=plan,
             notes=(*remarks, lost) if failed else remarks,
         )
@@ -158,15 +157,21 @@ def _p_value(metric: Metric, score: float, null: np.ndarray) -> float:
     return (1 + int(as_good.sum())) / (1 + len(null))
 
 
+def _to_beat(metric: Metric, null: np.ndarray, alarm: float) -> float:
+    """Find the null score that a real one must beat. The test has one side, so it has no range."""
+    place = min(int((alarm + TIE) * (1 + len(null))), len(null))
+    return float(null[np.argsort(metric.badness(null))[place - 1]]) if place else np.nan
+
+
 def _verdict(metric: str, p_value: float, alarm: float, draws: int, shuffle: Shuffle) -> str:
     where = " within groups" if shuffle.kind == "rows within groups" else ""
     if np.isnan(p_value):
         return f"{metric} is undefined on these held-out rows, so there is nothing to test."
     if p_value <= alarm + TIE:
         return (
-            f"The model does better than chance{where}. That shows some tie between the "
-            "predictors and the target, not that the predictions are good enough to use."
+            f"The model does better than chance{where}, by {metric}. That shows some tie between "
+            "the predictors and the target, not that the predictions are good enough to use."
         )
     if 1 / (draws + 1) > alarm + TIE:
         return f"{draws} shuffles are too few to show anything; use more draws."
-    return f"These data don't show that the model does better than chance{where}."
+    return f"These data don't show that the model does better than chance{where}, by {metric}."

@@ -22,6 +22,9 @@ def draw(test: ChanceTest, ax: Axes) -> None:
         ax.hist(null, edges.tolist(), color=style.SKY, label=f"{len(null):,} shuffled targets")
     label = f"Real target: {number(test.score, 4)} (p = {number(test.p_value, 3)})"
     ax.axvline(test.score, color=style.VERMILION, linewidth=2, label=label)
+    if np.isfinite(test.to_beat):
+        label = f"Score to beat: {number(test.to_beat, 4)}"
+        ax.axvline(test.to_beat, color=style.GREY, linestyle="--", label=label)
     ax.set(xlabel=plain(test.metric), ylabel="Shuffles")
     ax.set_title(plain(f"{test.metric} by {test.design}, {test.n:,} rows", 75))
-    style.legend_below(ax)
+    style.legend_below(ax, columns=3)
