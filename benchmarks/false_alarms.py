@@ -1,4 +1,4 @@
-"""How often `compare` and `chance_test` see what is not there, and how often intervals cover.
+"""How often `compare` and `chance_test` see what is not there, and `compare` finds what is.
 
 Run as `python -m benchmarks.false_alarms`. It prints Markdown, and fails if a limit is passed.
 """
@@ -21,9 +21,12 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import foldwise as fw
+from benchmarks.real_differences import TO_FIND, TO_LEAVE, verdict_once
 from foldwise.studies.compare.study import comparison_of
 
 MOST_ALARMS, LEAST_COVERAGE = 0.065, 0.91
+SIZES = (100, 500, 2000)
+LEAST_FOUND = {("visits", "least squares", 500): 0.65}
 NEW_ROWS = 10_000
 TRUE_SCORES = {
     "mse": lambda model, X, y: metrics.mean_squared_error(y, model.predict(X)),
@@ -118,7 +121,7 @@ TO_SHUFFLE = [
 
 
 def compare_once(world, seed):
-    """By metric: the pair's interval leaves out zero, its adjusted p is small, it covers."""
+    """By metric: the pair's p-value is small, and its interval covers."""
     rng = np.random.default_rng([seed, 1])
     X, y, about = world.draw(rng, world.rows, world.signal)
     halves = {"a": slice(world.columns), "b": slice(world.columns, None)}
@@ -136,7 +139,7 @@ def compare_once(world, seed):
         pair = result[metric].between("a", "b")
         first, second = (TRUE_SCORES[metric](model, rows, new_y) for model, rows in fitted)
         low, high = pair.interval.low, pair.interval.high
-        found.append([not low <= 0 <= high, pair.p_value < 0.05, low <= first - second <= high])
+        found.append([pair.p_value < 0.05, low <= first - second <= high])
     return found
 
 
@@ -148,20 +151,42 @@ def shuffle_once(world, seed):
     return [[result[metric].p_value <= 0.05] for metric in world.metric]
 
 
+def real_tables(arguments):
+    """Print a column for each number of rows, and return whether the limits hold."""
+    holds = True
+    for title, cases in (("found", TO_FIND), ("false alarms", TO_LEAVE)):
+        print(f"\n| population | model | {title} | metric | {' | '.join(map(str, SIZES))} |")
+        print("|---" * (4 + len(SIZES)) + "|")
+        for case in (each for each in cases if arguments.only in f"real {each.name}"):
+            columns = []
+            for rows in SIZES:
+                tasks = (
+                    delayed(verdict_once)(case, rows, s) for s in range(arguments.replications)
+                )
+                shares = np.mean(Parallel(arguments.jobs)(tasks), axis=0)
+                least = LEAST_FOUND.get((case.population, case.model, rows), 0)
+                are_met = shares >= least if cases is TO_FIND else shares <= MOST_ALARMS
+                columns.append(map(_cell, shares, are_met))
+                holds &= are_met.all()
+            for row in zip(case.metric, *columns, strict=True):
+                print(f"| {case.name} | {' | '.join(row)} |", flush=True)
+    return holds
+
+
+def _cell(share, is_met):
+    return f"{share:.1%}" + ("" if is_met else " missed")
+
+
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks.false_alarms", description=__doc__)
     parser.add_argument("--replications", type=int, default=2000)
     parser.add_argument("--only", default="", help="run only worlds with this in their name")
     parser.add_argument("--jobs", type=int, default=-1)
-    arguments, holds = parser.parse_args(), True
+    arguments = parser.parse_args()
     warnings.simplefilter("ignore")
+    holds = real_tables(arguments)
     tables = [
-        (
-            "compare",
-            compare_once,
-            TO_COMPARE,
-            ["alarms, pair alone", "alarms, adjusted", "covered"],
-        ),
+        ("compare", compare_once, TO_COMPARE, ["alarms", "covered"]),
         ("chance_test", shuffle_once, TO_SHUFFLE, ["alarms"]),
     ]
     for study, once, worlds, titles in tables:
@@ -173,7 +198,7 @@ def main():
                 cells = []
                 for title, share in zip(titles, row, strict=True):
                     is_met = share >= LEAST_COVERAGE if title == "covered" else share <= MOST_ALARMS
-                    cells.append(f"{share:.1%}" + ("" if is_met else " missed"))
+                    cells.append(_cell(share, is_met))
                     holds &= is_met
                 print(f"| {world.name} | {metric} | {' | '.join(cells)} |", flush=True)
     sys.exit(0 if holds else 1)

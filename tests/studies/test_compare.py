@@ -7,18 +7,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from problems import keywords, labelled, linear
 from scipy import stats
+from scipy.special import expit
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.tree import DecisionTreeRegressor
 from statsmodels.stats.multitest import multipletests
 
 import foldwise as fw
-from foldwise.inference.comparison.paired import holm
+from foldwise.inference.comparison.holm import holm_factors
+from foldwise.inference.comparison.inflation import Fitted, inflation_of_pair
 from foldwise.metrics import BUILT_IN
+from foldwise.studies.compare import differences
 
 REGRESSORS = {"linear": LinearRegression(), "ridge": Ridge(30.0)}
 CLASSIFIERS = {"lda": LinearDiscriminantAnalysis(), "bayes": GaussianNB()}
@@ -28,25 +32,106 @@ def losses(model, X, y, cv):
     return (cross_val_predict(model, X, y, cv=cv) - y) ** 2
 
 
-def test_differences_are_paired_t_with_doubled_variance_and_holm():
-    X, y = linear(60, noise=2)
-    result = fw.compare(REGRESSORS, X, y, cv=KFold(5), level=0.9)
-    models = REGRESSORS | {"baseline": DummyRegressor()}
-    plain = []
-    for pair in result.differences:
-        d = losses(models[pair.a], X, y, KFold(5)) - losses(models[pair.b], X, y, KFold(5))
-        error = d.std(ddof=1) * np.sqrt(2 / 60)
-        assert pair.difference == pytest.approx(d.mean())
-        ends = stats.t.interval(0.9, 59, d.mean(), error)
-        assert (pair.interval.low, pair.interval.high) == pytest.approx(ends)
-        plain.append(2 * stats.t.sf(abs(d.mean()) / error, 59))
-    adjusted = multipletests(plain, method="holm")[1]
-    assert [pair.p_value for pair in result.differences] == pytest.approx(adjusted)
+def test_differences_are_paired_t_with_a_variance_that_follows_overfitting():
+    (X, y), cv = linear(60, noise=2), KFold(5)
+    own = REGRESSORS | {"tree": DecisionTreeRegressor(random_state=0)}
+    result, models = fw.compare(own, X, y, cv=cv, level=0.9), own | {"baseline": DummyRegressor()}
+    held = {name: losses(model, X, y, cv) for name, model in models.items()}
+    scoring = {"scoring": "neg_mean_squared_error", "return_train_score": True}
+    trained = {
+        name: -cross_validate(model, X, y, cv=cv, **scoring)["train_score"].mean()
+        for name, model in own.items()
+    } | {"baseline": held["baseline"].mean()}
+    factors = []
+    for with_baseline in (False, True):
+        family = [each for each in result.differences if (each.b == "baseline") == with_baseline]
+        errors, plain = [], []
+        for pair in family:
+            gaps = {name: held[name].mean() - trained[name] for name in (pair.a, pair.b)}
+            gain = trained["baseline"] - min(trained[name] for name in gaps)
+            share = max(gaps[name] / held[name].mean() for name in gaps) + max(gaps.values()) / gain
+            factors.append(np.clip(1 + share, 1.5, 2))
+            d = held[pair.a] - held[pair.b]
+            assert pair.difference == pytest.approx(d.mean())
+            errors.append(d.std(ddof=1) * np.sqrt(factors[-1] / 60))
+            plain.append(2 * stats.t.sf(abs(d.mean()) / errors[-1], 59))
+        adjusted = multipletests(plain, method="holm")[1]
+        assert [pair.p_value for pair in family] == pytest.approx(adjusted)
+        for pair, error, before, after in zip(family, errors, plain, adjusted, strict=True):
+            ends = stats.t.interval(1 - 0.1 * before / after, 59, pair.difference, error)
+            assert (pair.interval.low, pair.interval.high) == pytest.approx(ends)
+    assert min(factors) < max(factors) == 2
 
 
-def test_holm_never_reorders_and_skips_untested_pairs():
-    adjusted = holm([0.04, np.nan, 0.01, 0.7, 0.03])
-    np.testing.assert_allclose(adjusted, [0.09, np.nan, 0.04, 0.7, 0.09])
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=6))
+@settings(max_examples=8)
+def test_holms_factors_give_statsmodels_p_values(p_values):
+    factors = holm_factors(p_values)
+    adjusted = multipletests(p_values, method="holm")[1]
+    np.testing.assert_allclose(np.minimum(factors * p_values, 1), adjusted)
+    assert (factors >= 1).all() and (factors <= len(p_values) + 1e-9).all()
+
+
+@pytest.mark.parametrize(
+    ("metric", "pair", "baseline", "factor"),
+    [
+        ("mse", [(0.93, 0.91), (1.0, 0.98)], 1.0, 1.5),  # one real signal serves the pair
+        ("mse", [(1.02, 0.98), (1.02, 0.98)], 1.0, 2),
+        ("mse", [(0.5, 0.3), (0.5, 0.49)], 1.3, 1.6),
+        ("auc", [(0.8, 0.81), (0.75, 0.76)], 0.5, 1.5),
+        ("auc", [(0.5, 0.6), (0.49, 0.58)], 0.5, 3),
+        ("ppv", [(0.8, 0.81), (0.75, 0.76)], np.nan, 3),
+        ("calibration_slope", [(1.0, 1.0), (1.0, 1.0)], np.nan, 2),
+    ],
+)
+def test_the_factor_follows_overfitting(metric, pair, baseline, factor):
+    found = inflation_of_pair(BUILT_IN[metric], [Fitted(*each) for each in pair], baseline)
+    assert found == pytest.approx(factor)
+
+
+def test_the_baseline_costs_a_pair_nothing():
+    X, y = linear(200, noise=1)
+    pair = fw.compare(REGRESSORS, X, y, cv=KFold(5)).between("linear", "ridge")
+    d = np.subtract(*(losses(model, X, y, KFold(5)) for model in REGRESSORS.values()))
+    t = stats.ttest_1samp(d, 0).statistic / np.sqrt(1.5)
+    assert pair.p_value == pytest.approx(2 * stats.t.sf(abs(t), 199))
+
+
+@pytest.mark.parametrize("level", [0.5, 0.8, 0.95])
+def test_verdicts_and_intervals_agree(level):
+    models, seen = {str(alpha): Ridge(alpha) for alpha in (0.1, 10, 30, 100)}, set()
+    for seed in range(6):
+        result = fw.compare(models, *linear(60, noise=2, seed=seed), level=level, n_jobs=1)
+        for pair in result.differences:
+            assert (pair.interval.low <= 0 <= pair.interval.high) == (pair.p_value >= 1 - level)
+        for name in result.ranking[1:]:
+            interval = result.between(name, result.best).interval
+            assert (interval.low <= 0) == (name in result.tied)
+            seen.add(name in result.tied)
+    assert seen == {True, False}
+
+
+def test_exact_fits_tie_with_an_interval_that_holds_zero():
+    X = linear(200)[0]
+    models = {"a": LinearRegression(), "b": Ridge(1e-8)}
+    pair = fw.compare(models, X, X.sum(axis=1)).between("a", "b")
+    assert pair.p_value == 1 and pair.interval.low < 0 < pair.interval.high
+
+
+def test_scores_either_side_of_the_ideal_are_said_to_differ():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((600, 1))
+    y = rng.random(600) < expit(X[:, 0])
+    models = {"timid": LogisticRegression(C=0.04), "bold": Bold()}
+    result = fw.compare(models, X, y, metric="calibration_slope", n_jobs=1)
+    assert result.across_the_ideal == [result.ranking[1]]
+    assert "does differ" in result.verdict
+    assert "Differs" in result.plot().get_legend().get_texts()[1].get_text()
+
+
+class Bold(LogisticRegression):
+    def decision_function(self, X):
+        return 1.25 * super().decision_function(X)
 
 
 def test_groups_and_weights_get_a_jackknife_over_groups():
@@ -59,14 +144,15 @@ def test_groups_and_weights_get_a_jackknife_over_groups():
         first, second = (np.average((p - y)[kept] ** 2, weights=weights[kept]) for p in (a, b))
         return first**0.5 - second**0.5
 
-    error = np.sqrt(2 * 6 * np.var([gap(groups != each) for each in range(7)]))
+    error = np.sqrt(1.5 * 6 * np.var([gap(groups != each) for each in range(7)]))
     interval = result.between("linear", "ridge").interval
     assert (interval.low, interval.high) == pytest.approx(
         stats.t.interval(0.95, 6, gap(groups >= 0), error)
     )
 
 
-def test_auc_difference_equals_a_jackknife_of_scikit_learns():
+def test_auc_difference_equals_a_jackknife_of_scikit_learns(monkeypatch):
+    monkeypatch.setattr(differences, "inflation_of_pair", lambda *_: 2)
     X, y = labelled(80)
     result = fw.compare(CLASSIFIERS, X, y, cv=fw.holdout(), metric="auc")
     a, b = (result.assessments[name].predictions for name in CLASSIFIERS)
@@ -85,7 +171,8 @@ def test_auc_difference_equals_a_jackknife_of_scikit_learns():
     )
 
 
-def test_repeats_do_not_narrow_a_difference_in_auc():
+def test_repeats_do_not_narrow_a_difference_in_auc(monkeypatch):
+    monkeypatch.setattr(differences, "inflation_of_pair", lambda *_: 2)  # alike for each design
     X, y = labelled(60)
     splits = list(fw.folds(10, 4).split(X, y))
 

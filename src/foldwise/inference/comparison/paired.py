@@ -1,13 +1,12 @@
 """The difference between two models' scores on the same test rows."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from foldwise.inference.comparison.inflation import MOST
 from foldwise.inference.intervals import jackknife
-from foldwise.inference.intervals.evidence import MOST_INFLATION
 from foldwise.inference.intervals.group_jackknife import variance_of
 from foldwise.inference.intervals.time_blocks import blocks_of
 from foldwise.inference.tested import Bounds, NoInterval, Tested
@@ -45,11 +44,11 @@ class Paired(NamedTuple):
     p_value: float
 
 
-def paired(a: Tested, b: Tested) -> Paired:
+def paired(a: Tested, b: Tested, inflation: float = MOST) -> Paired:
     """Compare two models' predictions for the same rows, or raise `NoInterval`.
 
-    The variance is a jackknife's, over rows, groups or blocks of time, and is doubled because the
-    splits' models share training rows.
+    The variance is a jackknife's, over rows, groups or blocks of time, times `inflation`
+    because the splits' models share training rows.
     """
     first, second = a.score, b.score
     if not np.isfinite([first, second]).all():
@@ -60,11 +59,11 @@ def paired(a: Tested, b: Tested) -> Paired:
     def contrast(estimate: float, sign: int) -> Contrast:
         found = []
         for method, of_a, of_b, step, repeats in jackknives:
-            error = float(np.sqrt(MOST_INFLATION * repeats * variance_of(of_a + sign * of_b)))
+            error = float(np.sqrt(inflation * repeats * variance_of(of_a + sign * of_b)))
             if np.isnan(error):
                 raise NoInterval("it rests on a single row, group or period")
             if error <= rounding:  # the rows show no spread, but one more row could have
-                error = max(rounding, MOST_INFLATION**0.5 * step)
+                error = max(rounding, MOST**0.5 * step)
             found.append(Contrast(estimate, error, round(len(of_a) / repeats) - 1, method))
         return max(found, key=lambda each: each.bounds(0.95)[1])
 
@@ -109,12 +108,3 @@ def _jackknives(a: Tested, b: Tested) -> list[_Jackknife]:
     units = a.rows if a.groups is None else a.groups
     apart = by(whole.method, np.unique_inverse(a.held_out.splits * (units.max() + 1) + units)[1])
     return [whole, apart._replace(step=whole.step, repeats=len(apart.of_a) / len(whole.of_a))]
-
-
-def holm(p_values: Sequence[float]) -> np.ndarray:
-    """Adjust p-values so that the chance of any false alarm is bounded. NaN counts as no test."""
-    adjusted = np.array(p_values, float)
-    order = np.argsort(adjusted)[: np.count_nonzero(~np.isnan(adjusted))]
-    stepped = adjusted[order] * np.arange(len(order), 0, -1)
-    adjusted[order] = np.minimum(np.maximum.accumulate(stepped), 1)
-    return adjusted

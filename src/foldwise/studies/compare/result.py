@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,8 @@ from foldwise.studies.assess.result import Assessment
 class Difference:
     """The score of `a` minus that of `b`.
 
-    `interval` is for this pair alone. `p_value` is adjusted for all the pairs, by Holm's method,
-    and is NaN where there is no interval.
+    `interval` and `p_value` allow alike for the other pairs, by Holm's method. Pairs with the
+    baseline are counted apart from the rest. `p_value` is NaN where there is no interval.
     """
 
     a: str
@@ -26,6 +27,11 @@ class Difference:
     difference: float
     interval: Interval | None
     p_value: float
+
+    @property
+    def leaves_out_zero(self) -> bool:
+        """Whether the interval shows that the scores differ."""
+        return self.interval is not None and not self.interval.low <= 0 <= self.interval.high
 
     def reversed(self) -> "Difference":
         """Return the score of `b` minus that of `a`."""
@@ -57,6 +63,19 @@ class Comparison(ByMetric):
     others: Mapping[str, "Comparison"] = field(default_factory=dict)
 
     view = "comparison"
+
+    @property
+    def across_the_ideal(self) -> list[str]:
+        """The `tied` whose score differs from the best, but may miss the ideal by no more."""
+        return [name for name in self.tied if self.between(name, self.best).leaves_out_zero]
+
+    @property
+    def allowance(self) -> str:
+        """Say which tests the intervals and p-values allow for, if there are several."""
+        count = len(self.assessments) - 1
+        pairs = f"all {comb(count, 2)} pairs of models, and separately for " if count > 2 else ""
+        words = f"Intervals and p-values allow for {pairs}the {count} tests against the baseline."
+        return words if count > 1 else ""
 
     def between(self, a: str, b: str) -> Difference:
         """Return the score of `a` minus that of `b`."""
@@ -97,10 +116,8 @@ class Comparison(ByMetric):
             spans = (each.interval.span(digits) if each.interval else "n/a" for each in behind)
             cells[interval.title] = ["", *spans]
             cells["adjusted p"] = ["", *(p_words(each.p_value) for each in behind)]
-            parts.append(
-                f"Each interval is for one pair; p-values allow for all {len(self.differences)} "
-                "pairs. The best score was picked from several, so it flatters a little."
-            )
+            flatters = "The best score was picked from several, so it flatters a little."
+            parts.append(f"{self.allowance} {flatters}".strip())
         return [
             f"Compared by {self.design}, on {self.n:,} rows",
             TextTable(list(cells), list(zip(*cells.values(), strict=True))),

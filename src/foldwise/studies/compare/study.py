@@ -16,15 +16,13 @@ from foldwise.common import notes
 from foldwise.common.errors import FoldwiseError, listing
 from foldwise.data import Data
 from foldwise.data.checks import checked_predictors
-from foldwise.inference.comparison.paired import holm, paired
-from foldwise.inference.interval import Interval
 from foldwise.inference.intervals.choose import check_rule_applies
-from foldwise.inference.tested import NoInterval, Tested
-from foldwise.metrics import HeldOut, Metric, resolve_metrics
+from foldwise.metrics import Metric, resolve_metrics
 from foldwise.studies.assess.baseline import baseline_studies
 from foldwise.studies.assess.evidence import settings_of
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.assess.study import assessed, scores_of
+from foldwise.studies.compare.differences import Rival, differences_of
 from foldwise.studies.compare.result import Comparison, Difference
 
 
@@ -34,8 +32,8 @@ def compare(
 ) -> Comparison:
     """Assess named models on the same splits, and say which differences are more than noise.
 
-    The model without predictors joins them as "baseline". A model that can't be fitted gets a note,
-    and the rest go on.
+    The model without predictors joins them as "baseline", at no cost to the tests between them. A
+    model that can't be fitted gets a note, and the rest go on.
 
     Parameters
     ----------
@@ -79,12 +77,13 @@ def comparison_of(
     shared = _shared_study(every, next(iter(rows.values())), options)
     plain = [(each, scores_of(each, keep=True)) for each in baseline_studies(shared)]
     baselines = {metric.name: scores for each, scores in plain for metric in each.metrics}
-    assessments, held_out, errors = {}, {}, {}
+    assessments, rivals, errors = {}, {}, {}
     for name, (estimator, _) in contenders.items():
         try:
             study = _study_of(estimator, models[name], rows[name], shared)
             scores = scores_of(study, keep=True)
-            assessments[name], held_out[name] = assessed(study, scores, baselines), scores.held_out
+            rivals[name] = {each.name: Rival.of(study, scores, each) for each in study.metrics}
+            assessments[name] = assessed(study, scores, baselines)
         except Exception as error:
             errors[name] = error
     if not assessments:
@@ -98,8 +97,9 @@ def comparison_of(
     assessments[name] = joined([replace(of_plain[m.name], others={}) for m in shared.metrics])
 
     def for_metric(metric: Metric) -> Comparison:
-        tested = held_out | {name: baselines[metric.name].held_out}
-        return _for_metric(metric, assessments, tested, shared, remarks)
+        plain = Rival.of(shared, baselines[metric.name], metric, learns=False)
+        every = {model: each[metric.name] for model, each in rivals.items()} | {name: plain}
+        return _for_metric(metric, assessments, every, shared, remarks)
 
     return joined([for_metric(metric) for metric in shared.metrics])
 
@@ -140,7 +140,7 @@ def _named_notes(assessments: Mapping[str, Assessment]) -> list[str]:
 def _for_metric(
     metric: Metric,
     of_all_metrics: Mapping[str, Assessment],
-    held_out: Mapping[str, HeldOut],
+    rivals: Mapping[str, Rival],
     shared: Study,
     remarks: Sequence[str],
 ) -> Comparison:
@@ -151,13 +151,13 @@ def _for_metric(
     order = np.lexsort((np.arange(len(names)) < len(names) - 1, badness))
     ranking = [names[index] for index in order]
     with notes.collecting() as log:
-        differences = _differences(metric, assessments, held_out, shared)
+        differences = _differences(names, rivals, shared)
     alarm = 1 - shared.options.level
     apart = {frozenset((each.a, each.b)) for each in differences if each.p_value < alarm}
     scored = [names[index] for index in order if not np.isnan(badness[index])]
     tied = [name for name in scored[1:] if frozenset((name, scored[0])) not in apart]
     is_tested = any(each.interval for each in differences)
-    return Comparison(
+    comparison = Comparison(
         metric=metric.name,
         n=shared.data.n,
         design=shared.scheme.description,
@@ -170,34 +170,28 @@ def _for_metric(
         verdict=_verdict(metric.name, scored, tied if is_tested else None, names[-1]),
         notes=(*remarks, *log.notes),
     )
+    if not comparison.across_the_ideal:
+        return comparison
+    return replace(
+        comparison,
+        verdict=f"{comparison.verdict} Its score does differ from that of "
+        f"{_names(comparison.across_the_ideal)}, but isn't shown to be nearer the ideal, "
+        f"{metric.best}.",
+    )
 
 
 def _differences(
-    metric: Metric,
-    assessments: Mapping[str, Assessment],
-    held_out: Mapping[str, HeldOut],
-    shared: Study,
+    names: Sequence[str], rivals: Mapping[str, Rival], shared: Study
 ) -> list[Difference]:
-    level, is_timed = shared.options.level, settings_of(shared)[0].is_timed
-    tested = {name: Tested(metric, each, in_order=is_timed) for name, each in held_out.items()}
-    new = "data" if shared.data.groups is None else "groups"
-    target = f"the difference between the two fitted models' {metric.name} on new {new}"
-    # Two exact fits differ only in their rounding, however steadily. The baseline comes last.
-    found, rounding = [], 1e-12 * abs(list(assessments.values())[-1].score)
-    for a, b in combinations(assessments, 2):
-        gap = assessments[a].score - assessments[b].score
-        interval, p_value = None, np.nan
-        if shared.options.interval is not None and not np.isnan(gap):
-            try:
-                difference, p_value = paired(tested[a], tested[b])
-                interval = Interval(*difference.bounds(level), level, difference.method, target)
-            except NoInterval as reason:
-                notes.note(f"Some differences in {metric.name} have no interval, because {reason}.")
-            if abs(gap) <= rounding and interval is not None:
-                p_value = 1.0
-        found.append(Difference(a, b, gap, interval, p_value))
-    adjusted = holm([each.p_value for each in found]).tolist()
-    return [replace(each, p_value=p) for each, p in zip(found, adjusted, strict=True)]
+    """Test the pairs with the baseline, which comes last, apart from those that were asked for."""
+    *own, baseline = names
+    families = list(combinations(own, 2)), [(name, baseline) for name in own]
+    found = {
+        (each.a, each.b): each
+        for pairs in families
+        for each in differences_of(pairs, rivals, rivals[baseline], shared)
+    }
+    return [found[pair] for pair in combinations(names, 2)]
 
 
 def _verdict(metric: str, ranking: Sequence[str], tied: Sequence[str] | None, baseline: str) -> str:
@@ -216,10 +210,10 @@ def _verdict(metric: str, ranking: Sequence[str], tied: Sequence[str] | None, ba
         words = f"{best!r} has the best {metric}."
     if tied:
         words += f" These data can't tell it apart from {_names(tied)}."
-    if worse:
-        words += f" It is clearly better than {_names(worse)}."
     if baseline in tied:
         words += " So it isn't shown to beat using no predictors."
+    if worse:
+        words += f" It is clearly better than {_names(worse)}."
     return words
 
 

@@ -5,14 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from foldwise.calls.study import Study
+from foldwise.common import notes
 from foldwise.engine.scores import Scores
-from foldwise.inference.comparison.paired import paired
-from foldwise.inference.interval import Interval
-from foldwise.inference.tested import NoInterval, Tested
 from foldwise.studies.assess.baseline import baselines_of
-from foldwise.studies.assess.evidence import settings_of
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.assess.study import assessed, scores_of
+from foldwise.studies.compare.differences import Rival, differences_of
 from foldwise.studies.compare.result import Difference
 from foldwise.studies.report.contenders import Contenders
 
@@ -48,7 +46,7 @@ class Headline:
         choice = {"model": next(iter(contenders.recipes))}
         if assessment.tuning is not None and assessment.chosen:
             choice = assessment.tuning.params
-        difference = _against_baseline(study, scores, baseline, assessment)
+        difference = _against_baseline(study, scores, baseline)
         verdict = "untested" if difference.interval is None else "unclear"
         if difference.p_value < 1 - study.options.level:
             model, plain = (
@@ -80,7 +78,7 @@ def _in_plain_names(assessment: Assessment, contenders: Contenders) -> Assessmen
     )
 
 
-def _without_pipelines(notes: Sequence[str]) -> tuple[str, ...]:
+def _without_pipelines(sentences: Sequence[str]) -> tuple[str, ...]:
     """Reword the notes on failed settings, which would print whole pipelines."""
     opening, cause = "No score for model=", "which failed on some split"
     return tuple(
@@ -88,24 +86,13 @@ def _without_pipelines(notes: Sequence[str]) -> tuple[str, ...]:
             f"Some settings, {cause}, were passed over there{each.partition(cause)[2]}"
             if each.startswith(opening)
             else each
-            for each in notes
+            for each in sentences
         )
     )
 
 
-def _against_baseline(
-    study: Study, scores: Scores, baseline: Scores, assessment: Assessment
-) -> Difference:
-    metric, level, is_timed = study.metrics[0], study.options.level, settings_of(study)[0].is_timed
-    untested = Difference(
-        "model", "baseline", assessment.score - assessment.baseline, None, float("nan")
-    )
-    try:
-        contrast, p_value = paired(
-            *(Tested(metric, each.held_out, in_order=is_timed) for each in (scores, baseline))
-        )
-    except NoInterval:
-        return untested
-    target = f"the model's {metric.name} minus the baseline's"
-    interval = Interval(*contrast.bounds(level), level, contrast.method, target)
-    return replace(untested, interval=interval, p_value=p_value)
+def _against_baseline(study: Study, scores: Scores, baseline: Scores) -> Difference:
+    plain = Rival.of(study, baseline, study.metrics[0], learns=False)
+    rivals = {"model": Rival.of(study, scores, study.metrics[0]), "baseline": plain}
+    with notes.collecting():  # the verdict says so if there is no test
+        return differences_of([("model", "baseline")], rivals, plain, study)[0]

@@ -13,6 +13,7 @@ FAR = 8  # times as far from the best as any model's interval reaches
 
 _BEST = {"label": "Best score", "color": style.INK, "marker": "*", "markersize": 13}
 _TIED = {"label": "Can't be told from the best", "color": style.BLUE, "marker": "o"}
+_ACROSS = _TIED | {"label": "Differs, not clearly further from the ideal", "marker": "^"}
 _WORSE = {"label": "Clearly worse", "color": style.VERMILION, "marker": "s"}
 
 
@@ -25,6 +26,7 @@ def draw(comparison: Comparison, ax: Axes) -> None:
         pair = None if name == best else comparison.between(name, best)
         look: dict = {"markersize": 7, "linestyle": ""}
         look |= _BEST if pair is None else _TIED if name in comparison.tied else _WORSE
+        look |= _ACROSS if name in comparison.across_the_ideal else {}
         if pair is not None and pair.interval is not None:
             ends = pair.interval.low, pair.interval.high
             ax.plot(ends, [row, row], "|-", color=look["color"], linewidth=2, markersize=8)
@@ -41,7 +43,7 @@ def draw(comparison: Comparison, ax: Axes) -> None:
     labels = [f"{plain(name, 28, 1)}  ({score})" for name, score in zip(names, scores, strict=True)]
     ax.set_yticks(range(len(names)), labels)
     ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.set_xlabel(plain(f"{comparison.metric} minus the best model's{title}", 75, 1))
+    ax.set_xlabel(plain(f"{comparison.metric} minus the best{title}", 75, 1))
     more = f"; the best {len(names)} models" if len(comparison.ranking) > len(names) else ""
     ax.set_title(
         plain(f"{comparison.metric} by {comparison.design}, {comparison.n:,} rows{more}", 60)
