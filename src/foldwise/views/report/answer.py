@@ -1,17 +1,38 @@
 """The sentences that a report opens with."""
 
+from math import isinf, isnan
+
+import numpy as np
+
+from foldwise.common.errors import listing
+from foldwise.metrics import BUILT_IN
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.audit.conclusion import OPENINGS
-from foldwise.studies.audit.records import Gap
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import quoted
-from foldwise.views.report.words import capitalised, chosen_model, figures, metric_name
+from foldwise.views.report.words import (
+    capitalised,
+    chosen_model,
+    figures,
+    metric_name,
+    with_interval,
+)
 
 _VERDICTS = {
     "better": "The model predicts clearly better than using no predictors.",
     "worse": "The model predicts clearly worse than using no predictors.",
     "unclear": "These data don't show that the model beats using no predictors.",
     "untested": "The model could not be tested against using no predictors.",
+}
+_BY_METRIC = {
+    "better": "its {} is clearly better than with no predictors",
+    "worse": "its {} is clearly worse than with no predictors",
+    "unclear": "these data don't show that its {} beats using no predictors",
+}
+_BY_AUC = {
+    "better": "The model ranks rows better than chance",
+    "worse": "The model ranks rows worse than chance",
+    "unclear": "The model isn't shown to rank rows better than chance",
 }
 _PROBABILITIES = {
     "holds": "Its probabilities hold from site to site.",
@@ -21,19 +42,70 @@ _PROBABILITIES = {
 
 def answer_of(contents: Contents) -> list[str]:
     """Give the verdict, the expected performance, the choice of model and the site verdict."""
-    paragraphs = _performance(contents), _choice(contents), _sites(contents)
+    paragraphs = _performance(contents), _reading(contents), _choice(contents), _sites(contents)
     return [_verdict(contents), *filter(None, paragraphs)]
 
 
+def featured(contents: Contents) -> list[Assessment]:
+    """List the scores that stand beside the answer."""
+    headline = contents.headline
+    second = "r2" if headline.metric == "mse" else headline.metric
+    return [headline[name] for name in dict.fromkeys([contents.procedure.leading_metric, second])]
+
+
 def _verdict(contents: Contents) -> str:
-    leading = contents.headline[contents.procedure.leading_metric]
-    ranks_well = leading.metric == "auc" and leading.interval and leading.interval.low > 0.5
-    if ranks_well and contents.verdict == "unclear" and contents.headline.metric != "auc":
-        return (
-            "The model ranks rows better than chance, but these data don't show that its "
-            f"{metric_name(contents.headline.metric)} beats using no predictors."
-        )
+    """Give the verdict, and name its metric where AUC, which stands beside it, says otherwise."""
+    leading, deciding = featured(contents)[0], contents.headline.metric
+    if leading.metric == "auc" != deciding and contents.verdict != "untested":
+        ranks = _seems(leading)
+        if ranks not in (None, contents.verdict):
+            link = "but" if "better" in (ranks, contents.verdict) else "and"
+            by_metric = _BY_METRIC[contents.verdict].format(metric_name(deciding))
+            return f"{_BY_AUC[ranks]}, {link} {by_metric}."
     return _VERDICTS[contents.verdict]
+
+
+def _seems(assessment: Assessment) -> str | None:
+    """Give the verdict that a reader would take from a score's own interval and the baseline."""
+    interval, baseline = assessment.interval, assessment.baseline
+    if interval is None or isnan(baseline):
+        return None
+    if interval.low <= baseline <= interval.high:
+        return "unclear"
+    if (metric := BUILT_IN.get(assessment.metric)) is None:
+        return "apart"
+    model, plain = metric.badness(np.array([assessment.score, baseline]))
+    return "better" if model < plain else "worse"
+
+
+def _reading(contents: Contents) -> str:
+    """Say what an open end means, and why a score's own interval may not match the verdict."""
+    shown, found, sentences = featured(contents), contents.against_baseline, []
+    if unbounded := [metric_name(each.metric) for each in shown if is_unbounded(each)]:
+        sentences.append(
+            f"These rows can't bound {listing(unbounded)}, so the model may be much worse than it "
+            "seems here."
+        )
+    by_difference = [each for each in shown if each.metric != "auc" or each is contents.headline]
+    seeming = {_seems(each) for each in by_difference} - {None, contents.verdict}
+    if found.leaves_out_zero:
+        seeming -= {"apart"}
+    if seeming and found.interval is not None:
+        sentences.append(
+            "A score's own interval is no test against the figure without predictors, which is "
+            "uncertain too, and moves with it. The verdict rests on their difference in "
+            f"{metric_name(contents.headline.metric)} on the same rows: "
+            f"{with_interval(found.difference, found.interval)}."
+        )
+    if found.leaves_out_zero and contents.verdict == "unclear":
+        sentences.append("The two scores differ, but neither is shown to be nearer the ideal.")
+    return " ".join(sentences)
+
+
+def is_unbounded(assessment: Assessment) -> bool:
+    """Say whether a score's interval has an open end."""
+    interval = assessment.interval
+    return interval is not None and isinf(interval.high - interval.low)
 
 
 def _performance(contents: Contents) -> str:
@@ -102,7 +174,7 @@ def site_treatment(contents: Contents) -> str:
 def difference_from_baseline(contents: Contents) -> str:
     """Give the paired difference on which the verdict rests."""
     found, name = contents.against_baseline, metric_name(contents.headline.metric)
-    gap = Gap(found.difference, found.interval).words()
+    gap = with_interval(found.difference, found.interval)
     if found.interval is None:
         return f"{capitalised(name)} decides. The model's minus the baseline's is {gap}, untested."
     return (

@@ -107,7 +107,10 @@ def _validation(contents: Contents) -> Iterator[str]:
         yield "No correction for class imbalance was added, and nothing was recalibrated."
     yield "The baseline, a model without predictors, went through the same splits."
     if contents.comparison and any(each.interval for each in contents.comparison.differences):
-        yield "Models were compared by paired tests on the same rows, with Holm's adjustment."
+        yield (
+            "Models were compared by paired tests on the same rows, with Holm's adjustment of "
+            "p-values and intervals. Tests against the baseline were adjusted separately."
+        )
 
 
 def _further(contents: Contents) -> Iterator[str]:

@@ -13,14 +13,14 @@ from foldwise.common.display import TextTable, printable
 from foldwise.common.notes import first_sentence
 from foldwise.studies.report.contents import Contents
 from foldwise.views.report import methods, sections
-from foldwise.views.report.answer import answer_of
+from foldwise.views.report.answer import answer_of, featured
 from foldwise.views.report.audit_section import other_sites
 from foldwise.views.report.blocks import Block, Notes, Plot
 from foldwise.views.report.data_section import the_data
 from foldwise.views.report.drawing import svg_of
 from foldwise.views.report.words import capitalised, figures, metric_name, wording
 
-_FIGURE = re.compile(r"[-+<]?[\d.][-+\d.,%()e\sto]*|n/a|-?inf.*|")
+_FIGURE = re.compile(r"[-+<]?[\d.]([-+\d.,%()e\s]|to|or more|or less)*|n/a|-?inf.*|unbounded|")
 _OPTION = re.compile(r"""((?<![\w'"-])--[a-z][a-z-]+)""")
 
 
@@ -89,12 +89,9 @@ def _of_figures(table: TextTable) -> list[bool]:
 
 
 def _cards(contents: Contents) -> list[dict[str, Any]]:
-    headline, cards = contents.headline, []
-    known = {each.metric: each for each in headline.each_metric()}
-    second = "r2" if headline.metric == "mse" else headline.metric
-    for name in dict.fromkeys([contents.procedure.leading_metric, second]):
-        score, span, baseline = figures(known[name])
-        interval = known[name].interval
+    cards = []
+    for each in featured(contents):
+        (score, span, baseline), interval, name = figures(each), each.interval, each.metric
         lines = [f"{interval.title} {span}" if interval else "No interval"]
         lines += [] if baseline == "n/a" else [f"{baseline} without predictors"]
         cards.append({"title": capitalised(metric_name(name)), "value": score, "lines": lines})

@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.common.display import TextTable, number
 from foldwise.common.errors import listing
-from foldwise.studies.audit.records import Gap, figure
+from foldwise.studies.audit.records import figure
 from foldwise.studies.coefficients import Coefficients
 from foldwise.studies.compare.result import Comparison, p_words
 from foldwise.studies.importance import MOST_PRINTED, Importance
@@ -17,7 +17,7 @@ from foldwise.studies.report.subgroups import Subgroup
 from foldwise.studies.thresholds.study import ClassifierCurves
 from foldwise.tables.findings import counted, quoted
 from foldwise.views.plots.coefficients import MOST_TERMS
-from foldwise.views.report.answer import difference_from_baseline
+from foldwise.views.report.answer import difference_from_baseline, is_unbounded
 from foldwise.views.report.blocks import Block, Heading, Notes, Omitted, Plot, Plots
 from foldwise.views.report.words import (
     KNOBS,
@@ -27,6 +27,8 @@ from foldwise.views.report.words import (
     metric_meaning,
     metric_name,
     model_name,
+    span,
+    with_interval,
     wording,
 )
 
@@ -42,12 +44,14 @@ def performance(contents: Contents) -> Iterator[Block]:
     )
     rows = []
     for each in headline.each_metric():
-        score, span, baseline = figures(each)
+        score, ends, baseline = figures(each)
         baseline = baseline if each is headline or each.metric in _WITH_BASELINE else ""
         name, meaning = capitalised(metric_name(each.metric)), metric_meaning(each.metric)
-        rows.append([name, score, span or "n/a", baseline, meaning])
+        rows.append([name, score, ends or "n/a", baseline, meaning])
     interval = f"{procedure.level * 100:g}% interval"
     yield TextTable(["measure", "estimate", interval, "no predictors", "how to read it"], rows)
+    if any(map(is_unbounded, headline.each_metric())):
+        yield 'Where an interval says "or more" or "or less", the rows can\'t bound that end.'
     if wording(contents).predicts_labels:
         yield classification_rule(contents)
     if corrected := [(e.metric, e.bootstrap) for e in headline.each_metric() if e.bootstrap]:
@@ -90,7 +94,7 @@ def _subgroup_table(subgroups: Sequence[Subgroup]) -> TextTable:
     rows = [
         [f"{each.column}: {each.label}", f"{each.n:,}"]
         + ([f"{each.events:,}"] if has_events else [])
-        + [score.words() for score in each.scores.values()]
+        + [with_interval(found.score, found.interval) for found in each.scores.values()]
         for each in subgroups
     ]
     return TextTable(header, rows)
@@ -106,16 +110,17 @@ def models(contents: Contents) -> Iterator[Block]:
             f"{comparison.verdict} Each model was tuned inside the same splits. The best of "
             "several scores flatters a little, so quote the headline figure, which allows for that."
         )
-        if contents.verdict == "better" and comparison.baseline in comparison.tied:
-            yield "These tests allow for all the pairs, so they are stricter than the headline's."
+        yield from _beside_the_headline(contents, comparison)
         yield _comparison_table(contents, comparison)
+        if any(each.interval for each in comparison.differences):
+            yield comparison.allowance
         picks = Counter(each["model"] for each in contents.headline.chosen or ()).most_common()
         if picks:
             counts = listing(f"{name!r} in {count:,}" for name, count in picks)
             yield (
                 f"Choosing without the test rows picked {counts} of the "
                 f"{counted(sum(count for _, count in picks), 'split')}, and on all rows "
-                f"{contents.choice['model']!r}. The p-values allow for all pairs of models."
+                f"{contents.choice['model']!r}."
             )
         caption = "An interval that crosses zero means that the data can't separate the two models."
         yield Plot(comparison, caption, 1.9 + 0.3 * len(comparison.ranking))
@@ -126,6 +131,25 @@ def models(contents: Contents) -> Iterator[Block]:
         yield "Slower models, such as lasso, forest and boosting, run only when named in --models."
 
 
+def _beside_the_headline(contents: Contents, comparison: Comparison) -> Iterator[str]:
+    """Explain where the comparison points another way than the headline."""
+    best, chosen, procedure = comparison.best, contents.choice["model"], contents.procedure
+    beats_baseline = comparison.baseline not in (best, *comparison.tied)
+    if contents.verdict == "better" and not beats_baseline:
+        yield "These tests allow for several models, so they are stricter than the headline's."
+    elif contents.verdict != "better" and beats_baseline:
+        yield (
+            "The headline doesn't show such a gain, because it tests the whole procedure, which "
+            "picks a model in each split without seeing the test rows."
+        )
+    if best not in (chosen, comparison.baseline):
+        yield (
+            f"The report's model is {chosen!r}, not {best!r}, because it was chosen by each "
+            f"model's best {metric_name(procedure.choosing_metric)} in {procedure.inner_design} "
+            "on all rows."
+        )
+
+
 def _comparison_table(contents: Contents, comparison: Comparison) -> TextTable:
     results, rows = comparison.each_metric(), []
     for name in comparison.ranking:
@@ -133,7 +157,7 @@ def _comparison_table(contents: Contents, comparison: Comparison) -> TextTable:
         row = [name if meaning == repr(name) else f"{name}: {meaning}"]
         row += [number(each.assessments[name].score, 3) for each in results]
         pair = None if name == comparison.best else comparison.between(name, comparison.best)
-        gap = [Gap(pair.difference, pair.interval).words(), p_words(pair.p_value)] if pair else []
+        gap = [with_interval(pair.difference, pair.interval), p_words(pair.p_value)] if pair else []
         rows.append(row + (gap or ["", ""]))
     metrics = [metric_name(each.metric) for each in results]
     return TextTable(["model", *metrics, f"{metrics[0]} minus the best", "p"], rows)
@@ -169,7 +193,7 @@ def more_rows(contents: Contents) -> Iterator[Block]:
     yield curve.verdict
     caption = (
         f"{capitalised(chosen_model(contents))}, with nothing retuned, fitted to more and more "
-        "rows. A held-out score that is still improving at the right calls for more rows."
+        "rows. Each doubling of the rows tends to gain less than the one before."
     )
     yield Plot(curve, caption)
     yield Notes(curve.notes)
@@ -201,7 +225,9 @@ def _two_classes(contents: Contents, curves: ClassifierCurves) -> Iterator[Block
     words = f"The event is {curves.event!r} for {quoted(contents.data.outcome)}"
     if contents.headline.event is None:
         words += ", the rarer one (name another with --event)"
-    gain = "" if curves.decision is None else curves.decision.summary()[0]
+    gain = "" if curves.decision is None else str(curves.decision.summary()[0])
+    if contents.verdict != "better" and curves.decision is not None:
+        gain += " The model isn't shown to beat using no predictors, so a gain may be chance."
     yield f"{words}: {number(100 * curves.prevalence, 3)}% of the tested rows. {gain}"
     yield Plots(_plots(curves))
     yield Heading("Acting at a threshold")
@@ -263,11 +289,12 @@ def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
 
 
 def _estimate(values: np.ndarray) -> list[str]:
-    scale = min(abs(values[2] - values[1]), np.abs(values).max())
+    finite = values[np.isfinite(values)]
+    scale = min(np.ptp(finite), np.abs(finite).max()) if len(finite) else 0.0
     if values[2] > 10 * values[1] > 0:  # a ratio whose ends differ in size
         scale = values[1]
-    estimate, low, high = (figure(each, scale, 2) for each in values)
-    return [estimate, "n/a" if estimate == "n/a" else f"{low} to {high}"]
+    estimate = figure(values[0], scale, 2)
+    return [estimate, "n/a" if estimate == "n/a" else span(values[1], values[2], scale)]
 
 
 def _importance(contents: Contents, found: Importance) -> Iterator[Block]:

@@ -1,8 +1,10 @@
 """The names that a reader knows metrics, models and rules by."""
 
 from collections.abc import Mapping
+from math import isfinite, isinf
 from typing import NamedTuple
 
+from foldwise.inference.interval import Interval
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.audit.records import figure
 from foldwise.studies.report.contents import Contents
@@ -137,8 +139,34 @@ def figures(assessment: Assessment) -> tuple[str, str, str]:
     """Word the score, its interval (or nothing) and the baseline, to the same decimals."""
     score, interval, baseline = assessment.score, assessment.interval, assessment.baseline
     size = max(abs(score), abs(baseline)) if assessment.metric != "calibration_intercept" else 1
-    scale = min(size, interval.high - interval.low) if interval else size / 10
-    span = (
-        f"{figure(interval.low, scale, 2)} to {figure(interval.high, scale, 2)}" if interval else ""
-    )
-    return figure(score, scale, 2), span, figure(baseline, scale, 2)
+    scale = min(size, _width(score, interval.low, interval.high)) if interval else size / 10
+    ends = span(interval.low, interval.high, scale) if interval else ""
+    return figure(score, scale, 2), ends, figure(baseline, scale, 2)
+
+
+def with_interval(value: float, interval: Interval | None) -> str:
+    """Word a figure and its interval, to the decimals that the width warrants."""
+    if interval is None:
+        return figure(value)
+    scale = _width(value, interval.low, interval.high)
+    return f"{figure(value, scale, 2)} ({span(interval.low, interval.high, scale)})"
+
+
+def span(low: float, high: float, scale: float) -> str:
+    """Word two ends. Neither is rounded to zero, since its sign may be what a sentence rests on."""
+
+    def end(value: float) -> str:
+        words = figure(value, scale, 2)
+        return figure(value, digits=1) if value and not words.strip("0.") else words
+
+    if isinf(low) and isinf(high):
+        return "unbounded"
+    if isinf(low) or isinf(high):
+        bound, side = (high, "less") if isinf(low) else (low, "more")
+        return f"{figure(bound, min(scale, abs(bound)), 2)} or {side}"
+    return f"{end(low)} to {end(high)}"
+
+
+def _width(*values: float) -> float:
+    finite = [each for each in values if isfinite(each)] or [0.0]
+    return max(finite) - min(finite)
