@@ -1,6 +1,6 @@
 """`foldwise audit`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -9,8 +9,12 @@ from foldwise.cli.options import ColumnOptions, File, Knob, Method, Model, Outpu
 
 _SITE = Parameter(help="The column that names each row's site, trial, hospital or batch.")
 _MATERIAL = Parameter(
-    help="The share of the within-site gain over the baseline from which a loss matters. "
-    "By default 0.25."
+    help="A loss matters from this share of the within-site gain over the baseline, or of the "
+    "within-site error if that is less. By default 0.25."
+)
+_SHARED = Parameter(
+    help="For people or other groups with rows at several sites: one-site keeps each at one of "
+    "them and leaves out its other rows; separate is for sites that each number their own."
 )
 
 
@@ -22,6 +26,7 @@ def audit(
     site: Annotated[str, _SITE],
     model: Model = None,
     material: Annotated[float | None, _MATERIAL] = None,
+    shared_groups: Annotated[Literal["one-site", "separate"] | None, _SHARED] = None,
     knob: Knob | None = None,
     method: Method | None = None,
     output: Output | None = None,
@@ -35,14 +40,12 @@ def audit(
     """
     from foldwise.cli.job import Job
     from foldwise.studies.audit import audit_of_table
-    from foldwise.tables.problem.grouping import check_sites_apart
 
     output = output or Output()
     check_output(output, [file])
     job = Job.read(file, columns, method or Method(), [model], site=site)
-    check_sites_apart(job.problem)
     recipe, X = job.recipe(model, knob)
     keywords = job.keywords | ({} if material is None else {"material": material})
     with fitting():
-        result = audit_of_table(job.problem, recipe, X, **keywords)
+        result = audit_of_table(job.problem, recipe, X, shared_groups=shared_groups, **keywords)
     emit(result, output, job.problem.notes)

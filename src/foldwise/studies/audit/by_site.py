@@ -1,6 +1,7 @@
 """Scores by site that carry each unit's influence, so that their sums have a paired variance."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -82,22 +83,38 @@ class BySite:
         scores[kept] = self.scores[kept]
         return BySite(self.sites, scores, self.influence)
 
+    def unbounded_at(self, marked: np.ndarray) -> "BySite":
+        """Drop the standard errors of the marked sites."""
+        influence = np.where(marked[self.sites.of_units], np.nan, self.influence)
+        return BySite(self.sites, self.scores, influence)
+
     @property
     def is_defined(self) -> np.ndarray:
         """Whether each site has a score."""
         return np.isfinite(self.scores)
 
-    def mean(self, counted: np.ndarray, inflation: float = MOST_INFLATION) -> Mean:
-        """Average the `counted` sites, each with the same weight.
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """The standard error of each site's score, by a model that never saw that site."""
+        each = (self.influence[units] for units in self.sites.units_at)
+        return np.array([norm(deviations, check_finite=False) for deviations in each])
+
+    def mean(self, weights: np.ndarray) -> Mean:
+        """Average the sites, leaving out those without weight.
 
         A row is tested by one fit and trains others, which can double the variance.
         """
+        counted = weights > 0
         if not (counted.any() and self.is_defined[counted].all()):
             return Mean(np.nan, np.nan, np.zeros(0))
-        deviations = self.influence[counted[self.sites.of_units]] / counted.sum()
-        error = np.sqrt(inflation) * norm(deviations, check_finite=False)
-        return Mean(float(self.scores[counted].mean()), float(error), deviations)
+        shares = (weights / weights.sum())[self.sites.of_units]
+        deviations = (self.influence * shares)[shares > 0]
+        error = np.sqrt(MOST_INFLATION) * norm(deviations, check_finite=False)
+        value = self.scores[counted] @ weights[counted] / weights.sum()
+        return Mean(float(value), float(error), deviations)
 
     def at(self, site: int) -> Mean:
         """Return one site's score, by a model that never saw that site."""
-        return self.mean(np.arange(len(self.sites)) == site, inflation=1)
+        if np.isnan(score := float(self.scores[site])):
+            return Mean(np.nan, np.nan, np.zeros(0))
+        return Mean(score, float(self.errors[site]), self.influence[self.sites.units_at[site]])

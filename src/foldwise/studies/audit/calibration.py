@@ -1,5 +1,6 @@
 """Whether the predictions at each site left out mean what they say, and the verdict on that."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from scipy.special import chdtrc, chndtr, ndtri
 
 from foldwise.common.notes import note
 from foldwise.inference.reliability import FEWEST_IN_BAND, MOST_BANDS, ROWS_A_BAND
-from foldwise.metrics import BUILT_IN, Truth
+from foldwise.metrics import BUILT_IN, HeldOut, Metric, Truth
 from foldwise.metrics.arithmetic import ratio
 from foldwise.studies.audit.by_site import BySite
 from foldwise.studies.audit.predicting import Predicted
@@ -27,6 +28,7 @@ class SiteCalibration(NamedTuple):
     intercepts: BySite
     slopes: BySite
     discrimination: BySite
+    observed_expected: BySite
     curves: list[Bands]
     verdict: str | None = None
     event: int | None = None
@@ -53,17 +55,18 @@ def _without_probabilities(sites: Sites, left_out: Predicted) -> SiteCalibration
     ranks = "ranking" in (left_out.predictions or ())
     nothing = BySite.empty(sites)
     auc = BySite.of(sites, BUILT_IN["auc"], left_out) if ranks else nothing
-    curves = [Bands((), ())] * len(sites)
-    return SiteCalibration(nothing, nothing, auc, curves, "inconclusive", sites.data.outcome.event)
+    curves, event = [Bands((), ())] * len(sites), sites.data.outcome.event
+    return SiteCalibration(nothing, nothing, auc, nothing, curves, "inconclusive", event)
 
 
 def _of_class(sites: Sites, left_out: Predicted, event: int, level: float) -> SiteCalibration:
     auc = BySite.of(sites, BUILT_IN["auc"], left_out)
     outcome = sites.data.outcome.with_event(sites.data.outcome.classes.tolist()[event], None)
     sites = replace(sites, data=replace(sites.data, outcome=outcome))
-    intercepts, slopes = (
-        BySite.of(sites, BUILT_IN[name], left_out).only(sites.trainable)
-        for name in ("calibration_intercept", "calibration_slope")
+    metrics = [BUILT_IN[name] for name in ("calibration_intercept", "calibration_slope")]
+    intercepts, slopes, ratios = (
+        BySite.of(sites, metric, left_out).only(sites.trainable)
+        for metric in (*metrics, BUILT_IN["observed_expected"])
     )
     events = np.bincount(sites.codes, sites.data.y == event)
     judged = np.flatnonzero(np.minimum(events, sites.sizes - events) >= LEAST_EVENTS)
@@ -74,7 +77,23 @@ def _of_class(sites: Sites, left_out: Predicted, event: int, level: float) -> Si
         _verdict(slopes.only(judged), 1, SLOPE_TOLERANCE, level),
     ]
     verdict = min(verdicts, key=FROM_WORST.index)
-    return SiteCalibration(intercepts, slopes, auc, _curves(sites, left_out, event), verdict, event)
+    # Misses among probabilities of 0 or 1 can show a fault, but their absence shows nothing.
+    lacking = _unbounded(sites, left_out, metrics)
+    if verdict == "holds" and lacking[:, judged].any():
+        verdict = "inconclusive"
+    intercepts, slopes = intercepts.unbounded_at(lacking[0]), slopes.unbounded_at(lacking[1])
+    curves = _curves(sites, left_out, event)
+    return SiteCalibration(intercepts, slopes, auc, ratios, curves, verdict, event)
+
+
+def _unbounded(sites: Sites, left_out: Predicted, metrics: Sequence[Metric]) -> np.ndarray:
+    """Mark, for each metric, the sites whose rows can't bound it."""
+    marked = np.zeros((len(metrics), len(sites)), bool)
+    for site in sites.trainable:
+        if (here := left_out.at(sites.rows[site])).predictions is not None:
+            held_out = HeldOut.of(sites.data, here.rows, here.predictions)
+            marked[:, site] = [each.why_unbounded(held_out) is not None for each in metrics]
+    return marked
 
 
 def _verdict(figures: BySite, ideal: float, tolerance: float, level: float) -> str:
@@ -124,7 +143,18 @@ def _of_numbers(sites: Sites, left_out: Predicted, level: float) -> SiteCalibrat
             each.scores[site] = value
             scale = np.sqrt(len(units) / (len(units) - 2))
             each.influence[units] = np.bincount(positions, shares * gradients) * scale
-    return SiteCalibration(found[0], found[1], found[2], _curves(sites, left_out, None))
+    ratios, curves = _observed_over_expected(sites, left_out), _curves(sites, left_out, None)
+    return SiteCalibration(found[0], found[1], found[2], ratios, curves)
+
+
+def _observed_over_expected(sites: Sites, left_out: Predicted) -> BySite:
+    """A ratio of totals suits amounts: no outcome is negative, and no site's total prediction."""
+    if (sites.data.y >= 0).all():
+        metric = BUILT_IN["observed_expected"].for_models([], sites.data.outcome)
+        ratios = BySite.of(sites, metric, left_out).only(sites.trainable)
+        if ratios.is_defined[np.intersect1d(sites.trainable, sites.codes[left_out.rows])].all():
+            return ratios
+    return BySite.empty(sites)
 
 
 def _curves(sites: Sites, left_out: Predicted, event: int | None) -> list[Bands]:

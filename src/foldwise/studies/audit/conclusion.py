@@ -1,85 +1,172 @@
-"""The paragraph that gives an audit's verdict with its numbers."""
+"""The sentences that give an audit's verdict with its numbers."""
 
-from collections.abc import Mapping, Sequence
+import math
+from typing import TYPE_CHECKING
 
-import numpy as np
+from foldwise.studies.audit.calibration import INTERCEPT_TOLERANCE, SLOPE_TOLERANCE
+from foldwise.studies.audit.printing import is_weighted
+from foldwise.studies.audit.records import figure
+from foldwise.studies.audit.sites import LEAST_UNITS
+from foldwise.studies.audit.verdict import DOUBLED, Contrasts
 
-from foldwise.inference.interval import Interval
-from foldwise.studies.audit.records import Gap, Scenario, Site, figure
+if TYPE_CHECKING:
+    from foldwise.studies.audit.result import Audit
 
 OPENINGS = {
-    "transfers": "The model transfers: it beats the baseline at sites that it wasn't trained on, "
-    "with no material loss.",
-    "degrades": "The model degrades: it beats the baseline at sites that it wasn't trained on, "
-    "but does clearly worse there.",
-    "fails": "The model fails at other sites: it works within a site, and little or none of that "
-    "carries over.",
-    "no_signal": "The model shows no signal: it doesn't beat the baseline even within sites.",
+    "transfers": "The model transfers: on average it beats the baseline at sites that it wasn't "
+    "trained on, with no material loss.",
+    "degrades": "The model degrades: on average it beats the baseline at sites that it wasn't "
+    "trained on, but does clearly worse there.",
+    "fails": "The model fails at other sites: on average it has shown little or no gain over the "
+    "baseline there.",
+    "no_signal": "The model shows no signal: on average its gain over the baseline is slight at "
+    "most, even within sites.",
     "inconclusive": "These data can't tell whether the model holds at another site.",
 }
+MOST_NAMED = 5
 
 
-def conclusion_of(
-    verdict: str,
-    metric: str,
-    scenarios: Mapping[str, Scenario],
-    gaps: Mapping[str, Gap],
-    gains: Mapping[str, Gap],
-    material: float,
-    new_site: Interval | None,
-    n_sites: int,
-) -> str:
-    """Word the verdict, which rests on `n_sites` sites."""
-    sentences = [OPENINGS[verdict]]
-    if n_sites < 2:
+def headline_of(audit: "Audit") -> str:
+    """Give the verdict in brief, with what no summary should leave out."""
+    ratio = audit.error_ratio
+    sentences = [OPENINGS[audit.verdict], _useless(audit)]
+    if math.isfinite(ratio.score) and audit.verdict != "no_signal":
+        sentences.append(f"At a site left out, its error is {ratio.times()} that within sites.")
+    return " ".join(filter(None, [*sentences, _probabilities(audit)]))
+
+
+def conclusion_of(audit: "Audit", found: Contrasts, level: float) -> str:
+    """Answer the verdict's two questions."""
+    if found.n_sites < 2:
+        sentences = [
+            "That takes two sites at which a model can be both built and scored, and there is "
+            f"{'only one' if found.n_sites else 'none'}.",
+            _useless(audit),
+        ]
+    else:
+        sentences = [
+            _useless(audit),
+            _against_the_baseline(audit, found, level),
+            _against_within(audit, found, level),
+            "In these means, sites with few rows or events count for less." * is_weighted(audit),
+            _new_site(audit),
+            _probabilities(audit),
+        ]
+    return " ".join(filter(None, [OPENINGS[audit.verdict], *sentences]))
+
+
+def _useless(audit: "Audit") -> str | None:
+    sites = [each for each in audit.sites if each.useless]
+    if not sites or audit.verdict == "no_signal":
+        return None
+    ranking = "correlation" if audit.calibration is None else "auc"
+    places = [
+        f"{each.site}, where its {ranking} is {each.discrimination.words()}"
+        if each.useless == "discrimination"
+        else f"{each.site}, where its gain in {audit.metric} over the baseline is "
+        f"{each.gain.words()}"
+        for each in sorted(sites, key=lambda each: -each.n)[:MOST_NAMED]
+    ]
+    more = f"; and at {len(sites) - MOST_NAMED:,} more" if len(sites) > MOST_NAMED else ""
+    opening = "It" if audit.verdict == "fails" else "But it"
+    return f"{opening} is clearly useless at site {'; at site '.join(places)}{more}."
+
+
+def _against_the_baseline(audit: "Audit", found: Contrasts, level: float) -> str:
+    gain = audit.gains["leave_site_out"]
+    if math.isnan(gain.difference):
+        return f"Its gain in {audit.metric} at a site left out can't be estimated."
+    if found.beats_baseline(found.elsewhere, level):
+        answer = "Yes" if found.elsewhere.value >= found.least_kept else "Only a little"
+    else:
+        answer = "No" if found.elsewhere.bounds(level)[1] <= found.rounding else "Not clearly"
+    return (
+        f"Does it beat the baseline elsewhere? {answer}: at a site left out its mean "
+        f"{audit.metric} is {figure(gain.score)}, a gain of {gain.words()} over the baseline's "
+        f"{figure(gain.baseline)}."
+    )
+
+
+def _against_within(audit: "Audit", found: Contrasts, level: float) -> str:
+    gain, ratio = audit.gains["within_site"], audit.error_ratio
+    if math.isnan(found.loss.value):
+        return f"The {audit.metric} can't be estimated within sites."
+    within = f"ithin sites its mean {audit.metric} is {figure(gain.score)}"
+    if audit.verdict == "no_signal":
+        return f"W{within}, a gain of {gain.words()} over the baseline's {figure(gain.baseline)}."
+    is_ruled_out = found.rules_out_material(level)
+    # Where a bound from one side decides, the interval from two could seem to disagree with it.
+    bound = f"one-sided {100 * level:g}% bound"
+    if math.isnan(ratio.score):  # the metric has no perfect score
+        size, limit = f"the loss from moving is {audit.gaps['transfer'].words()}", found.material
+        if is_ruled_out:
+            size = f"the loss from moving is at most {figure(found.at_most(level)[0])} ({bound})"
+    else:
+        size, limit = f"elsewhere its error is {ratio.times()} as large", ratio.material
+        if is_ruled_out:
+            size = (
+                f"elsewhere its error is {figure(ratio.score)} times as large, and at most "
+                f"{figure(ratio.at_most)} times ({bound})"
+            )
+    words = f"w{within}, and {size}; {figure(limit)} or more would be material."
+    if is_ruled_out and found.plain_ratio >= DOUBLED:
         return (
-            f"{sentences[0]} That takes two sites at which a model can be both built and scored, "
-            f"and there is {'only one' if n_sites else 'none'}."
+            f"Is it materially worse there? Perhaps at the smaller sites: with all sites counted "
+            f"alike, its error is {figure(found.plain_ratio)} times that within sites. By their "
+            f"weights it isn't: {words}"
         )
-    elsewhere = gains["leave_site_out"].interval
-    if verdict == "inconclusive" and elsewhere is not None and elsewhere.low > 0:
-        sentences.append("It beats the baseline there, but a material loss is not ruled out.")
-    for name, opening in [
-        ("within_site", f"Within sites its mean {metric} is"),
-        ("leave_site_out", f"At a site left out its mean {metric} is"),
-    ]:
-        if np.isnan(scenarios[name].score):
-            where = "within sites" if name == "within_site" else "at a site left out"
-            sentences.append(f"The {metric} can't be estimated {where}.")
-            continue
-        sentences.append(
-            f"{opening} {figure(scenarios[name].score)}, a gain of {gains[name].words()} "
-            f"over the baseline's {figure(scenarios[name].baseline)}."
-        )
-    if verdict == "no_signal" or np.isnan(gaps["transfer"].difference):
-        return " ".join(sentences)
-    limit = f"; a material loss starts at {figure(material, digits=2)}" if material > 0 else ""
-    if limit and verdict == "transfers":
-        limit += ", which a one-sided test rules out"
-    sentences.append(f"The loss from moving is {gaps['transfer'].words()}{limit}.")
-    if new_site is not None:
-        low, high = figure(new_site.low), figure(new_site.high)
-        sentences.append(f"At one more site like these, expect {low} to {high}.")
-    return " ".join(sentences)
+    answer = "No" if is_ruled_out else _if_not_ruled_out(found, level)
+    return f"Is it materially worse there? {answer}: {words}"
 
 
-def calibration_sentence(verdict: str, sites: Sequence[Site]) -> str:
+def _if_not_ruled_out(found: Contrasts, level: float) -> str:
+    if not found.is_worse(level):
+        return "That is not ruled out"
+    if found.loss.value < found.material:
+        return "It is worse, but perhaps not materially"
+    least = found.log_ratio.bounds(level)[0]
+    if math.isnan(least):
+        is_sure = found.loss.bounds(level)[0] > found.material
+    else:
+        is_sure = least > math.log(found.material_ratio)
+    return "Yes" if is_sure else "Probably"
+
+
+def _new_site(audit: "Audit") -> str | None:
+    if audit.new_site is None or audit.verdict == "no_signal":
+        return None
+    return (
+        f"The verdict is about these sites; at one more like them, the {audit.metric} could be "
+        f"{figure(audit.new_site.low)} to {figure(audit.new_site.high)}."
+    )
+
+
+def _probabilities(audit: "Audit") -> str | None:
     """Word the verdict on the probabilities, naming the site that is furthest off."""
-    if verdict == "holds":
-        return "Its probabilities hold from site to site."
-    if verdict == "inconclusive":
-        return "The data can't tell whether its probabilities hold."
+    if audit.calibration is None or audit.verdict in ("fails", "no_signal"):
+        return None
+    if audit.calibration == "holds":
+        return (
+            "Its probabilities hold from site to site: typically the calibration intercept is off "
+            f"by less than {INTERCEPT_TOLERANCE}, and the slope by less than {SLOPE_TOLERANCE}."
+        )
+    if audit.calibration == "inconclusive":
+        return "The data can't tell whether its probabilities are close enough at other sites."
+    is_reversed = any(each.calibration_slope.score <= 0 for each in audit.sites)
+    if is_reversed or any(each.useless == "discrimination" for each in audit.sites):
+        words = "Its probabilities don't hold at other sites"  # and no rescaling would mend them
+    else:
+        words = "Its probabilities need recalibrating before use at another site"
     offsets = [
         (max(interval.low - ideal, ideal - interval.high), name, site)
-        for site in sites
+        for site in audit.sites
         for name, ideal in (("intercept", 0), ("slope", 1))
-        if (interval := site[f"calibration_{name}"].interval) is not None
+        if (interval := site[f"calibration_{name}"].interval) and site.units >= LEAST_UNITS
     ]
-    advice = "Its probabilities need recalibrating before use at another site"
-    if not offsets:
-        return f"{advice}."
-    _, name, site = max(offsets, key=lambda each: each[0])
+    offset, name, site = max(offsets, key=lambda each: each[0], default=(0, "", audit.sites[0]))
+    if offset <= 0:
+        return f"{words}."
     return (
-        f"{advice}: at {site.site}, the calibration {name} is "
+        f"{words}: at site {site.site}, the calibration {name} is "
         f"{site[f'calibration_{name}'].words()}, where {int(name == 'slope')} is ideal."
     )

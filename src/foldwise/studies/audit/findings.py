@@ -1,23 +1,21 @@
-"""Reads the runs of an audit as scenarios, gaps, sites and a verdict, for one metric."""
+"""Reads the runs of an audit as scenarios, gaps and what the verdict rests on, for one metric."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from foldwise.calls.options import Options
-from foldwise.common import notes
 from foldwise.inference.interval import Interval
-from foldwise.inference.intervals.choose import interval_of
 from foldwise.inference.intervals.new_site import new_site_range
-from foldwise.inference.tested import Tested
-from foldwise.metrics import BUILT_IN, HeldOut, Metric
+from foldwise.metrics import Metric
+from foldwise.metrics.scale import LOG
 from foldwise.studies.audit.by_site import BySite, Mean
-from foldwise.studies.audit.calibration import SiteCalibration
 from foldwise.studies.audit.predicting import Predicted
-from foldwise.studies.audit.records import Control, Estimate, Gap, Scenario, Site
+from foldwise.studies.audit.records import Control, ErrorRatio, Gain, Gap, Scenario
 from foldwise.studies.audit.scenarios import CONTROL, SCENARIOS, Runs
 from foldwise.studies.audit.sites import Sites
 from foldwise.studies.audit.verdict import Contrasts
@@ -56,11 +54,29 @@ class Findings:
                 counted = counted & defined
         return counted
 
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Each site's share in the verdict's means."""
+        return self.sites.weights(self.metric, self.counted)
+
+    @cached_property
+    def perfect(self) -> BySite:
+        """The merit of predictions that are all right; NaN if the metric has none for them."""
+        if not isinstance(self.metric.best, str) or self.metric.perfect is not None:
+            best = self.metric.best if self.metric.perfect is None else self.metric.perfect
+            scores = np.full(len(self.sites), best, float)
+            return replace(BySite.empty(self.sites), scores=scores).merit(self.metric)
+        data, rows = self.sites.data, np.arange(self.sites.data.n)
+        certain = data.outcome.from_means(data.outcome.statistics(data.y)[None])
+        predictions = data.outcome.predictions(lambda _: certain, [self.metric.needs])
+        flawless = Predicted(rows, 0 * rows, predictions, rows[:0])
+        return BySite.of(self.sites, self.metric, flawless, varies=False).merit(self.metric)
+
     def scenario(self, name: str) -> Scenario:
         """Average one scenario over the sites."""
         mean = self.model[name].mean(self.counted)
         target = f"the mean {self.metric.name} over these sites in the {name} scenario"
-        interval = self._interval(self._on_scale(mean), target)
+        interval = self.interval(self.on_scale(mean, self.metric), target)
         return Scenario(mean.value, interval, self.baseline[name].mean(self.counted).value)
 
     def gap(self, better: str, worse: str) -> Gap:
@@ -71,7 +87,7 @@ class Findings:
     def difference(self, mean: Mean, of: str) -> Gap:
         """Give a paired mean its interval."""
         target = f"the mean advantage in {self.metric.name} of {of}, at these sites"
-        return Gap(mean.value, self._interval(mean.bounds(self.options.level), target))
+        return Gap(mean.value, self.interval(mean.bounds(self.options.level), target))
 
     def control(self) -> Control:
         """Split the loss from pooled to site-to-site into its two causes."""
@@ -81,16 +97,23 @@ class Findings:
 
     def contrasts(self, material: float) -> Contrasts:
         """Gather what the verdict rests on."""
-        data, rows = self.sites.data, np.arange(self.sites.data.n)
-        certain = data.outcome.from_means(data.outcome.statistics(data.y)[None])
-        flawless = Predicted(
-            rows,
-            0 * rows,
-            data.outcome.predictions(lambda _: certain, [self.metric.needs]),
-            rows[:0],
+        return Contrasts.of(
+            self.metric, self.model, self.baseline, self.perfect, self.weights, material
         )
-        perfect = BySite.of(self.sites, self.metric, flawless, varies=False)
-        return Contrasts.of(self.metric, self.model, self.baseline, perfect, self.counted, material)
+
+    def gain(self, name: str, mean: Mean) -> Gain:
+        """Set one of the verdict's gains beside the two scores that it lies between."""
+        gap = self.difference(mean, f"{name} over its baseline")
+        scores = (each[name].mean(self.weights).value for each in (self.model, self.baseline))
+        return Gain(gap.difference, gap.interval, *scores)
+
+    def error_ratio(self, contrasts: Contrasts) -> ErrorRatio:
+        """Give the verdict's ratio its interval."""
+        mean, level = contrasts.log_ratio, self.options.level
+        ratio, *ends = LOG.back(np.array([mean.value, *mean.bounds(level)])).tolist()
+        target = f"the error in {self.metric.name} at these sites left out, over that within them"
+        at_most = contrasts.at_most(level)[1]
+        return ErrorRatio(ratio, self.interval(ends, target), at_most, contrasts.material_ratio)
 
     def transfer(self) -> pd.DataFrame:
         """Lay out training site by test site, with cross-validation on the diagonal."""
@@ -109,82 +132,17 @@ class Findings:
         kept = self.counted
         return new_site_range(self.metric, scores[kept], sizes[kept], self.options.level)
 
-    def site_records(self, calibration: SiteCalibration) -> list[Site]:
-        """Describe each site left out, and note what is missing."""
-        left_out = self.runs.tested["leave_site_out"].in_row_order()
-        records = [
-            self._site(site, left_out.at(rows), calibration)
-            for site, rows in enumerate(self.sites.rows)
-        ]
-        for remark in dict.fromkeys(each.remark for each in records if each.remark):
-            alike = [site for site, each in enumerate(records) if each.remark == remark]
-            notes.note(
-                f"{'Site' if len(alike) == 1 else 'Sites'} {self.sites.named(alike)}: {remark}."
-            )
-        return records
-
-    def _site(self, site: int, tested: Predicted, calibration: SiteCalibration) -> Site:
-        sites, rows, event = self.sites, self.sites.rows[site], calibration.event
-        score = float(self.model["leave_site_out"].scores[site])
-        return Site(
-            site=sites.labels[site],
-            n=len(rows),
-            events=None if event is None else int((sites.data.y[rows] == event).sum()),
-            score=score,
-            interval=None if np.isnan(score) else self._site_interval(tested, self.metric),
-            baseline=float(self.baseline["leave_site_out"].scores[site]),
-            own_mean=float(self.baseline["in_sample"].scores[site]),
-            within_site=float(self.model["within_site"].scores[site]),
-            discrimination=self._discrimination(calibration.discrimination.at(site), tested),
-            calibration_intercept=self._estimate(
-                calibration.intercepts.at(site), "calibration intercept"
-            ),
-            calibration_slope=self._estimate(calibration.slopes.at(site), "calibration slope"),
-            calibration_curve=calibration.curves[site],
-            averaged=bool(self.counted[site]),
-            remark=self._remark(site, calibration),
-        )
-
-    def _remark(self, site: int, calibration: SiteCalibration) -> str | None:
-        left_out = "" if self.counted[site] else ", so left out of the means over sites"
-        if obstacle := self.sites.obstacles[site]:
-            return f"{obstacle}; no model or calibration can be estimated there{left_out}"
-        if absent := [name for name in SCENARIOS if not self.model[name].is_defined[site]]:
-            return f"no {self.metric.name} in {', '.join(absent)}{left_out}"
-        if calibration.intercepts.is_defined[site] and not calibration.slopes.is_defined[site]:
-            cause = "" if calibration.event is None else " or separate the classes completely"
-            return f"no calibration slope, because the predictions there are all equal{cause}"
-        return None
-
-    def _discrimination(self, found: Mean, tested: Predicted) -> Estimate:
-        if "ranking" not in (tested.predictions or ()) or np.isnan(found.value):
-            return self._estimate(found, "correlation", limit=1)
-        return Estimate(found.value, self._site_interval(tested, BUILT_IN["auc"]))
-
-    def _site_interval(self, tested: Predicted, metric: Metric) -> Interval | None:
-        if tested.predictions is None or self.options.interval is None:
-            return None
-        fixed = Tested(metric, HeldOut.of(self.sites.data, tested.rows, tested.predictions))
-        rule = "jackknife" if metric.rule is None else "auto"
-        target = f"the {metric.name} at this site of the model trained on the others"
-        with notes.collecting():  # the site's remark says what is missing, with its name
-            return interval_of(fixed, self.options.level, rule, target)
-
-    def _estimate(self, mean: Mean, name: str, limit: float = np.inf) -> Estimate:
-        target = f"the {name} at this site of the model trained on the others"
-        ends = np.clip(mean.bounds(self.options.level), -limit, limit) if mean.error else [np.nan]
-        return Estimate(mean.value, self._interval(ends, target, "delta"))
-
-    def _on_scale(self, mean: Mean) -> np.ndarray:
+    def on_scale(self, mean: Mean, metric: Metric) -> list[float]:
         """Bound a mean score on the scale that keeps it within the metric's limits."""
-        metric, scale = self.metric, self.metric.scale
+        scale = metric.scale
         value, reach = metric.value_of(mean.value), mean.reach(self.options.level)
         if not scale.holds(value):
-            return np.array([mean.value - reach, mean.value + reach])
+            return [mean.value - reach, mean.value + reach]
         reach *= scale.slope(value) / abs(metric.slope(value))
-        return metric.score_of(np.array(scale.around(value, reach)))
+        return [metric.score_of(each) for each in scale.around(value, reach)]
 
-    def _interval(self, ends: ArrayLike, target: str, rule: str = RULE) -> Interval | None:
-        if self.options.interval is None or not np.isfinite(ends).all():
+    def interval(self, ends: Sequence[float], target: str, rule: str = RULE) -> Interval | None:
+        """Make an interval, if one is wanted and its ends are known."""
+        if self.options.interval is None or not all(map(math.isfinite, ends)):
             return None
-        return Interval(float(np.min(ends)), float(np.max(ends)), self.options.level, rule, target)
+        return Interval(float(min(ends)), float(max(ends)), self.options.level, rule, target)

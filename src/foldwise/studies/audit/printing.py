@@ -18,6 +18,11 @@ TITLES = {
     "site_to_site": "One site to another",
     "leave_site_out": "Each site left out",
 }
+FIGURES = {
+    "calibration_intercept": "intercept",
+    "calibration_slope": "slope",
+    "observed_expected": "observed/expected",
+}
 MOST_SITES = 20  # printed; of more, the best and the worst
 MOST_IN_MATRIX = 6
 LONGEST_NAME = 28
@@ -29,7 +34,7 @@ def scenarios(audit: "Audit") -> Summary:
     for each in audit.each_metric():
         found, count = list(each.scenarios.values()), sum(site.averaged for site in each.sites)
         cells = {
-            f"mean over {count:,} site{'s' * (count != 1)}": [
+            f"{'plain ' * is_weighted(each)}mean over {count:,} site{'s' * (count != 1)}": [
                 TITLES[name] for name in each.scenarios
             ],
             **_scores(each.metric, found),
@@ -41,7 +46,7 @@ def scenarios(audit: "Audit") -> Summary:
     words = (
         f"Gaps in {audit.metric}: overfitting, from the training rows to within sites, "
         f"{gaps['overfitting'].words()}; transfer, from there to a site left out, "
-        f"{gaps['transfer'].words()}."
+        f"{gaps['transfer'].words()}{', by the weights of the verdict' * is_weighted(audit)}."
     )
     if np.isfinite(control.score):
         words += (
@@ -67,6 +72,8 @@ def sites(audit: "Audit") -> Summary:
     if audit.metric != "auc":  # which is a half for any constant
         cells["no predictors"] = _column([each.baseline for each in shown])
         cells["own mean"] = _column([each.own_mean for each in shown])
+    if is_weighted(audit):
+        cells["weight"] = [f"{each.weight:.1%}" for each in shown]
     opening = "Each site left out, beside cross-validation within it"
     return [f"{opening}{_selection(audit, len(shown))}:", _table(cells)]
 
@@ -74,7 +81,7 @@ def sites(audit: "Audit") -> Summary:
 def calibration(audit: "Audit") -> Summary:
     """Calibration and discrimination at each site left out."""
     shown = [audit.sites[each] for each in shown_sites(audit, MOST_SITES)]
-    names = {"calibration_intercept": "intercept", "calibration_slope": "slope"}
+    names = dict(FIGURES)
     if audit.metric != "auc":
         names["discrimination"] = "correlation" if audit.calibration is None else "auc"
     cells = {
@@ -87,8 +94,30 @@ def calibration(audit: "Audit") -> Summary:
     of = "" if audit.event is None else f" for class {audit.event!r}"
     return [
         f"Calibration{of} at each site left out. An intercept above 0 means that the predictions "
-        "are too low, and a slope below 1 that they are too extreme:",
+        "are too low. A slope between 0 and 1 means that they are too extreme, and one below 0 "
+        "that they point the wrong way:",
         _table({"site": [short_label(each.site) for each in shown]} | cells),
+    ]
+
+
+def forest(audit: "Audit") -> Summary:
+    """The random-effects means."""
+    if not (means := list(audit.random_effects.values())):
+        return []
+    cells = {
+        "figure": [FIGURES.get(name, name) for name in audit.random_effects],
+        "sites": [f"{each.n_sites:,}" for each in means],
+        "mean": [each.words() for each in means],
+        "spread": [" to ".join(map(figure, each.spread)) if each.tau else "none" for each in means],
+        "tau": [f"{figure(e.tau, digits=2)} ({e.scale})".removesuffix(" (plain)") for e in means],
+        "I²": [f"{each.i2:.0%}" for each in means],
+    }
+    return [
+        "Random-effects means over the sites left out, each counting by its precision. Their "
+        "intervals are for all sites like these, so they can be wider than the verdict's. The "
+        "spread is one standard deviation (tau) of the sites' true values either way, and I² is "
+        "the share of their differences that is beyond chance:",
+        _table(cells),
     ]
 
 
@@ -132,6 +161,11 @@ def differences(audit: "Audit") -> Summary:
             f"{found.giveaway.words()}, where guessing gives {figure(found.giveaway.baseline)}"
         )
     return [f"{words}:", _table(cells)]
+
+
+def is_weighted(audit: "Audit") -> bool:
+    """Say whether the verdict counts some sites for less than others."""
+    return len({each.weight for each in audit.sites if each.averaged}) > 1
 
 
 def shown_sites(audit: "Audit", most: int) -> list[int]:

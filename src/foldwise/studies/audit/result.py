@@ -13,12 +13,22 @@ from foldwise.common.errors import unknown
 from foldwise.common.result import Result
 from foldwise.inference.interval import Interval
 from foldwise.studies.audit import printing
+from foldwise.studies.audit.conclusion import headline_of
 from foldwise.studies.audit.differences import Differences
-from foldwise.studies.audit.records import Control, Gap, Scenario, Site
+from foldwise.studies.audit.records import (
+    Control,
+    ErrorRatio,
+    Gain,
+    Gap,
+    PooledMean,
+    Scenario,
+    Site,
+)
 
 _SUMMARIES = {
     "scenarios": printing.scenarios,
     "sites": printing.sites,
+    "forest": printing.forest,
     "transfer": printing.transfer,
     "calibration": printing.calibration,
     "differences": printing.differences,
@@ -34,9 +44,12 @@ class Audit(ByMetric):
     verdict: str
     calibration: str | None  # the verdict on the probabilities; None for regression
     conclusion: str
+    error_ratio: ErrorRatio
+    useless_sites: list[Any]
+    random_effects: Mapping[str, PooledMean]
     scenarios: Mapping[str, Scenario]
     gaps: Mapping[str, Gap]  # overfitting and transfer
-    gains: Mapping[str, Gap]  # over the baseline, for within_site and leave_site_out
+    gains: Mapping[str, Gain]  # over the baseline, for within_site and leave_site_out
     material_loss: float
     control: Control
     sites: list[Site]
@@ -49,6 +62,11 @@ class Audit(ByMetric):
     others: Mapping[str, "Audit"] = field(default_factory=dict)
 
     view = "audit.overview"
+
+    @property
+    def headline(self) -> str:
+        """The conclusion in brief."""
+        return headline_of(self)
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -91,6 +109,7 @@ class Audit(ByMetric):
             *printing.scenarios(self),
             *printing.sites(self),
             *printing.calibration(self),
+            *printing.forest(self),
             *printing.differences(self),
         ]
 

@@ -12,11 +12,14 @@ from foldwise.common.notes import note
 from foldwise.data import Data
 from foldwise.data.columns import as_column
 from foldwise.designs.design import units_of
-from foldwise.metrics.arithmetic import rows_by_label
+from foldwise.metrics import Metric
+from foldwise.metrics.arithmetic import ratio, rows_by_label
+from foldwise.studies.audit.shared_groups import kept_apart
 
 LEAST_UNITS = 10  # a smaller site's score would swamp an average with its noise
 LEAST_AMONG_SMALL = 4  # the limit falls as far as this when most sites are small
 LEAST_OF_A_CLASS = 2  # so that every training set of a site's folds has the class
+AMPLE = 400  # rows, or 100 events of a rare outcome: the usual size of a validation study
 
 
 class Minimum(NamedTuple):
@@ -50,13 +53,18 @@ class Sites:
     of_all_rows: np.ndarray  # by the user's row numbers; -1 for a row that is left out
 
     @classmethod
-    def of(cls, given: Any, data: Data) -> "Sites":
+    def of(cls, given: Any, data: Data, shared_groups: str | None, seed: int) -> "Sites":
         """Check a user's labels against the checked rows."""
         codes, labels = site_codes(given, data.n)
         if absent := int((codes < 0).sum()):
             words = "row has no site and was" if absent == 1 else "rows have no site and were"
             note(f"{absent:,} {words} left out.")
+        data, codes = kept_apart(data, codes, shared_groups, seed)
         kept = np.flatnonzero(codes >= 0)
+        present, codes[kept] = np.unique_inverse(codes[kept])
+        if emptied := [labels[each] for each in np.setdiff1d(np.arange(len(labels)), present)]:
+            note(f"That leaves no rows at {listing(emptied, most=5)}.")
+        labels = [labels[each] for each in present]
         if len(labels) < 2:
             found = f"There is only one site, {labels[0]!r}" if labels else "No row has a site"
             raise FoldwiseError(
@@ -104,6 +112,11 @@ class Sites:
         return sites
 
     @cached_property
+    def units_at(self) -> list[np.ndarray]:
+        """Each site's units."""
+        return rows_by_label(self.of_units)
+
+    @cached_property
     def unit_counts(self) -> np.ndarray:
         """The number of units at each site."""
         return np.bincount(self.of_units)
@@ -124,6 +137,31 @@ class Sites:
         """The sites on which a model can be built."""
         return np.flatnonzero([obstacle is None for obstacle in self.obstacles])
 
+    def information(self, metric: Metric) -> np.ndarray:
+        """Count each site's units; for a metric that compares classes, as if those were even."""
+        data, count = self.data, len(self)
+        has_weight = np.ones(data.n, bool) if data.weights is None else data.weights > 0
+
+        def units_with(is_counted: np.ndarray) -> np.ndarray:
+            present = np.bincount(self.units, is_counted & has_weight) > 0
+            return np.bincount(self.of_units, present, count)
+
+        if (codes := data.class_codes) is None or metric.has_row_losses:
+            return units_with(has_weight)
+        sides = ((units_with(codes == k), units_with(codes != k)) for k in data.outcome.positives)
+        return np.nan_to_num([4 * ratio(a * b, a + b) for a, b in sides]).mean(axis=0)
+
+    def weights(self, metric: Metric, counted: np.ndarray) -> np.ndarray:
+        """Count sites alike, but in proportion those that are far from ample and from the best.
+
+        Weights from the scores' own variances would favour the sites that happen to score well.
+        """
+        information = self.information(metric) * counted
+        if not information.any():
+            return counted / max(counted.sum(), 1)
+        weights = np.minimum(information, min(AMPLE, information.max() / 2))
+        return weights / weights.sum()
+
     def named(self, positions: Any) -> str:
         """Name some sites for a sentence."""
         return listing((self.labels[each] for each in positions), most=5)
@@ -137,12 +175,6 @@ class Sites:
             )
 
     def _check_units(self) -> None:
-        if (self.of_units[self.units] != self.codes).any():
-            raise FoldwiseError(
-                "A group has rows at several sites, so leaving out a site would divide it; "
-                "keep each group at one site, or join the site to the group's label if each site "
-                "numbers its own."
-            )
         if self.unit_counts.max() == 1:
             raise FoldwiseError(
                 "Every site has just one row; give site labels that many rows share."

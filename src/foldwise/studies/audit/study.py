@@ -1,6 +1,7 @@
 """Does a model hold at another site?"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 from foldwise.calls.by_metric import joined
@@ -17,12 +18,13 @@ from foldwise.engine.planner import Outer, SelfPlanning, plan
 from foldwise.metrics import resolve_metrics
 from foldwise.studies.audit.calibration import SiteCalibration, calibration_of
 from foldwise.studies.audit.columns import Predictors
-from foldwise.studies.audit.conclusion import calibration_sentence, conclusion_of
+from foldwise.studies.audit.conclusion import conclusion_of
 from foldwise.studies.audit.differences import Differences, differences_of
 from foldwise.studies.audit.findings import Findings
 from foldwise.studies.audit.predicting import Model
 from foldwise.studies.audit.result import Audit
 from foldwise.studies.audit.scenarios import SCENARIOS, run_scenarios
+from foldwise.studies.audit.site_records import LeftOut
 from foldwise.studies.audit.sites import Sites
 from foldwise.studies.audit.splits import Splits
 from foldwise.studies.audit.tuning import AcrossSites
@@ -39,6 +41,7 @@ def audit(
     sites: Any = None,
     *,
     material: float = MATERIAL,
+    shared_groups: str | None = None,
     **keywords: Unpack[Keywords],
 ) -> Audit:
     """Find out whether a model that works at one site, trial or batch also works at another.
@@ -57,7 +60,11 @@ def audit(
     sites : array
         Each row's site.
     material : float, default=0.25
-        The share of the within-site gain over the baseline from which a loss counts.
+        A loss counts from this share of the within-site gain over the baseline, or if that is
+        less, of the within-site error (twice the share for rankings and labels).
+    shared_groups : {"one-site", "separate"}, optional
+        What to do with `groups` that have rows at several sites: keep each at one of its sites
+        and leave out its other rows, or take a label at two sites for two groups.
 
     Returns
     -------
@@ -72,7 +79,7 @@ def audit(
     >>> audit(LinearRegression(), X, y, sites=sites).verdict
     'fails'
     """
-    return audit_of(estimator, X, y, sites, material, keywords)
+    return audit_of(estimator, X, y, sites, material, shared_groups, keywords)
 
 
 def audit_of(
@@ -81,6 +88,7 @@ def audit_of(
     y: Any,
     labels: Any,
     material: float,
+    shared_groups: str | None,
     keywords: Mapping[str, Any],
     described: Any = None,
 ) -> Audit:
@@ -92,9 +100,9 @@ def audit_of(
     for metric in metrics:
         metric.require_direction()
     with notes.collecting() as log:
-        sites = Sites.of(labels, data)
+        sites = Sites.of(labels, data, shared_groups, options.random_state)
         table = data if described is None else data.with_X(described)
-        columns = Predictors.of(table if sites.data is data else table.take(sites.kept))
+        columns = Predictors.of(table if sites.data.n == data.n else table.take(sites.kept))
         columns.check_against(sites)
         _note_searches(estimator)
         splits = Splits(sites, resolve_design(options.cv, data), data, options.random_state)
@@ -119,42 +127,33 @@ def _result(
     material: float,
     earlier_notes: Sequence[str],
 ) -> Audit:
-    name, data = found.metric.name, found.sites.data
+    data, level = found.sites.data, found.options.level
     with notes.collecting() as log:
-        contrasts = found.contrasts(material)
-        verdict = verdict_of(contrasts, found.options.level)
-        scenarios = {each: found.scenario(each) for each in SCENARIOS}
-        sites, new_site = found.site_records(calibration), found.new_site()
-        gaps = {
-            "overfitting": found.gap("in_sample", "within_site"),
-            "transfer": found.gap("within_site", "leave_site_out"),
-        }
-        gains = {
-            "within_site": found.difference(contrasts.within, "within_site over its baseline"),
-            "leave_site_out": found.difference(
-                contrasts.elsewhere, "leave_site_out over its baseline"
-            ),
-        }
-        control = found.control()
-    conclusion = conclusion_of(
-        verdict, name, scenarios, gaps, gains, contrasts.material, new_site, contrasts.n_sites
-    )
-    if calibration.verdict is not None and verdict in ("transfers", "degrades", "inconclusive"):
-        conclusion += f" {calibration_sentence(calibration.verdict, sites)}"
-    return Audit(
-        metric=name,
+        contrasts, left_out = found.contrasts(material), LeftOut(found, calibration)
+        sites = left_out.records()
+    result = Audit(
+        metric=found.metric.name,
         n=data.n,
-        verdict=verdict,
+        verdict=verdict_of(contrasts, level),
         calibration=calibration.verdict,
-        conclusion=conclusion,
-        scenarios=scenarios,
-        gaps=gaps,
-        gains=gains,
+        conclusion="",
+        error_ratio=found.error_ratio(contrasts),
+        useless_sites=[each.site for each in sites if each.useless],
+        random_effects={name: each.mean for name, each in left_out.pooled.items()},
+        scenarios={each: found.scenario(each) for each in SCENARIOS},
+        gaps={
+            "overfitting": found.gap("in_sample", "within_site"),
+            "transfer": found.difference(contrasts.loss, "within_site over leave_site_out"),
+        },
+        gains={
+            "within_site": found.gain("within_site", contrasts.within),
+            "leave_site_out": found.gain("leave_site_out", contrasts.elsewhere),
+        },
         material_loss=contrasts.material,
-        control=control,
+        control=found.control(),
         sites=sites,
         transfer=found.transfer(),
-        new_site=new_site,
+        new_site=found.new_site(),
         differences=differences,
         event=None
         if calibration.event is None
@@ -162,6 +161,7 @@ def _result(
         best=found.metric.best,
         notes=notes.distinct([*earlier_notes, *log.notes]),
     )
+    return replace(result, conclusion=conclusion_of(result, contrasts, level))
 
 
 def _check(data: Data, options: Options, material: float) -> None:

@@ -10,10 +10,16 @@ from foldwise.tables.problem.problem import Problem
 
 
 def audit_of_table(
-    problem: Problem, recipe: Recipe, X: Any, material: float = MATERIAL, **keywords: Any
+    problem: Problem,
+    recipe: Recipe,
+    X: Any,
+    material: float = MATERIAL,
+    shared_groups: str | None = None,
+    **keywords: Any,
 ) -> Audit:
     """Audit `recipe` on `X`, the problem's predictors in the form that the model takes."""
     described = problem.frame.astype(dict.fromkeys(problem.levels, "category"))
+    sites = problem.descriptors["site"]
     return audit_of(
-        tuned(recipe), X, problem.y, problem.descriptors["site"], material, keywords, described
+        tuned(recipe), X, problem.y, sites, material, shared_groups, keywords, described
     )

@@ -11,19 +11,28 @@ from foldwise.studies.audit.by_site import BySite, Mean
 # A ranking or a label gains in step with the signal, and a squared or log loss with its square,
 # so each limit below has a value for either kind.
 SLIGHT = {True: 0.25, False: 0.1}  # of the way from the baseline to a perfect score
+NEGLIGIBLE = {True: 0.1, False: 0.01}  # of that way, where a model is of no use
 LEAST_KEPT = {True: 1 / 3, False: 1 / 9}  # of the within-site gain, to count as working elsewhere
 MOST_KEPT = 0.75  # a model that may keep more than this is not said to fail
-ROUNDING = 1e-6
+# Mistakes are rare events, whose count is noisy, so it may rise by twice the share that a loss may.
+LEEWAY = {True: 2, False: 1}
+DOUBLED = 2
+ROUNDING = 1e-6  # of the baseline's error
 
 
 class Contrasts(NamedTuple):
-    """Paired means over sites, on a scale where higher is better."""
+    """Paired, weighted means over sites, on a scale where higher is better.
+
+    A model's error is the distance of its score from a perfect one.
+    """
 
     within: Mean  # the gain over the baseline within sites
     elsewhere: Mean  # and at sites left out
     loss: Mean  # the score within sites less the score at sites left out
-    excess: Mean  # that loss less the material loss
+    log_ratio: Mean  # of the error at sites left out to that within sites
+    plain_ratio: float  # the same with equal weights, and not its logarithm
     material: float  # the loss from which it matters
+    material_ratio: float  # and the ratio that goes with it
     least_kept: float  # the gain elsewhere below which too little carries over
     slight: float  # the gain below which there is no signal to speak of
     rounding: float  # and below which the model is just the baseline
@@ -36,46 +45,74 @@ class Contrasts(NamedTuple):
         model: Mapping[str, BySite],
         baseline: Mapping[str, BySite],
         perfect: BySite,
-        counted: np.ndarray,
+        weights: np.ndarray,
         share: float,
     ) -> "Contrasts":
-        """Contrast the `counted` sites. A loss is material from `share` of the within-site gain."""
+        """A loss is material from `share` of the within-site gain, or of the error if less."""
         here, there = (model[name].merit(metric) for name in ("within_site", "leave_site_out"))
-        floor = baseline["within_site"].merit(metric)
-        gain, loss = here - floor, here - there
-        within = gain.mean(counted)
-        margin = gain * (share if within.value > 0 else 0)
-        headroom = (perfect.merit(metric) - floor).mean(counted).value
+        floor, in_step = baseline["within_site"].merit(metric), metric.gains_in_step
+        within, headroom = (here - floor).mean(weights), (perfect - floor).mean(weights).value
+        rounding = ROUNDING * float(np.nan_to_num(headroom))
+        noise = ROUNDING * rounding  # errors below this are equal
+        errors = perfect - here, perfect - there
+        small, large = (_error(each, weights, noise) for each in errors)
+        log_ratio = (errors[1] * (1 / large) - errors[0] * (1 / small)).mean(weights)
+        plain = [_error(each, weights > 0, noise) for each in errors]
+        most = min(LEEWAY[in_step] * share, DOUBLED - 1) * small
+        material = float(np.fmin(share * max(within.value, 0), most))
         return cls(
             within,
-            (there - baseline["leave_site_out"].merit(metric)).mean(counted),
-            loss.mean(counted),
-            (loss - margin).mean(counted),
-            margin.mean(counted).value,
-            LEAST_KEPT[metric.gains_in_step] * within.value,
-            SLIGHT[metric.gains_in_step] * headroom,
-            ROUNDING * float(np.nan_to_num(headroom)),
-            int(counted.sum()),
+            (there - baseline["leave_site_out"].merit(metric)).mean(weights),
+            (here - there).mean(weights),
+            log_ratio._replace(value=float(np.log(large / small))),
+            plain[1] / plain[0],
+            material,
+            1 + material / small,
+            LEAST_KEPT[in_step] * within.value,
+            SLIGHT[in_step] * headroom,
+            rounding,
+            int(np.count_nonzero(weights)),
         )
 
+    def beats_baseline(self, gain: Mean, level: float) -> bool:
+        """Say whether one of the two gains is clear."""
+        return gain.bounds(level)[0] > self.rounding
 
-def verdict_of(contrasts: Contrasts, level: float) -> str:
+    def is_worse(self, level: float) -> bool:
+        """Say whether the loss is clear, as a ratio too where there is one."""
+        return self.loss.bounds(level)[0] > 0 and not self.log_ratio.bounds(level)[0] <= 0
+
+    def at_most(self, level: float) -> tuple[float, float]:
+        """Bound the loss and the ratio from above; only a loss is in question."""
+        loss, ratio = (m.bounds(max(2 * level - 1, 0))[1] for m in (self.loss, self.log_ratio))
+        return loss, float(np.exp(np.minimum(ratio, 700)))
+
+    def rules_out_material(self, level: float) -> bool:
+        """Say whether both bounds are short of what is material."""
+        loss, ratio = self.at_most(level)
+        return loss < self.material and not ratio >= self.material_ratio
+
+
+def _error(errors: BySite, weights: np.ndarray, noise: float) -> float:
+    """Average errors, for a ratio. NaN if the metric has no perfect score to measure from."""
+    value = errors.mean(weights).value
+    return max(value, noise) if value > -noise and max(value, noise) > 0 else np.nan
+
+
+def verdict_of(found: Contrasts, level: float) -> str:
     """Apply the rule of docs/audit.md. What is NaN shows nothing, so it leaves the verdict open."""
-    within, elsewhere, loss, excess, _, least_kept, slight, rounding, n_sites = contrasts
-    if n_sites < 2:  # the rest may be too little to train on, which would pass for a loss
+    if found.n_sites < 2:  # the rest may be too little to train on, which would pass for a loss
         return "inconclusive"
-    works_within = within.bounds(level)[0] > rounding
-    works_elsewhere = elsewhere.bounds(level)[0] > rounding
-    if works_within and loss.bounds(level)[0] > 0 and excess.value >= 0:
-        if works_elsewhere and elsewhere.value >= least_kept:
-            return "degrades"
-        is_lost = elsewhere.value < least_kept or (
-            elsewhere.bounds(level)[1] < MOST_KEPT * within.value
-        )
-        return "fails" if is_lost else "inconclusive"
-    if works_elsewhere:
-        # Only a loss is in question, so the bound is one-sided.
-        return "transfers" if excess.bounds(max(2 * level - 1, 0))[1] < 0 else "inconclusive"
-    if not works_within and max(within.bounds(level)[1], elsewhere.bounds(level)[1]) < slight:
+    within, elsewhere = found.within, found.elsewhere
+    works_within = found.beats_baseline(within, level)
+    is_worse = found.is_worse(level) and found.loss.value >= found.material
+    if found.beats_baseline(elsewhere, level):
+        if is_worse:
+            return "degrades" if elsewhere.value >= found.least_kept else "fails"
+        is_close = found.rules_out_material(level) and not found.plain_ratio >= DOUBLED
+        return "transfers" if is_close else "inconclusive"
+    most = elsewhere.bounds(level)[1]
+    if not works_within and max(within.bounds(level)[1], most) < found.slight:
         return "no_signal"
-    return "inconclusive"
+    is_lost = elsewhere.value < found.least_kept or most < MOST_KEPT * within.value
+    return "fails" if most < 0 or (works_within and is_worse and is_lost) else "inconclusive"

@@ -25,6 +25,13 @@ def other_sites(contents: Contents) -> Iterator[Block]:
         height = 2.4 + 0.25 * min(len(audit.sites), 14)
         yield Plot(audit.part("sites"), "Each site, predicted from all the others.", height)
         yield from audit.part("sites").summary()
+        if forest := audit.part("forest").summary():
+            caption = (
+                "Squares that lie far apart, for their intervals, show sites that truly differ. "
+                "The grey line is chance for the AUC, and else the ideal."
+            )
+            yield Plot(audit.part("forest"), caption, height)
+            yield from forest
         if calibration := audit.part("calibration").summary():
             yield from calibration
             caption = "A site above the diagonal has higher outcomes than predicted."
