@@ -22,6 +22,17 @@ CODES = ["cp", "restecg", "slope", "thal"]
 CS = np.geomspace(1e-4, 100, 13)  # the command's grid
 
 
+class GapAsLevel(SimpleImputer):
+    """As the command does: a gap is a level, or the commonest one if training had no gaps."""
+
+    def __init__(self):
+        super().__init__(strategy="most_frequent")
+
+    def fit(self, X, y=None):
+        super().fit(X).statistics_[np.isnan(X).any(axis=0)] = -1
+        return self
+
+
 def dealt(sites, y, k):
     """Give each site's rows of each class their folds in turn."""
     return np.argsort(np.lexsort((y, sites))) % k
@@ -47,8 +58,7 @@ def heart(table, tunes):
 
     def preparation():
         levels = make_pipeline(
-            SimpleImputer(strategy="most_frequent"),
-            OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+            GapAsLevel(), OneHotEncoder(handle_unknown="ignore", sparse_output=False)
         )
         filled = make_column_transformer(
             (levels, codes), remainder=SimpleImputer(strategy="median")

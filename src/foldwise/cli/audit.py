@@ -9,8 +9,8 @@ from foldwise.cli.options import ColumnOptions, File, Knob, Method, Model, Outpu
 
 _SITE = Parameter(help="The column that names each row's site, trial, hospital or batch.")
 _MATERIAL = Parameter(
-    help="A loss matters from this share of the within-site gain over the baseline, or of the "
-    "within-site error if that is less. By default 0.25."
+    help="A loss matters from this share of the gain over the baseline, or of the within-site "
+    "error if that is less. By default 0.25."
 )
 _SHARED = Parameter(
     help="For people or other groups with rows at several sites: one-site keeps each at one of "

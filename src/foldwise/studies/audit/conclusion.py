@@ -31,7 +31,9 @@ def headline_of(audit: "Audit") -> str:
     ratio = audit.error_ratio
     sentences = [OPENINGS[audit.verdict], _useless(audit)]
     if math.isfinite(ratio.score) and audit.verdict != "no_signal":
-        sentences.append(f"At a site left out, its error is {ratio.times()} that within sites.")
+        sentences.append(
+            f"At a site left out, {_error(audit)} is {ratio.times()} that within sites."
+        )
     return " ".join(filter(None, [*sentences, _probabilities(audit)]))
 
 
@@ -102,11 +104,11 @@ def _against_within(audit: "Audit", found: Contrasts, level: float) -> str:
         if is_ruled_out:
             size = f"the loss from moving is at most {figure(found.at_most(level)[0])} ({bound})"
     else:
-        size, limit = f"elsewhere its error is {ratio.times()} as large", ratio.material
+        size, limit = f"elsewhere {_error(audit)} is {ratio.times()} as large", ratio.material
         if is_ruled_out:
             size = (
-                f"elsewhere its error is {figure(ratio.score)} times as large, and at most "
-                f"{figure(ratio.at_most)} times ({bound})"
+                f"elsewhere {_error(audit)} is {figure(ratio.score)} times as large, and at "
+                f"most {figure(ratio.at_most)} times ({bound})"
             )
     words = f"w{within}, and {size}; {figure(limit)} or more would be material."
     if is_ruled_out and found.plain_ratio >= DOUBLED:
@@ -117,6 +119,10 @@ def _against_within(audit: "Audit", found: Contrasts, level: float) -> str:
         )
     answer = "No" if is_ruled_out else _if_not_ruled_out(found, level)
     return f"Is it materially worse there? {answer}: {words}"
+
+
+def _error(audit: "Audit") -> str:
+    return "its error" + f" (the distance from a perfect {audit.metric})" * (audit.best != "low")
 
 
 def _if_not_ruled_out(found: Contrasts, level: float) -> str:
@@ -135,9 +141,11 @@ def _if_not_ruled_out(found: Contrasts, level: float) -> str:
 def _new_site(audit: "Audit") -> str | None:
     if audit.new_site is None or audit.verdict == "no_signal":
         return None
+    least = abs(audit.gains["leave_site_out"].score) / 5  # an end near zero needs no more decimals
+    low, high = (figure(v, max(abs(v), least)) for v in (audit.new_site.low, audit.new_site.high))
     return (
         f"The verdict is about these sites; at one more like them, the {audit.metric} could be "
-        f"{figure(audit.new_site.low)} to {figure(audit.new_site.high)}."
+        f"{low} to {high}."
     )
 
 

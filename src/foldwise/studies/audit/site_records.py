@@ -1,7 +1,7 @@
 """Describes each site left out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,7 @@ class LeftOut:
 
     found: Findings
     calibration: SiteCalibration
+    _intervals: dict[tuple[int, str, float], Interval | None] = field(default_factory=dict)
 
     @cached_property
     def pooled(self) -> Mapping[str, Pooling]:
@@ -98,9 +99,7 @@ class LeftOut:
         found, calibration, sites = self.found, self.calibration, self.found.sites
         rows, event = sites.rows[site], calibration.event
         scored = self._scored(site, found.metric, found.model["leave_site_out"])
-        if found.metric is AUC:
-            discrimination = scored
-        elif self._ranks:
+        if self._ranks:
             discrimination = self._scored(site, AUC, calibration.discrimination)
         else:
             discrimination = self._estimate(site, calibration.discrimination, "correlation", 1)
@@ -160,12 +159,15 @@ class LeftOut:
         return Estimate(score, self._site_interval(site, metric, options.level))
 
     def _site_interval(self, site: int, metric: Metric, level: float) -> Interval | None:
+        if (key := (site, metric.name, level)) in self._intervals:
+            return self._intervals[key]
         tested = self._tested.at(self.found.sites.rows[site])
         assert tested.predictions is not None
         fixed = Tested(metric, HeldOut.of(self.found.sites.data, tested.rows, tested.predictions))
         rule = "jackknife" if metric.rule is None else "auto"
         with notes.collecting():  # the site's remark says what is missing, with its name
-            return interval_of(fixed, level, rule, _target(metric.name))
+            self._intervals[key] = interval_of(fixed, level, rule, _target(metric.name))
+        return self._intervals[key]
 
     def _estimate(self, site: int, figures: BySite, name: str, limit: float = np.inf) -> Estimate:
         mean = figures.at(site)

@@ -60,8 +60,8 @@ def audit(
     sites : array
         Each row's site.
     material : float, default=0.25
-        A loss counts from this share of the within-site gain over the baseline, or if that is
-        less, of the within-site error (twice the share for rankings and labels).
+        A loss counts from this share of the gain over the baseline, or if that is less, of the
+        within-site error (twice the share for rankings and labels).
     shared_groups : {"one-site", "separate"}, optional
         What to do with `groups` that have rows at several sites: keep each at one of its sites
         and leave out its other rows, or take a label at two sites for two groups.

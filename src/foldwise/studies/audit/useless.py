@@ -33,5 +33,7 @@ def _clearly_below(
     strict = 1 - (1 - level) / max(is_judged.sum(), 1)
     ends = np.full(len(is_judged), np.inf)
     for site in np.flatnonzero(is_judged & (figures.scores <= limits)).tolist():
-        ends[site] = most(site, strict)
+        ends[site] = most(site, level)
+        if ends[site] <= np.broadcast_to(limits, ends.shape)[site]:
+            ends[site] = most(site, strict)
     return ends <= limits

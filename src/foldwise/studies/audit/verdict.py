@@ -48,7 +48,7 @@ class Contrasts(NamedTuple):
         weights: np.ndarray,
         share: float,
     ) -> "Contrasts":
-        """A loss is material from `share` of the within-site gain, or of the error if less."""
+        """A loss is material from `share` of the gain, or of the within-site error if less."""
         here, there = (model[name].merit(metric) for name in ("within_site", "leave_site_out"))
         floor, in_step = baseline["within_site"].merit(metric), metric.gains_in_step
         within, headroom = (here - floor).mean(weights), (perfect - floor).mean(weights).value
@@ -59,10 +59,12 @@ class Contrasts(NamedTuple):
         log_ratio = (errors[1] * (1 / large) - errors[0] * (1 / small)).mean(weights)
         plain = [_error(each, weights > 0, noise) for each in errors]
         most = min(LEEWAY[in_step] * share, DOUBLED - 1) * small
-        material = float(np.fmin(share * max(within.value, 0), most))
+        elsewhere = (there - baseline["leave_site_out"].merit(metric)).mean(weights)
+        # Small sites may show little of the gain that a model from all the others has.
+        material = float(np.fmin(share * max(within.value, elsewhere.value, 0), most))
         return cls(
             within,
-            (there - baseline["leave_site_out"].merit(metric)).mean(weights),
+            elsewhere,
             (here - there).mean(weights),
             log_ratio._replace(value=float(np.log(large / small))),
             plain[1] / plain[0],

@@ -27,9 +27,10 @@ def draw(part: Section, ax: Axes) -> None:
         return say_instead(ax, "A random-effects mean needs a figure from two sites.")
     panels = [ax]
     if place is not None:
-        grid = place.subgridspec(1, len(names), wspace=0.04)
+        grid = place.subgridspec(2, len(names), wspace=0.04, height_ratios=(1, 0.12))
         ax.set_subplotspec(grid[0])
         panels += [ax.figure.add_subplot(grid[cell]) for cell in range(1, len(names))]
+        _legend(ax.figure.add_subplot(grid[1, :]), any(each.useless for each in audit.sites))
     sites, is_named = audit.sites, len(audit.sites) <= MOST_LABELS
     if not is_named:
         sites = [sites[i] for i in np.argsort([_figure(audit, s, names[0]).score for s in sites])]
@@ -37,13 +38,12 @@ def draw(part: Section, ax: Axes) -> None:
     last = len(sites) - 1 + 1.3 * step
     for panel, name in zip(panels, names, strict=False):
         _sites(panel, audit, sites, name)
-        _mean(panel, audit.random_effects[name], last, 0.3 * step)
+        _mean(panel, audit.random_effects[name], last, 0.02 * last + 0.05 * step)
         panel.set(ylim=(last + 0.7 * step, -0.7 * step), yticks=[])
     ticks, labels = [len(sites) / 2], [f"{len(sites):,} sites,\nin order"]
     if is_named:
         ticks, labels = list(range(len(sites))), labels_of([each.site for each in sites], 18)
     ax.set_yticks([*ticks, last], [*labels, "Mean"], size=10 if len(sites) <= 16 else 7)
-    _legend(panels[len(panels) // 2], any(each.useless for each in sites))
     return None
 
 
@@ -61,7 +61,8 @@ def _sites(ax: Axes, audit: Audit, sites: list[Site], name: str) -> None:
     weights = np.array([s.effects[name].weight if name in s.effects else 0 for s in sites])
     colours = [style.VERMILION if each.useless else style.BLUE for each in sites]
     is_log = name == "observed_expected"
-    low, high = _limits([*scores, mean.score, LINES.get(name, mean.score)], ends, is_log)
+    marks = [*scores, *mean.spread, LINES.get(name, mean.score)]
+    low, high = _limits(marks, np.vstack([ends, _ends(mean)]), is_log)
     ax.set(xscale="log" if is_log else "linear", xlim=(low, high))
     size = min(70, 900 / len(sites))
     ax.hlines(rows, *ends.clip(low, high).T, color=colours, linewidth=min(1.4, size / 12))
@@ -115,10 +116,10 @@ def _mean(ax: Axes, mean: PooledMean, row: float, height: float) -> None:
 
 
 def _legend(ax: Axes, has_useless: bool) -> None:
-    ax.plot([], [], "s-", color=style.BLUE, label="A site left out, sized by its weight")
+    ax.plot([], [], "s-", color=style.BLUE, label="Site, sized by its weight")
     if has_useless:
         ax.plot([], [], "s-", color=style.VERMILION, label="Clearly useless there")
-    ax.plot([], [], "D", color=style.INK, label="Random-effects mean and interval")
-    ax.plot([], [], color=style.SKY, alpha=0.4, linewidth=8, label="Spread between sites (± tau)")
-    style.legend_below(ax)
-    ax.get_legend().set_in_layout(True)  # type: ignore[union-attr]
+    ax.plot([], [], "D", color=style.INK, label="Random-effects mean")
+    ax.plot([], [], color=style.SKY, alpha=0.4, linewidth=8, label="Spread (± tau)")
+    ax.legend(loc="center", ncols=2, labelspacing=0.4).set_in_layout(False)
+    ax.set_axis_off()

@@ -17,7 +17,11 @@ def scores_with_intervals(ax: Axes, records: Sequence[Any], label: str, size: fl
     """Draw each record's `score` and `interval` on a row of its own, from the top."""
     ends = [(e.interval.low, e.interval.high) if e.interval else (np.nan, np.nan) for e in records]
     rows, scores = np.arange(len(records)), np.array([each.score for each in records])
-    ax.hlines(rows, *np.transpose(ends), color=style.BLUE, linewidth=size / 4)
+    known = np.r_[scores, np.ravel(ends)]
+    known = known[np.isfinite(known)]
+    if len(known):  # an end that the rows can't bound runs past all the others
+        reach = np.clip(ends, known.min() - np.ptp(known) / 10, known.max() + np.ptp(known) / 10)
+        ax.hlines(rows, *reach.T, color=style.BLUE, linewidth=size / 4)
     ax.plot(scores, rows, "o", color=style.BLUE, markersize=size, label=label, zorder=3)
     if len(records) <= MOST_LABELS:
         for row in rows[np.isnan(scores)]:

@@ -1,4 +1,4 @@
-"""A forest plot of the sites left out, above the range to expect at a new one."""
+"""The sites left out beside their baselines, above the range to expect at a new one."""
 
 import numpy as np
 from matplotlib.axes import Axes
