@@ -62,7 +62,8 @@ def test_numbered_sites_keep_their_order(kind):
         ({"sites": [""] * 120}, "No row has a site"),
         ({"sites": np.arange(120)}, "just one row"),
         ({"groups": np.arange(120) // 40}, "Every site is one group"),
-        ({"groups": np.arange(120) % 20}, "several sites"),
+        ({"groups": np.arange(120) % 20}, "are at different sites"),
+        ({"shared_groups": "first"}, "choose from one-site and separate"),
         ({"cv": fw.given(np.arange(120) // 40)}, "can't split any site"),
         ({"time": np.arange(120)}, "drop time"),
         ({"material": 25}, "between 0 and 1"),
@@ -187,7 +188,7 @@ def test_results_pickle_and_keep_users_text_as_text():
     assert "\x1b" not in str(audit) and "<b>" not in audit._repr_html_()
     figure = figure_of(audit)
     figure.savefig(io.BytesIO(), format="svg")
-    assert len(figure.axes) == 4
+    assert "AUC" in [each.get_title("left") for each in figure.axes]
     assert "_<b>hidden" in [each.get_text() for each in figure.axes[3].get_legend().get_texts()]
     for name in audit.parts:
         ax = Figure().subplots()

@@ -1,6 +1,7 @@
 """The sentences that give an audit's verdict with its numbers."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from foldwise.studies.audit.calibration import INTERCEPT_TOLERANCE, SLOPE_TOLERANCE
@@ -38,23 +39,23 @@ def headline_of(audit: "Audit") -> str:
 
 
 def conclusion_of(audit: "Audit", found: Contrasts, level: float) -> str:
-    """Answer the verdict's two questions."""
+    """Answer the verdict's two questions, in short paragraphs with a line each."""
+    opening = [OPENINGS[audit.verdict], _useless(audit)]
     if found.n_sites < 2:
-        sentences = [
+        opening.insert(
+            1,
             "That takes two sites at which a model can be both built and scored, and there is "
             f"{'only one' if found.n_sites else 'none'}.",
-            _useless(audit),
-        ]
-    else:
-        sentences = [
-            _useless(audit),
-            _against_the_baseline(audit, found, level),
-            _against_within(audit, found, level),
-            "In these means, sites with few rows or events count for less." * is_weighted(audit),
-            _new_site(audit),
-            _probabilities(audit),
-        ]
-    return " ".join(filter(None, [OPENINGS[audit.verdict], *sentences]))
+        )
+        return " ".join(filter(None, opening))
+    weighting = "In these means, sites with few rows or events count for less."
+    paragraphs: list[Sequence[str | None]] = [
+        opening,
+        [_against_the_baseline(audit, found, level)],
+        [_against_within(audit, found, level), weighting * is_weighted(audit)],
+        [_new_site(audit), _probabilities(audit)],
+    ]
+    return "\n".join(" ".join(filter(None, each)) for each in paragraphs if any(each))
 
 
 def _useless(audit: "Audit") -> str | None:
@@ -80,8 +81,10 @@ def _against_the_baseline(audit: "Audit", found: Contrasts, level: float) -> str
         return f"Its gain in {audit.metric} at a site left out can't be estimated."
     if found.beats_baseline(found.elsewhere, level):
         answer = "Yes" if found.elsewhere.value >= found.least_kept else "Only a little"
+    elif found.elsewhere.bounds(level)[1] <= found.rounding:
+        answer = "No"
     else:
-        answer = "No" if found.elsewhere.bounds(level)[1] <= found.rounding else "Not clearly"
+        answer = "Not clearly" if found.elsewhere.value > 0 else "There is no sign of it"
     return (
         f"Does it beat the baseline elsewhere? {answer}: at a site left out its mean "
         f"{audit.metric} is {figure(gain.score)}, a gain of {gain.words()} over the baseline's "

@@ -109,7 +109,8 @@ def forest(audit: "Audit") -> Summary:
         "sites": [f"{each.n_sites:,}" for each in means],
         "mean": [each.words() for each in means],
         "spread": [" to ".join(map(figure, each.spread)) if each.tau else "none" for each in means],
-        "tau": [f"{figure(e.tau, digits=2)} ({e.scale})".removesuffix(" (plain)") for e in means],
+        "tau": [figure(each.tau, digits=2) for each in means],
+        "scale": [each.scale for each in means],
         "I²": [f"{each.i2:.0%}" for each in means],
     }
     return [

@@ -105,7 +105,7 @@ class Audit(ByMetric):
         return [
             f"Audit of {len(self.sites):,} sites, {self.n:,} rows. "
             f"Verdict by {self.metric}: {self.verdict}{calibration}",
-            self.conclusion,
+            *self.conclusion.splitlines(),
             *printing.scenarios(self),
             *printing.sites(self),
             *printing.calibration(self),

@@ -13,7 +13,7 @@ def other_sites(contents: Contents) -> Iterator[Block]:
     if (audit := contents.audit) is None:
         yield Omitted("The site audit", contents.omitted["audit"])
         return
-    yield audit.conclusion
+    yield from audit.conclusion.splitlines()
     yield (
         f"The audit is of {model_name(contents, contents.choice['model'])}, and its figures are "
         f"means over sites. {site_treatment(contents)}"

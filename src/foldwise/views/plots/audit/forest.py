@@ -75,7 +75,7 @@ def _sites(ax: Axes, audit: Audit, sites: list[Site], name: str) -> None:
         ticks = _log_ticks(low, high)
         ax.set_xticks(ticks, [f"{each:g}" for each in ticks])
     else:
-        ax.xaxis.set_major_locator(MaxNLocator(4))
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.set_title(style.plain(TITLES.get(name, name)), size=10)
     ax.grid(axis="x")
 
