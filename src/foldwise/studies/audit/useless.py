@@ -15,6 +15,7 @@ CHANCE_AUC = 0.5
 def without_gain(metric: Metric, gains: BySite, headroom: BySite, level: float) -> np.ndarray:
     """Mark the sites whose gain over the baseline is at most negligible."""
     limits = NEGLIGIBLE[metric.gains_in_step] * np.nan_to_num(headroom.scores)
+    limits[headroom.scores <= 0] = np.nan  # a constant can be perfect, as by sensitivity
     return _clearly_below(gains, limits, level, lambda site, at: gains.at(site).bounds(at)[1])
 
 
