@@ -31,10 +31,14 @@ def headline_of(audit: "Audit") -> str:
     """Give the verdict in brief, with what no summary should leave out."""
     ratio = audit.error_ratio
     sentences = [OPENINGS[audit.verdict], _useless(audit)]
-    if math.isfinite(ratio.score) and audit.verdict != "no_signal":
+    here, there = (audit.gains[name].score for name in ("within_site", "leave_site_out"))
+    if math.isfinite(here + there):
         sentences.append(
-            f"At a site left out, {_error(audit)} is {ratio.times()} that within sites."
+            f"Its mean {audit.metric} is {figure(there)} at a site left out, and {figure(here)} "
+            "when trained and tested within a site."
         )
+    if math.isfinite(ratio.score) and audit.verdict != "no_signal":
+        sentences.append(f"So elsewhere {_error(audit)} is {ratio.times()} as large.")
     return " ".join(filter(None, [*sentences, _probabilities(audit)]))
 
 
