@@ -67,3 +67,12 @@ def keywords(draw, n, weights=True, loo=True):
         drawn["sample_weight"] = rng.uniform(0.2, 3, n)
         drawn["sample_weight"][rng.choice(n, 2 * (kind == "zeros"))] = 0
     return drawn
+
+
+def followed(n, columns=3, seed=0, ties=False, competing=False):
+    """Return X, and times to an event whose hazard rises with the first column."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, columns))
+    ends = rng.exponential([np.full(n, 2), np.exp(-X[:, 0]), np.exp(1 + X[:, 1])][: 2 + competing])
+    times = np.ceil(4 * ends.min(axis=0)) / 4 if ties else ends.min(axis=0)
+    return X, fw.survival(times, ends.argmin(axis=0), 1, 2 if competing else None)

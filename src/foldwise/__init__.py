@@ -41,6 +41,8 @@ _HOMES = {
     "Curve": "tuning.curve:Curve",
     "Plan": "calls.plan:Plan",
     "Interval": "inference.interval:Interval",
+    "Cox": "models.cox:Cox",
+    "survival": "outcomes.survival.target:survival",
     "Tuned": "tuning.tuned:Tuned",
     "OrthogonalPolynomial": "models.polynomial:OrthogonalPolynomial",
     "folds": "designs.folds:Folds",

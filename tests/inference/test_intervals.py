@@ -23,8 +23,9 @@ from foldwise.metrics import BUILT_IN
 from foldwise.outcomes import data_of
 
 OF_VALUES = [name for name, metric in BUILT_IN.items() if metric.needs == "value"]
-OF_CLASSES = [name for name in BUILT_IN if name not in OF_VALUES]
+OF_CLASSES = [name for name in BUILT_IN if name not in (*OF_VALUES, "concordance")]
 OF_CALIBRATION = ["calibration_intercept", "calibration_slope", "observed_expected", "ici"]
+OF_ANY_SIGN = ["mse", "rmse", "mae", "r2", "mape"]
 OF_PAIRS = ["auc", "average_precision", "calibration_slope"]
 
 
@@ -164,7 +165,7 @@ def test_every_metric_has_an_interval_or_a_reason_under_every_design(data, n, cl
     drawn = data.draw(keywords(n))
     if "time" not in drawn and seed % 4 == 0:
         drawn["cv"] = fw.bootstrap(5)
-    model, names = (GaussianNB(), OF_CLASSES) if classes else (Ridge(), OF_VALUES)
+    model, names = (GaussianNB(), OF_CLASSES) if classes else (Ridge(), OF_ANY_SIGN)
     if drawn["cv"] == "loo":
         names = [name for name in names if name not in OF_PAIRS]
     names = [name for name in names if classes < 3 or name not in OF_CALIBRATION]

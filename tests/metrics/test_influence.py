@@ -20,7 +20,8 @@ from foldwise.outcomes import data_of
 from foldwise.outcomes.numbers import Numbers
 
 OF_AN_EVENT = ("calibration", "observed", "ici")
-RATIOS = [n for n in BUILT_IN if not n.startswith(("r2", "average", "calibration", "ici", "mcc"))]
+NAMES = [name for name in BUILT_IN if name != "concordance"]  # it is tested with its outcome
+RATIOS = [n for n in NAMES if not n.startswith(("r2", "average", "calibration", "ici", "mcc"))]
 
 
 def case(name, seed, classes=2, n=60, **keywords):
@@ -54,7 +55,7 @@ def reweighted(tested, factors):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", NAMES)
 def test_pulls_are_the_derivatives_of_the_score_by_the_weights(name, classes):
     assert_gradients_are_derivatives(case(name, 1, classes))
 
@@ -153,14 +154,14 @@ def test_delongs_variance_equals_proc():
     )  # pROC 1.18
 
 
-@given(st.sampled_from(list(BUILT_IN)), st.integers(0, 9999), st.sampled_from([1e-9, 1e9]))
+@given(st.sampled_from(NAMES), st.integers(0, 9999), st.sampled_from([1e-9, 1e9]))
 def test_the_unit_of_the_weights_changes_no_interval(name, seed, unit):
     tested = case(name, seed)
     plain, scaled = interval_of(tested, 0.9), interval_of(reweighted(tested, unit), 0.9)
     assert (scaled.low, scaled.high) == pytest.approx((plain.low, plain.high), rel=1e-6)
 
 
-@given(st.sampled_from(list(BUILT_IN)), st.integers(0, 9999))
+@given(st.sampled_from(NAMES), st.integers(0, 9999))
 def test_rows_without_weight_count_as_absent(name, seed):
     tested, kept = case(name, seed), np.arange(60) % 5 > 0
     fewer = inference.Tested(tested.metric, tested.held_out.take(kept))

@@ -8,7 +8,17 @@ import pytest
 import foldwise
 
 SOURCE = Path(foldwise.__file__).parent
-KINDS = {"numbers", "classes", "several targets", "Numbers", "Classes", "Several"}
+KINDS = {
+    "numbers",
+    "classes",
+    "several numbers",
+    "several labels",
+    "survival",
+    "Survival",
+    "Numbers",
+    "Classes",
+    "Several",
+}
 
 
 def questions(source):
@@ -38,7 +48,7 @@ def questions(source):
     "line",
     [
         "data.outcome.kind == 'classes'",
-        "outcome.kind not in ('numbers', 'several targets')",
+        "outcome.kind not in ('numbers', 'survival')",
         "isinstance(outcome, Classes | Several)",
         "base.is_classifier(model)",
         "data.outcome.classes is None",

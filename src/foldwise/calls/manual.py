@@ -15,6 +15,7 @@ _MEANINGS = {
     "time": "array|Training precedes testing, and equal times stay together.",
     "event": "label|The positive class. It is inferred only for 0/1, booleans and yes/no.",
     "threshold": "float|The event's probability from which it is predicted.",
+    "horizon": "float|For a time to an event, the time by which its risk is predicted.",
     "sample_weight": "array|Sampling weights, for the final step's fit and for the score.",
     "weight_fit": "bool, default=True|False weights only the score.",
     "params": "dict|Passed to `fit`. Values with one entry a row are split with the rows.",

@@ -23,6 +23,7 @@ class Keywords(TypedDict, total=False):
     time: Any
     event: Any
     threshold: float | None
+    horizon: float | None
     sample_weight: Any
     weight_fit: bool
     params: Mapping[str, Any] | None
@@ -37,7 +38,16 @@ class Keywords(TypedDict, total=False):
     checkpoint: str | Path | None
 
 
-ROW_KEYWORDS = ("groups", "time", "event", "threshold", "sample_weight", "weight_fit", "params")
+ROW_KEYWORDS = (
+    "groups",
+    "time",
+    "event",
+    "threshold",
+    "horizon",
+    "sample_weight",
+    "weight_fit",
+    "params",
+)
 _SCIKIT_LEARN_SPELLINGS = {"scoring": "metric", "fit_params": "params", "verbose": "progress"}
 
 

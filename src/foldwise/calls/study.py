@@ -18,7 +18,7 @@ from foldwise.common.spelling import either, keyword
 from foldwise.data import Data
 from foldwise.designs import Scheme, resolve_design
 from foldwise.engine.path import Path
-from foldwise.engine.planner import Outer, models_of, plan
+from foldwise.engine.planner import Outer, SelfPlanning, models_of, plan
 from foldwise.engine.run import run
 from foldwise.engine.scores import Scores
 from foldwise.engine.scoring import Scoring
@@ -47,7 +47,7 @@ class Study:
     ) -> "Study":
         """Check a user's call, for the candidates of `grid`."""
         options, models = Options.of(keywords), checked_models(estimator, grid)
-        data = data_for(models, X, y, keywords)
+        data = data_for(models, X, y, with_own_horizon(estimator, keywords))
         return cls.on(estimator, data, options, resolve_metrics(options.metric, data, models))
 
     @classmethod
@@ -130,3 +130,9 @@ def data_for(models: Sequence[Any], X: Any, y: Any, keywords: Mapping[str, Any])
     data = data_of(models, X, y, **{k: keywords[k] for k in ROW_KEYWORDS if k in keywords})
     refuse_own_rows(data)
     return data
+
+
+def with_own_horizon(estimator: Any, keywords: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Let a study that has no horizon take the one that its model is tuned at."""
+    is_lent = isinstance(estimator, SelfPlanning) and keywords.get("horizon") is None
+    return {**keywords, "horizon": estimator.horizon} if is_lent else keywords

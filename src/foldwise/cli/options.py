@@ -86,7 +86,8 @@ class Method:
     """Metrics, as a,b; the first decides. For numbers: mse (default), rmse, mae, r2, mape, rmsle,
     poisson_deviance, gamma_deviance, pinball. For classes: log_loss (default), brier, auc,
     average_precision, error, accuracy, balanced_accuracy, sensitivity, specificity, ppv, npv, f1,
-    mcc, calibration_intercept, calibration_slope, ici. For both: observed_expected."""
+    mcc, calibration_intercept, calibration_slope, ici. For both: observed_expected. For a time
+    to an event: concordance, and at a horizon those for classes."""
     threshold: float | None = None
     "The event's probability from which it is predicted."
     level: float = 0.95

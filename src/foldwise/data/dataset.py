@@ -1,9 +1,9 @@
 """Predictors, target and everything else that belongs to a row."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import narwhals as nw
 import numpy as np
@@ -12,6 +12,8 @@ from narwhals import dependencies as frames
 from scipy import sparse
 
 from foldwise.data.outcome import Outcome
+
+Value = TypeVar("Value")
 
 
 def count_rows(table: Any) -> int:
@@ -51,6 +53,7 @@ class Data:
     params: Mapping[str, Any] = field(default_factory=dict)
     origin: np.ndarray | None = None  # the user's row numbers, where these rows are a selection
     group_labels: np.ndarray | None = None  # the user's names for `groups`
+    followup: np.ndarray | None = None  # time, event and own weight, behind classes at a horizon
 
     @property
     def n(self) -> int:
@@ -118,6 +121,16 @@ class Data:
                 return True
         return bool(np.isfinite(values.min()) and np.isfinite(values.max()))
 
+    @property
+    def scored(self) -> "Data":
+        """The same rows as metrics see them."""
+        return self if self.outcome.is_scored_as_it_is else self.once(Data, self.outcome.scored)
+
+    def once(self, key: Any, compute: Callable[["Data"], Value]) -> Value:
+        """Compute something of these rows once in each process."""
+        known = vars(self).setdefault("_known", {})
+        return known[key] if key in known else known.setdefault(key, compute(self))
+
     @cached_property
     def by_target(self) -> list["Data"]:
         """The same rows with each of several targets."""
@@ -141,6 +154,7 @@ class Data:
             weights=pick(self.weights),
             groups=pick(self.groups),
             time=pick(self.time),
+            followup=pick(self.followup),
             params=self.params_for(rows),
             origin=rows if self.origin is None else self.origin[rows],
         )

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 
+from foldwise.common import spelling
 from foldwise.common.errors import FoldwiseError, listing
 from foldwise.common.spelling import keyword
 from foldwise.data.predictions import Predictions
+
+if TYPE_CHECKING:
+    from foldwise.data.dataset import Data
 
 Value = TypeVar("Value")
 Ask = Callable[[Collection[str]], Predictions]  # gives those of the responses that a fit has
@@ -45,6 +49,8 @@ class Outcome:
     classes: np.ndarray = np.zeros(0)  # what the codes in `y` stand for, if they are codes
     event: int | None = None  # a position in `classes`
     threshold: float | None = None
+    horizon: float | None = None
+    is_scored_as_it_is = True  # or else as `scored` lays it out
 
     def pick(self, what: str, **by_kind: Value) -> Value:
         """Return what serves this kind of outcome, or refuse `what` in a sentence."""
@@ -77,6 +83,28 @@ class Outcome:
                 "drop them or use a classifier."
             )
         return self
+
+    def with_horizon(self, horizon: float | None, data: "Data") -> "Outcome":
+        """Return the same outcome at a horizon that these rows reach, where one is given."""
+        if horizon is not None:
+            remedy = spelling.either("make y with fw.survival", "add --followup")
+            self.require(keyword("horizon"), "survival", remedy=f"{remedy}, or drop it")
+        return self
+
+    def check_models(self, models: Sequence[Any]) -> None:
+        """Refuse models that can't be fitted to this outcome."""
+
+    def scored(self, data: "Data") -> "Data":
+        """Return the rows with a simpler outcome, and with the weights that make it stand in."""
+        raise NotImplementedError
+
+    def fits_scored(self, model: Any) -> bool:
+        """Say whether a model is fitted to that simpler outcome."""
+        return False
+
+    def by_site(self, data: "Data", sites: np.ndarray) -> "Data":
+        """Return the rows, with whatever scoring estimates from them estimated at each site."""
+        return data
 
     def without_threshold(self) -> "Outcome":
         """Return the same outcome, with labels left to the model."""
@@ -113,6 +141,14 @@ class Outcome:
     def constants(self, y: np.ndarray, weights: np.ndarray) -> Sequence[Constant | None]:
         """List the ways to predict `point` without predictors, the usual first. None: the mean."""
         raise NotImplementedError
+
+    def response_of(
+        self, model: Any, response: str, X: Any, call: Callable[[Any, str, Any], Any]
+    ) -> np.ndarray | None:
+        """Ask a fitted model, by `call(model, method, X)`. None: it has no such response."""
+        if not hasattr(model, method := self.methods[response]):
+            return None
+        return self.encode_response(response, call(model, method, X), model)
 
     def encode_response(self, response: str, given: Any, model: Any) -> np.ndarray:
         """Bring what a fitted model's method gave into the outcome's own layout: (m, ...)."""

@@ -16,6 +16,7 @@ from foldwise.data.dataset import is_per_row
 from foldwise.designs import Design
 from foldwise.engine.family import load
 from foldwise.engine.path import Path
+from foldwise.engine.paths.as_scored import AsScored, for_planning
 from foldwise.engine.paths.leading import Expanded, Pairwise, Preprocessed
 from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.paths.refit import Refit
@@ -37,6 +38,7 @@ class SelfPlanning:
     """An estimator that runs splits of its own, and so supplies its own path."""
 
     estimator: Any  # what it cross-validates
+    horizon: float | None
 
     def models(self) -> list[Any]:
         """List the models that it may choose, as `models_of` does."""
@@ -70,14 +72,22 @@ def models_of(estimator: Any, grid: Sequence[Mapping[str, Any]] = ({},)) -> list
 def plan(estimator: Any, grid: Sequence[Mapping[str, Any]], data: Data, outer: Outer) -> list[Path]:
     """Return paths that between them fit every setting of `grid`."""
     candidates = candidates_of(estimator, grid)
-    planner = _Planner(data, outer)
     paths: list[Path] = []
     for alike in grouped(candidates, lambda each: tuple(id(step.estimator) for step in each.steps)):
-        _check_fittable(alike[0].steps, data)
+        model = alike[0].steps[-1].estimator
+        is_reduced = data.outcome.fits_scored(model) and not isinstance(model, SelfPlanning)
+        if is_reduced and not takes_weights(model):
+            raise FoldwiseError(
+                f"{type(model).__name__} takes no sample_weight, which it needs to allow for "
+                "censoring; use another model."
+            )
+        planner = _Planner(for_planning(data) if is_reduced else data, outer)
+        _check_fittable(alike[0].steps, planner.data)
         is_pairwise = _is_pairwise(alike[0].steps[0])
         for group in [alike] if outer.shortcuts else [[each] for each in alike]:
             found = planner.paths(group, outer.sees_data and not is_pairwise)
-            paths += [Pairwise([], [path]) for path in found] if is_pairwise else found
+            found = [Pairwise([], [path]) for path in found] if is_pairwise else found
+            paths += [AsScored([], [path]) for path in found] if is_reduced else found
     return paths
 
 

@@ -134,6 +134,7 @@ FAMILIES = (
     ),
     Family("QuantileRegressor", quantile="quantiles:linear"),
     Family("DummyRegressor", quantile="quantiles:dummy"),
+    Family("Cox", ("cox.path:ProportionalHazards",), outcomes=("survival",)),
     Family("SGDClassifier", uses_every_column=True),
     Family("SVC SVR NuSVC NuSVR KernelRidge", simpler={"gamma": "low"}),
     Family("Tuned", forwards=True),

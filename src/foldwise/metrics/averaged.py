@@ -28,7 +28,7 @@ class Averaged(Share):
         """Return, by row and class, whether it was observed and what was predicted: (m, k)."""
         if self.columns_of:
             return self.columns_of(held_out, self.needs)
-        (y, weights, data), guesses = held_out.truth, held_out.predictions[self.needs][0]
+        (y, weights, data, _), guesses = held_out.truth, held_out.predictions[self.needs][0]
         classes = np.arange(data.n_classes)
         observed = y[:, None] == classes
         guesses = guesses[:, None] == classes if guesses.ndim == 1 else guesses

@@ -96,7 +96,7 @@ class Calibration(BuiltIn):
         ]
 
     def why_unbounded(self, held_out: HeldOut) -> str | None:
-        _, _, (_, weights, data), predicted = held_out
+        _, _, (_, weights, data, _), predicted = held_out
         risks = predicted[self.needs][0, :, data.outcome.positives[0]]
         if weights @ ((risks <= 0) | (risks >= 1)) <= self.most_certain * weights.sum():
             return None

@@ -13,16 +13,25 @@ class Truth(NamedTuple):
     y: np.ndarray
     weights: np.ndarray  # ones where the user gave none
     data: Data
+    followup: Any = None  # as in `Data`
 
     @classmethod
     def of(cls, data: Data, rows: Any) -> "Truth":
-        """Take some rows of `data`."""
-        y = data.y[rows]
-        return cls(y, np.ones(len(y)) if data.weights is None else data.weights[rows], data)
+        """Take some rows of `data`, as they are scored."""
+        data = data.scored
+        y, followup = data.y[rows], None if data.followup is None else data.followup[rows]
+        weights = np.ones(len(y)) if data.weights is None else data.weights[rows]
+        return cls(y, weights, data, followup)
+
+    @property
+    def own_weights(self) -> np.ndarray:
+        """The user's weights, without those that allow for censoring."""
+        return self.weights if self.followup is None else self.followup["weight"]
 
     def take(self, rows: Any) -> "Truth":
         """Select among these rows."""
-        return Truth(self.y[rows], self.weights[rows], self.data)
+        followup = None if self.followup is None else self.followup[rows]
+        return Truth(self.y[rows], self.weights[rows], self.data, followup)
 
 
 class HeldOut(NamedTuple):

@@ -29,7 +29,7 @@ class Matthews(Share):
     adds_rows, rule = True, "wilson"
 
     def sums(self, truth: Truth, predicted: Predictions) -> np.ndarray:
-        labels, (y, weights, data) = predicted[self.needs], truth
+        labels, (y, weights, data, _) = predicted[self.needs], truth
         sums = np.empty((len(labels), 3, data.n_classes))
         for k in range(data.n_classes):
             said, observed = labels == k, weights * (y == k)
@@ -50,7 +50,7 @@ class Matthews(Share):
         return 2.0
 
     def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
-        (y, weights, _), labels = held_out.truth, held_out.predictions[self.needs][0]
+        (y, weights, _, _), labels = held_out.truth, held_out.predictions[self.needs][0]
         right, observed, said = np.split(self.sums(held_out.truth, held_out.predictions)[0], 3)
         score, total = float(self.function(right, observed, said)), observed.sum()
         of_observed, of_said, gradients = _spread(observed), _spread(said), np.zeros(len(y))

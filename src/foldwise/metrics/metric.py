@@ -69,6 +69,7 @@ class Metric:
     power: ClassVar[int | None] = None  # of the error, where its loss is one
     perfect: ClassVar[float | None] = None  # the best score that there can be
     counts_pairs: ClassVar[bool] = False
+    counts_censored: ClassVar[bool] = False  # rows whose fate at the horizon isn't known
     varies_by_the_fit_alone: ClassVar[bool] = False  # where there is no signal
 
     def __post_init__(self) -> None:
@@ -185,7 +186,7 @@ class Metric:
         if not self.adds_rows:  # its function is called for each constant
             counted = np.flatnonzero(truth.weights)
             truth = truth.take(counted[:: len(counted) // ROWS_FOR_A_CONSTANT + 1])
-        y, weights, _ = truth
+        y, weights, *_ = truth
         points = [
             np.average(y, weights=weights) if c is None else c.of(y, weights) for c in constants
         ]
@@ -237,7 +238,8 @@ class Metric:
 
     def influence(self, held_out: HeldOut, units: np.ndarray) -> Influence:
         """Measure how far each unit moves the value. `units` numbers rows or groups from zero."""
-        return Influence.of(self.terms(held_out, units), units, held_out.truth.weights)
+        weights = held_out.truth.own_weights if self.counts_censored else held_out.truth.weights
+        return Influence.of(self.terms(held_out, units), units, weights)
 
     def overfitting(self, held_out: float, trained: float) -> float:
         """Return the share by which the value on a fit's own rows flatters it."""

@@ -19,7 +19,7 @@ from foldwise.metrics.scale import LOG
 class ObservedOverExpected(BuiltIn):
     """The ratio of two totals. `function(truth, guesses)` gives their rows: (m,) and (c, m)."""
 
-    adds_rows, rule, scale = True, "delta", LOG
+    adds_rows, rule, scale, counts_censored = True, "delta", LOG, True
 
     def for_models(self, models: Sequence[Any], outcome: Outcome) -> Metric:
         is_amount = outcome.expected == outcome.point
@@ -36,7 +36,8 @@ class ObservedOverExpected(BuiltIn):
         return self
 
     def sums(self, truth: Truth, predicted: Predictions) -> np.ndarray:
-        totals = (each @ truth.weights for each in self.function(truth, predicted[self.needs]))
+        observed, expected = self.function(truth, predicted[self.needs])
+        totals = observed @ truth.weights, expected @ truth.own_weights
         return np.column_stack(np.broadcast_arrays(*totals))
 
     def finish(self, sums: np.ndarray) -> np.ndarray:
@@ -44,7 +45,13 @@ class ObservedOverExpected(BuiltIn):
 
     def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
         observed, (expected,) = self.function(held_out.truth, held_out.predictions[self.needs])
-        return [ratio_of_sums(held_out.truth.weights * observed, held_out.truth.weights * expected)]
+        weights, own = held_out.truth.weights, held_out.truth.own_weights
+        # Weights for censoring add up to the rows' own, so only their shares vary.
+        rate = (weights @ observed) / weights.sum()
+        tops = weights * observed + (own - weights) * rate
+        value, gradients, shares = ratio_of_sums(tops, own * expected)
+        scale = ratio(weights @ observed, tops.sum()) if tops.any() else 1.0
+        return [(float(value * scale), gradients * scale, shares)]
 
     def overfitting(self, held_out: float, trained: float) -> float:
         return abs(1 - held_out / trained) if trained else 0.5

@@ -82,7 +82,7 @@ class WithinSplitPairs(Ranking):
         return mean_of_defined(ratio(sums[..., 0::2], sums[..., 1::2]))
 
     def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
-        _, splits, (y, weights, data), predicted = held_out
+        _, splits, (y, weights, data, _), predicted = held_out
         for k in data.outcome.positives:
             yield auc_term(predicted[self.needs][0, :, k], y == k, weights, splits, units)
 
@@ -100,7 +100,7 @@ class AveragePrecision(Ranking):
         return mean_of_defined(np.column_stack(each))
 
     def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
-        _, _, (y, weights, data), predicted = held_out
+        _, _, (y, weights, data, _), predicted = held_out
         for k in data.outcome.positives:
             yield average_precision_term(predicted[self.needs][0, :, k], y == k, weights)
 

@@ -12,6 +12,7 @@ from foldwise.common.errors import FoldwiseError, unknown
 from foldwise.data import Data, Outcome
 from foldwise.metrics.amounts import AMOUNTS
 from foldwise.metrics.calibration import CALIBRATION
+from foldwise.metrics.concordance import CONCORDANCE
 from foldwise.metrics.confusion import CONFUSION
 from foldwise.metrics.ici import ICI
 from foldwise.metrics.losses import LOSSES
@@ -23,7 +24,17 @@ from foldwise.metrics.scorers import Scorer
 
 BUILT_IN: dict[str, Metric] = {
     m.name: m
-    for m in (*LOSSES, *AMOUNTS, *CONFUSION, MCC, *RANKING, *CALIBRATION, OBSERVED_EXPECTED, ICI)
+    for m in (
+        *LOSSES,
+        *AMOUNTS,
+        *CONFUSION,
+        MCC,
+        *RANKING,
+        *CALIBRATION,
+        CONCORDANCE,
+        OBSERVED_EXPECTED,
+        ICI,
+    )
 }
 
 # scikit-learn's names for the same things: of its scorers, and of the functions inside them.
@@ -78,7 +89,7 @@ def resolve_metrics(
     for response in (outcome.point, *(each.needs for each in metrics.values())):
         if not any(outcome.may_give(model, response) for model in models):
             raise outcome.lacks(response)
-    return tuple(outcome.scored_by(each).on(data) for each in metrics.values())
+    return tuple(outcome.scored_by(each).on(data.scored) for each in metrics.values())
 
 
 def _listed(metric: Any, outcome: Outcome) -> list[Metric]:

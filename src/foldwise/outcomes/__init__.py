@@ -1,6 +1,7 @@
 """The kinds of outcome. Nothing outside this package tests which kind it has."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,19 @@ from foldwise.data import Data, Outcome, checked_data
 from foldwise.outcomes.classes import Classes
 from foldwise.outcomes.numbers import Numbers
 from foldwise.outcomes.several import Several
+from foldwise.outcomes.survival.outcome import Survival
+from foldwise.outcomes.survival.target import is_survival
 
-__all__ = ["Classes", "Numbers", "Several", "data_of", "kind_asked_by", "kind_for", "outcome_with"]
+__all__ = [
+    "Classes",
+    "Numbers",
+    "Several",
+    "Survival",
+    "data_of",
+    "kind_asked_by",
+    "kind_for",
+    "outcome_with",
+]
 
 
 def kind_for(models: Sequence[Any]) -> type[Classes] | type[Numbers]:
@@ -46,22 +58,27 @@ def data_of(
     is_fitted: bool = False,
     event: Any = None,
     threshold: float | None = None,
+    horizon: float | None = None,
     **of_rows: Any,
 ) -> Data:
     """Check the rows that `models` are to be fitted to, or if one `is_fitted`, tested on."""
-    kind, fitted = kind_for(models), models[0] if is_fitted else None
+    fitted = models[0] if is_fitted else None
 
     def encode(n: int) -> tuple[Outcome, np.ndarray]:
         if y is None:
             raise FoldwiseError("This requires y to be passed, but the target y is None; give one.")
+        if is_survival(y):
+            return Survival.read(y, n)
+        kind = kind_for(models)
         shape = y.shape if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
         if len(shape) == 2 and shape[1] > 1:
-            outcome, codes = Several.read(y, n, of_classes=kind is Classes)
-        else:
-            outcome, codes = kind.read(y, n, fitted)
-        return outcome.with_event(event, threshold), codes
+            return Several.read(y, n, of_classes=kind is Classes)
+        return kind.read(y, n, fitted)
 
-    return checked_data(X, encode, **of_rows)
+    data = checked_data(X, encode, **of_rows)
+    outcome = data.outcome.with_horizon(horizon, data).with_event(event, threshold)
+    outcome.check_models(models)
+    return replace(data, outcome=outcome)
 
 
 def _classifies(model: Any) -> bool:

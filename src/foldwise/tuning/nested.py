@@ -62,6 +62,11 @@ class Nested(Path):
         self.flexibility = Flexibility.of(tuned.estimator, grid, tuned.simpler)
         check_rule(self.rule, self.flexibility)
         self.weight_fit = data.weight_fit and tuned.weight_fit
+        if tuned.horizon not in (None, data.outcome.horizon):
+            raise FoldwiseError(
+                f"Tuned has horizon={tuned.horizon!r}; give the study the same horizon, "
+                "which Tuned then needs no more."
+            )
         self.outcome = data.outcome.with_event(tuned.event, tuned.threshold)
         self.has_threshold, inner = tuned.threshold is not None, self.as_seen(data)
         inherited = outer.design and outer.design.inner()

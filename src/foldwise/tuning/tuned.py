@@ -16,8 +16,10 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from foldwise.calls.manual import RUNNING, with_keywords
 from foldwise.calls.options import Keywords, Options, seed_of
 from foldwise.calls.study import Study
+from foldwise.common.errors import FoldwiseError
 from foldwise.data import Data, Predictions
 from foldwise.engine.path import Path
+from foldwise.engine.paths.as_scored import as_scored
 from foldwise.engine.paths.offsets import call
 from foldwise.engine.paths.refit import EstimatorFit, fit_model
 from foldwise.engine.planner import Outer, SelfPlanning, models_of
@@ -26,6 +28,7 @@ from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
 from foldwise.metrics import HeldOut, resolve_metrics
 from foldwise.outcomes import data_of
+from foldwise.outcomes.survival.risks import gives_risk, risk_of
 from foldwise.tuning.curve import curve_of
 from foldwise.tuning.grid import Flexibility, expand
 from foldwise.tuning.nested import Nested, check_rule
@@ -39,7 +42,7 @@ def _offers(method: str) -> Callable[["Tuned"], bool]:
     return offers
 
 
-@with_keywords(f"cv metric event threshold weight_fit train {RUNNING}")
+@with_keywords(f"cv metric event threshold horizon weight_fit train {RUNNING}")
 class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
     """Picks parameters from `param_grid` by cross-validation, then refits on all rows.
 
@@ -88,6 +91,7 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         simpler: Mapping[str, str] | None = None,
         event: Any = None,
         threshold: float | None = None,
+        horizon: float | None = None,
         weight_fit: bool = True,
         train: bool = True,
         random_state: Any = 0,
@@ -105,6 +109,7 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         self.simpler = simpler
         self.event = event
         self.threshold = threshold
+        self.horizon = horizon
         self.weight_fit = weight_fit
         self.train = train
         self.random_state = random_state
@@ -141,6 +146,8 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         curve = curve_of(study, grid, self.simpler)
         chosen = curve.one_se if self.rule == "one_se" and curve.one_se is not None else curve.best
         everything = all_rows_of(study.data, study.options.execution)
+        if study.data.outcome.fits_scored(models_of(self.estimator, [chosen])[0]):
+            everything = as_scored(everything)
         self.best_estimator_ = fit_model(Step("", self.estimator, chosen), everything)
         self.best_params_, self.curve_, self._outcome = chosen, curve, study.data.outcome
         return self
@@ -175,15 +182,23 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         """Return the chosen model's decision values."""
         return call(self._best(), "decision_function", X, params)
 
+    @available_if(lambda tuned: all(map(gives_risk, tuned.models())))
+    def predict_risk(self, X: Any, horizon: float | None = None) -> np.ndarray:
+        """Return the chosen model's risk of the event by `horizon`, by default the tuning's."""
+        if (horizon := self.horizon if horizon is None else horizon) is None:
+            raise FoldwiseError("A risk needs the time by which to predict it; give horizon.")
+        return risk_of(self._best(), X, horizon)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Score by `metric`, negated where less is better, or without one by accuracy or R²."""
         self._best()
-        if self.metric is None:
+        if self.metric is None and self._outcome.is_scored_as_it_is:
             measure = {"label": accuracy_score, "value": r2_score}[self._outcome.point]
             return float(measure(y, self.predict(X), sample_weight=sample_weight))
         keywords = {
             "event": self.event,
             "threshold": self.threshold,
+            "horizon": self.horizon,
             "sample_weight": sample_weight,
         }
         data = data_of([self._best()], X, y, is_fitted=True, **keywords)

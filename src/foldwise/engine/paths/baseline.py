@@ -1,6 +1,7 @@
 """The model without predictors."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,13 +24,24 @@ class Baseline(Path):
         self.constant, self.chooser = constant, chooser
 
     def fit(self, train: Sample) -> Iterable[Fit]:
-        assert train.counts is not None
-        totals = (train.counts @ _block_totals(train.blocks))[None]
+        if not train.data.outcome.is_scored_as_it_is:  # its weights depend on the training rows
+            rows = replace(train.data.with_X(None), weights=train.data.fit_weights).take(
+                train.rows, ()
+            )
+            mass = len(train) if rows.weights is None else rows.weights.sum()
+            train = Blocks(replace(rows.scored, weight_fit=True)).everything()
+            events = _block_totals(train.blocks)[0, 2]  # the rest of the mass may be censored
+            totals = np.array([[mass, mass - events, events]])
+        else:
+            assert train.counts is not None
+            totals = (train.counts @ _block_totals(train.blocks))[None]
         constant = self.chooser.best_constant(_fitted(train)) if self.chooser else self.constant
         point = None if constant is None else np.array([constant.of(*_fitted(train)[:2])])
         return [_ConstantFit(totals, point, lambda tile: np.zeros(len(tile), np.intp))]
 
-    def leave_one_out(self, sample: Sample) -> Sequence[Fit]:
+    def leave_one_out(self, sample: Sample) -> Sequence[Fit] | None:
+        if not sample.data.outcome.is_scored_as_it_is:
+            return None
         totals, labels = _block_totals(sample.blocks), sample.blocks.labels
         others = np.zeros_like(totals)  # summed from both ends, since subtracting can cancel
         others[1:] += np.cumsum(totals[:-1], axis=0)
@@ -69,7 +81,7 @@ class _ConstantFit(Fit):
         self.means, self.point, self.whose = ratio(totals[:, 1:], totals[:, :1]), point, whose
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
-        data, whose = sample.data, self.whose(sample)
+        data, whose = sample.data.scored, self.whose(sample)
         predicted = data.outcome.from_means((data.centre + self.means[whose])[None])
         if self.point is not None:
             predicted[data.outcome.point] = self.point[whose][None]

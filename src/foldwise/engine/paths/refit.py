@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,11 +69,12 @@ class EstimatorFit(Fit):
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
         outcome, predicted = sample.data.outcome, Predictions()
         of_rows = sample.data.params_for(sample.rows, self.prefix, only_of_rows=True)
+        with_offsets = partial(call, of_rows=of_rows)
         try:
             for response in wanted:
-                if hasattr(self.model, method := outcome.methods[response]):
-                    given = call(self.model, method, sample.X(), of_rows)
-                    predicted[response] = outcome.encode_response(response, given, self.model)[None]
+                given = outcome.response_of(self.model, response, sample.X(), with_offsets)
+                if given is not None:
+                    predicted[response] = given[None]
         except Exception as error:
             raise CandidateFailed from error
         return predicted

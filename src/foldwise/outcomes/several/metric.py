@@ -166,7 +166,7 @@ def _labels(held_out: HeldOut, needs: str) -> tuple[np.ndarray, np.ndarray]:
 
 def target_of(held_out: HeldOut, target: int) -> HeldOut:
     """Keep one target's outcomes and predictions."""
-    rows, splits, (y, weights, data), predicted = held_out
+    rows, splits, (y, weights, data, _), predicted = held_out
     truth = Truth(y[:, target], weights, data.by_target[target])
     return HeldOut(rows, splits, truth, predicted.map(lambda each: each[:, :, target]))
 

@@ -154,7 +154,9 @@ def predictions_frame(held_out: HeldOut, study: Study) -> pd.DataFrame:
     """Lay out one model's held-out predictions, in the order of the rows."""
     rows, splits, truth, predicted = held_out.take(np.argsort(held_out.rows, kind="stable"))
     columns = {"row": rows, "split": splits, **study.data.outcome.columns(truth.y, predicted)}
-    if study.data.weights is not None:
+    if truth.followup is not None:
+        columns |= {"followup": truth.followup["time"], "event": truth.followup["event"]}
+    if truth.data.weights is not None:
         columns["weight"] = truth.weights
     if study.data.groups is not None:
         codes, labels = study.data.groups[rows], study.data.group_labels

@@ -11,7 +11,7 @@ from foldwise.calls.by_metric import joined
 from foldwise.calls.manual import with_keywords
 from foldwise.calls.options import ROW_KEYWORDS, Keywords, Options
 from foldwise.calls.plan import Plan
-from foldwise.calls.study import Study
+from foldwise.calls.study import Study, with_own_horizon
 from foldwise.common import notes
 from foldwise.common.errors import FoldwiseError, not_fitted
 from foldwise.data import Data
@@ -32,7 +32,9 @@ from foldwise.studies.assess.result import Assessment
 from foldwise.studies.assess.study import predictions_frame
 
 
-@with_keywords("metric groups time event threshold sample_weight params interval level predictions")
+@with_keywords(
+    "metric groups time event threshold horizon sample_weight params interval level predictions"
+)
 def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Assessment:
     """Score a fitted model on rows that it has never seen, with an interval. Nothing is fitted.
 
@@ -62,7 +64,7 @@ def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asses
     for name in useless if keywords.get("cv") is None else ["cv"]:
         raise FoldwiseError(f"validate fits nothing, so {name} has no use; drop it.")
     with notes.collecting() as log:
-        data = _test_data(fitted, X, y, keywords)
+        data = _test_data(fitted, X, y, with_own_horizon(fitted, keywords))
     metrics = resolve_metrics(options.metric, data, [fitted])
     is_timed = data.time is not None
     check_rule_applies(options.interval, [Setting(m, data, is_timed, None) for m in metrics])

@@ -127,7 +127,7 @@ def _of_numbers(sites: Sites, left_out: Predicted, level: float) -> SiteCalibrat
         rows = sites.rows[site]
         if (predicted := left_out.at(rows).predictions) is None:
             continue
-        x, (y, weights, _) = predicted["value"][0], Truth.of(sites.data, rows)
+        x, (y, weights, _, _) = predicted["value"][0], Truth.of(sites.data, rows)
         shares = weights / weights.sum()
         dx, dy = (v - shares @ v if np.ptp(v) else np.zeros(len(v)) for v in (x, y))
         xx, xy, yy = shares @ dx**2, shares @ (dx * dy), shares @ dy**2
@@ -161,7 +161,7 @@ def _curves(sites: Sites, left_out: Predicted, event: int | None) -> list[Bands]
     """Average in bands of equal size, none so small that it would show a single row."""
     curves = []
     for rows in sites.rows:
-        predicted, (y, weights, _) = left_out.at(rows).predictions, Truth.of(sites.data, rows)
+        predicted, (y, weights, _, _) = left_out.at(rows).predictions, Truth.of(sites.data, rows)
         kept, size = weights > 0, int(np.count_nonzero(weights))
         if predicted is None or size < FEWEST_IN_BAND:
             curves.append(Bands((), ()))

@@ -1,0 +1,51 @@
+"""Fits a classifier to an outcome that is scored as two classes, such as a risk by a horizon."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.data import Data, Predictions
+from foldwise.engine.path import Fit
+from foldwise.engine.paths.baseline import Baseline
+from foldwise.engine.paths.leading import MappedFit, Wrapper
+from foldwise.engine.sample import Blocks, Sample
+
+
+def as_scored(train: Sample) -> Sample:
+    """Return the rows that count, with classes and weights that come from them alone."""
+    data = train.data.take(train.rows)
+    data = replace(data, weights=data.fit_weights, weight_fit=True).scored
+    assert data.weights is not None
+    return Blocks(data.take(np.flatnonzero(data.weights))).everything(train.seed)
+
+
+def for_planning(data: Data) -> Data:
+    """Return all the rows as such a classifier sees them."""
+    return replace(data.scored, weight_fit=True)
+
+
+class AsScored(Wrapper):
+    """Its paths see classes and weights, in place of the outcome itself."""
+
+    def fit(self, train: Sample) -> Iterator[Fit]:
+        known = as_scored(train)
+        if len(np.unique(known.y)) < 2:  # no classifier can be fitted, and none would do better
+            yield _Repeated(next(iter(Baseline(None).fit(train))), self.candidates)
+            return
+        for path in self.rest:
+            for fit in path.fit(known):
+                yield MappedFit(fit, _scored, tiled=False)
+
+
+def _scored(sample: Sample) -> Sample:
+    blocks = sample.blocks.shared(AsScored, lambda: Blocks(sample.data.scored))
+    return Sample(blocks, rows=sample.rows)
+
+
+class _Repeated(Fit):
+    def __init__(self, inner: Fit, candidates: np.ndarray) -> None:
+        self.inner, self.candidates = inner, candidates
+
+    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
+        return self.inner.predict(sample, wanted).of(np.zeros(len(self.candidates), int))

@@ -1,0 +1,130 @@
+"""Proportional hazards for many weightings of the same rows, from slopes to risks."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import exprel
+
+from foldwise.common.threads import spread
+from foldwise.linalg.glm.cox import PartialLikelihood, latest_first
+from foldwise.linalg.glm.lasso_path import lasso_path
+from foldwise.linalg.glm.newton import FLATTEST, Objective, newton
+from foldwise.linalg.glm.ridge_path import ridge_path
+
+ACCURACY, L1_ACCURACY = 1e-9, 1e-6
+FAINT_RIDGE = 10 * FLATTEST  # on scaled columns; it settles redundant ones, and those that run off
+MOST_STEPS = 256  # of time, in which the hazards of competing events are combined
+MOST_BATCH_CELLS = 2**21
+
+
+class Baseline(NamedTuple):
+    """A cause's cumulative hazard at rising `times`, where the linear predictor is `level`."""
+
+    times: np.ndarray
+    hazard: np.ndarray
+    level: float
+
+    def at(self, times: np.ndarray | float) -> np.ndarray:
+        """Read the step function."""
+        return np.r_[0, self.hazard][np.searchsorted(self.times, times, side="right")]
+
+    def relative(self, linear: np.ndarray) -> np.ndarray:
+        """Return the rows' multiples of this hazard."""
+        return np.exp(np.minimum(linear - self.level, 300))
+
+
+def risk_by(horizon: float, causes: Sequence[Baseline], linear: Sequence[np.ndarray]) -> np.ndarray:
+    """Return the chance of the first cause by the horizon, given each cause's linear predictors."""
+    relative = [cause.relative(each) for cause, each in zip(causes, linear, strict=True)]
+    if len(causes) == 1:
+        return -np.expm1(-causes[0].at(horizon) * relative[0])
+    times = np.union1d(*(cause.times[cause.times <= horizon] for cause in causes))
+    ends = times[np.unique(np.ceil(np.linspace(0, len(times), MOST_STEPS + 1)).astype(int))[1:] - 1]
+    risk, alive = np.zeros(len(linear[0])), np.ones(len(linear[0]))
+    for own, rival in zip(*(np.diff(cause.at(ends), prepend=0) for cause in causes), strict=True):
+        both = own * relative[0] + rival * relative[1]
+        risk += alive * own * relative[0] * exprel(-both)
+        alive *= np.exp(-both)
+    return np.minimum(risk, 1)
+
+
+class Hazards:
+    """One cause's model of rows that are sorted and scaled once, for every fit."""
+
+    def __init__(
+        self, X: np.ndarray, times: np.ndarray, is_event: np.ndarray, weights: np.ndarray | None
+    ) -> None:
+        self.order = order = latest_first(times, is_event)
+        own = np.ones(len(order)) if weights is None else weights[order]
+        self.y = np.empty(len(order), [("time", float), ("weight", float), ("event", bool)])
+        self.y["time"], self.y["weight"], self.y["event"] = times[order], own, is_event[order]
+        self.centre, spans = X.mean(axis=0, dtype=np.float64), np.ptp(X, axis=0) > 0
+        design = np.asfortranarray(X[order], np.float64)
+        design -= self.centre
+        self.scales = np.where(spans, np.sqrt(np.vecdot(design.T, design.T) / len(order)), 1)
+        design *= spans / self.scales
+        self.design = design
+
+    @cached_property
+    def loss(self) -> PartialLikelihood:
+        """The partial likelihood of the scaled columns."""
+        return PartialLikelihood(self.design, self.y)
+
+    def weights(self, copies: np.ndarray) -> np.ndarray:
+        """Return the sorted weights (s, n) of sets that have so many copies of each row."""
+        return copies.take(self.order, axis=1) * self.y["weight"]
+
+    @np.errstate(all="ignore")
+    def slopes(
+        self, weights: np.ndarray, alphas: np.ndarray, l1_ratio: float, units: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return slopes (s, c, p) for falling `alphas`, and which of them run off to infinity.
+
+        Each slope is penalised times its `units` (s, p). One that can't be solved is NaN.
+        """
+        found = np.zeros((len(weights), len(alphas), self.design.shape[1]))
+        runs_off, units = np.zeros(found.shape, bool), units / self.scales
+        sets, penalised = np.flatnonzero(weights @ self.y["event"]), int(np.count_nonzero(alphas))
+        masses = weights.sum(axis=1)
+
+        def sparsely(fit: int) -> np.ndarray:
+            some = slice(fit, fit + 1)
+            strengths = masses[fit] * alphas[:penalised]
+            path = lasso_path(
+                self.loss, weights[some], units[some], strengths, l1_ratio, L1_ACCURACY
+            )
+            return path.coefficients[0]
+
+        smooth = slice(penalised if l1_ratio else 0, len(alphas))
+        if len(sets) and smooth.start:
+            found[sets, :penalised] = spread(
+                sparsely, [*sets], 250.0 * len(sets) * self.design.size
+            )
+        sizes = units * np.sqrt(masses)[:, None]
+        for some in np.array_split(sets, len(sets) * len(self.order) // MOST_BATCH_CELLS + 1):
+            for part in (slice(smooth.start, penalised), slice(penalised, None)):
+                if len(some) and len(alphas[part]):
+                    path = ridge_path(self.loss, weights[some], sizes[some], alphas[part], ACCURACY)
+                    found[some, part] = path.coefficients
+        for fit, k in np.argwhere(np.isnan(found[:, :, 0]) & (alphas * l1_ratio == 0)):
+            found[fit, k], runs_off[fit, k] = self._held(weights[fit], alphas[k] * sizes[fit] ** 2)
+        return found / self.scales, runs_off
+
+    def _held(self, weights: np.ndarray, ridge: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Solve under a faint ridge. A slope that moves much with that ridge has no optimum."""
+        at, found = np.zeros((1, len(ridge))), []
+        squares = np.maximum(self.loss.sums_of_squares(weights[None]), weights.sum())
+        for share in (1e4, 10, 1):
+            objective = Objective(self.loss, weights[None], ridge + share * FAINT_RIDGE * squares)
+            found.append(at := newton(objective, at, ACCURACY)[0])
+        return at[0], np.abs(at[0] - found[1][0]) * self.loss.extents > 0.25
+
+    def baseline(self, slopes: np.ndarray, weights: np.ndarray) -> Baseline:
+        """Return the baseline hazard of one fit."""
+        if not weights @ self.y["event"]:
+            return Baseline(np.zeros(0), np.zeros(0), 0.0)
+        jumps, top = self.loss.baseline(self.design @ (slopes * self.scales), weights)
+        times, is_seen = self.loss.times, jumps > 0
+        return Baseline(times[is_seen], np.cumsum(jumps[is_seen]), top + self.centre @ slopes)
