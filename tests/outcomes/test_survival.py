@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from problems import followed
+from scipy import stats
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -15,6 +16,7 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.metrics import concordance_index_censored
 from sksurv.nonparametric import cumulative_incidence_competing_risks
 from sksurv.svm import FastSurvivalSVM
+from statsmodels.duration.hazard_regression import PHReg
 
 import foldwise as fw
 from foldwise.data import Predictions
@@ -197,3 +199,25 @@ def test_an_unsuited_call_gets_a_remedy(model, keywords, words):
 def test_one_minus_survival_is_refused_under_competing_events():
     with pytest.raises(fw.FoldwiseError, match="would be too high"):
         fw.assess(CoxPHSurvivalAnalysis(), *followed(60, competing=True), horizon=1)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(150) // 3])
+def test_hazard_ratios_are_statsmodels(groups):
+    X, y = followed(150)
+    plain = PHReg(y["followup"], X, y["event"]).fit(groups=groups)
+    result = fw.coefficients(fw.Cox(), X, y, groups=groups)
+    quantile = (
+        stats.norm.ppf(0.975) if groups is None else stats.t.ppf(0.975, 49) * (50 / 49) ** 0.5
+    )
+    assert result.terms == ["x0", "x1", "x2"] and "hazard ratio" in str(result)
+    np.testing.assert_allclose(result.to_frame()["hazard_ratio"], np.exp(plain.params), rtol=1e-6)
+    np.testing.assert_allclose(result.high - result.estimates, quantile * plain.bse, rtol=1e-5)
+
+
+def test_bootstrap_hazard_ratios_agree_with_walds_and_a_runaway_is_refused():
+    X, y = followed(300)
+    result = fw.coefficients(fw.Cox(), X, y, ["confidence", "bootstrap"], draws=300, n_jobs=1)
+    np.testing.assert_allclose(result["bootstrap"].estimates, result.estimates, rtol=1e-6)
+    np.testing.assert_allclose(result["bootstrap"].low, result.low, atol=0.05)
+    with pytest.raises(fw.FoldwiseError, match="'x3' runs off"):
+        fw.coefficients(fw.Cox(), np.c_[X, ~y["event"] & (X[:, 1] > 1)], y)

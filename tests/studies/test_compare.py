@@ -191,7 +191,7 @@ def test_every_metric_has_an_interval_and_the_assessments_are_assess(design, cla
     models = {"bayes": GaussianNB(), "smooth": GaussianNB(var_smoothing=1)}
     models = models if classify else REGRESSORS
     names = [name for name, each in BUILT_IN.items() if (each.needs != "value") == classify]
-    names = [name for name in names if name != "pinball"]  # it needs a model of a quantile
+    names = [name for name in names if name not in ("pinball", "concordance")]
     y = y if classify else y - y.min() + 50  # deviances need positive values
     result = fw.compare(models, X, y, metric=names, n_jobs=1, **design)
     first = next(iter(models))

@@ -156,6 +156,17 @@ class PartialLikelihood(Loss):
         expected = weights * self.y["event"] - self.residuals(linear, weights)
         return self.sums_of_squares(np.abs(expected))
 
+    def scores(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return each row's weighted part in minus the gradient: (n, q)."""
+        hazards, events = np.empty(self.n), np.flatnonzero(self.y["event"] * weights)
+        _relative(linear, weights, hazards)
+        parts = -_curved(self.sets, linear, weights, self.design.T)
+        times = np.searchsorted(self.sets.stops, events, side="right")
+        for part, column in zip(parts, self.design.T, strict=True):
+            jumps = _jumps(self.sets, hazards, weights, column)[times]
+            part[events] += weights[events] * (column[events] - jumps[:, 2] / jumps[:, 0])
+        return parts.T
+
     def baseline(self, linear: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
         """Return the hazard's jumps at the `times`, and the linear predictor that they are for."""
         hazards = np.empty(self.n)

@@ -1,7 +1,8 @@
 """Classical intervals: t for least squares, and profile likelihood for logistic regression."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, stdtrit
@@ -10,6 +11,7 @@ from foldwise.common.errors import FoldwiseError
 from foldwise.common.notes import note
 from foldwise.inference.coefficients.sandwich import sandwich_errors
 from foldwise.linalg.posterior import Posterior
+from foldwise.studies.coefficients.hazards import wald
 from foldwise.studies.coefficients.result import Bounded
 from foldwise.studies.coefficients.terms import Terms
 
@@ -27,13 +29,20 @@ class _Fitted(NamedTuple):
 
 def confidence(terms: Terms, level: float) -> Bounded:
     """Bound the coefficients of a fit by plain maximum likelihood."""
-    data = terms.data
     if reason := terms.departure():
         raise FoldwiseError(
             f"Confidence intervals would not cover, since {reason}; "
             f"use {terms.link.plain} on terms chosen in advance, or method='bootstrap'."
         )
-    fit = data.outcome.pick("The confidence method", numbers=_linear, classes=_logistic)(terms)
+    by_kind: dict[str, Any] = {
+        "numbers": partial(_of_rows, _linear),
+        "classes": partial(_of_rows, _logistic),
+    }
+    return terms.data.outcome.pick("The confidence method", survival=wald, **by_kind)(terms, level)
+
+
+def _of_rows(fitter: Callable[[Terms], _Fitted], terms: Terms, level: float) -> Bounded:
+    data, fit = terms.data, fitter(terms)
     if data.weights is None and data.groups is None:
         ends, rule, given = fit.ends(level), fit.rule, fit.given
         if np.isnan(ends).any():
@@ -44,13 +53,7 @@ def confidence(terms: Terms, level: float) -> Bounded:
         ends = _robust(terms, fit, level)
     absent = [] if terms.has_intercept else [0.0]
     estimates, low, high = (np.r_[absent, each] for each in (fit.estimates, *ends))
-    return Bounded(
-        estimates,
-        low,
-        high,
-        f"Over repeated samples, {level * 100:g}% of such confidence intervals ({rule}) hold the "
-        f"true coefficient, if {given}.",
-    )
+    return Bounded.by_confidence(estimates, low, high, level, rule, given)
 
 
 def _linear(terms: Terms) -> _Fitted:

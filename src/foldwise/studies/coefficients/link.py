@@ -6,6 +6,7 @@ import numpy as np
 
 from foldwise.common.errors import FoldwiseError
 from foldwise.data import Outcome, Predictions
+from foldwise.studies.coefficients.result import LOG_HAZARD
 
 
 class Link:
@@ -15,6 +16,7 @@ class Link:
     step = 1.0  # along a term, in its standard deviations, that stays on the straight part
     limit = np.inf  # beyond which predictions have too few digits left
     event: Any = None
+    response, quantity, has_level = "value", "prediction", True  # a level is an intercept
 
     def of(self, predicted: Predictions) -> np.ndarray:
         """Return one model's linear predictor."""
@@ -29,6 +31,7 @@ class Logit(Link):
     """The log odds of the event."""
 
     plain, step, limit = "LogisticRegression(C=np.inf)", 1e-3, 20.0
+    response = "probability"
 
     def __init__(self, outcome: Outcome) -> None:
         if len(outcome.classes) > 2:
@@ -38,6 +41,7 @@ class Logit(Link):
             )
         (self.position,) = outcome.positives
         self.event = outcome.classes.tolist()[self.position]
+        self.quantity = f"log odds of {self.event!r}"
 
     def of(self, predicted: Predictions) -> np.ndarray:
         with np.errstate(divide="ignore"):
@@ -48,6 +52,22 @@ class Logit(Link):
         return 1e-15 * np.exp(min(abs(level), self.limit))
 
 
-def link_for(outcome: Outcome) -> Link:
+class LogHazard(Link):
+    """Cox's linear predictor."""
+
+    plain, response, quantity, has_level = "fw.Cox()", "decision", LOG_HAZARD, False
+
+    def of(self, predicted: Predictions) -> np.ndarray:
+        return predicted["decision"][0, :, 1]
+
+
+def link_for(outcome: Outcome, model: Any) -> Link:
     """Return the link for a kind of outcome."""
-    return outcome.pick("A table of coefficients", numbers=lambda _: Link(), classes=Logit)(outcome)
+    if outcome.fits_scored(model):
+        raise FoldwiseError("For a time to an event, coefficients come from fw.Cox; use that.")
+    return outcome.pick(
+        "A table of coefficients",
+        numbers=lambda _: Link(),
+        classes=Logit,
+        survival=lambda _: LogHazard(),
+    )(outcome)

@@ -33,7 +33,8 @@ class Probe:
     def of(cls, terms: Terms) -> "Probe":
         """Choose a point at which no class is certain, and a step along each term."""
         data = terms.data
-        sides = [data.y == each for each in range(data.n_classes)] or [slice(None)]
+        codes = data.class_codes
+        sides: Any = [slice(None)] if codes is None else [codes == k for k in range(data.n_classes)]
         origin = np.mean([data.X[side].mean(axis=0) for side in sides], axis=0)
         steps = data.X.std(axis=0) * terms.link.step
         steps = np.where(steps > 1e-15 * np.abs(origin), steps, 1.0)
@@ -66,7 +67,7 @@ class Probe:
     def _linear(self, fit: Fit, train: Sample, rows: np.ndarray) -> Any:
         """Predict values, or log odds, for rows that are not in the data."""
         data = train.data.take(np.zeros(len(rows), np.intp), rows)
-        return self.link.of(predict(fit, Blocks(data).everything(), [data.outcome.expected]))
+        return self.link.of(predict(fit, Blocks(data).everything(), [self.link.response]))
 
     def _check(self, fit: Fit, train: Sample, level: float, slopes: np.ndarray) -> None:
         rows = train.data.X[:: max(1, train.data.n // CHECKED_ROWS)]

@@ -34,7 +34,7 @@ def resampled(terms: Terms, draws: int, options: Options) -> Bounded:
     check_limit(draws, MOST_REPEATS, "draws", "use fewer")
     data, level, units = terms.data, options.level, units_of(terms.data)
     kind, count = "rows" if data.groups is None else "groups", int(units.max()) + 1
-    if not data.outcome.may_give(terms.model, data.outcome.expected):
+    if not data.outcome.may_give(terms.model, terms.link.response):
         raise FoldwiseError("This classifier gives no log odds; use LogisticRegression.")
     if terms.link.event is not None and terms.departure() is None:
         terms.likelihood()  # refuses separated classes

@@ -12,6 +12,7 @@ from foldwise.common.notes import distinct
 from foldwise.common.result import Result
 
 MOST_PRINTED = 60
+LOG_HAZARD = "log hazard"
 
 
 class Bounded(NamedTuple):
@@ -22,12 +23,24 @@ class Bounded(NamedTuple):
     high: np.ndarray
     meaning: str
 
+    @classmethod
+    def by_confidence(
+        cls, estimates: Any, low: Any, high: Any, level: float, rule: str, given: str
+    ) -> "Bounded":
+        """Say what confidence intervals by a `rule` mean, `given` its assumptions."""
+        meaning = (
+            f"Over repeated samples, {level * 100:g}% of such confidence intervals ({rule}) hold "
+            f"the true coefficient, if {given}."
+        )
+        return cls(estimates, low, high, meaning)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Coefficients(Result):
     """The `estimates` for `terms`, each with an interval from `low` to `high` by `method`.
 
-    For a classifier they are log odds of `event`. `deviations` are the terms' standard
+    For a classifier they are log odds of `event`, and for Cox log hazard ratios, with no
+    intercept. `quantity` names which. `deviations` are the terms' standard
     deviations. With several methods, `result["bootstrap"]` is the same for another one.
     """
 
@@ -42,6 +55,7 @@ class Coefficients(Result):
     event: Any
     deviations: np.ndarray
     notes: tuple[str, ...]
+    quantity: str = "prediction"
     others: list["Coefficients"] = field(default_factory=list)
 
     view = "coefficients"
@@ -73,24 +87,31 @@ class Coefficients(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each term and method."""
-        return pd.DataFrame(
+        frame = pd.DataFrame(
             {"term": term, "estimate": estimate, "low": low, "high": high, "method": each.method}
             for each in self.each_method()
             for term, estimate, low, high in zip(
                 each.terms, each.estimates, each.low, each.high, strict=True
             )
         )
+        if self.quantity == LOG_HAZARD:
+            ratios = np.exp(frame[["estimate", "low", "high"]].to_numpy())
+            frame[["hazard_ratio", "ratio_low", "ratio_high"]] = ratios
+        return frame
 
     def summary(self) -> Summary:
         header, columns, shown = ["term"], [self.terms], None
+        are_ratios = self.quantity == LOG_HAZARD
+        scale: Any = np.exp if are_ratios else np.positive
         for each in self.each_method():
             if shown is None or not np.allclose(each.estimates, shown, 1e-4, 0, equal_nan=True):
-                header.append("estimate")
+                header.append("hazard ratio" if are_ratios else "estimate")
                 shown = each.estimates
-                columns.append([number(value, 4) for value in shown])
+                columns.append([number(value, 4) for value in scale(shown)])
             header.append(each.title)
-            columns.append(list(map(_span, each.low, each.high)))
+            columns.append(list(map(_span, scale(each.low), scale(each.high))))
         what = "Coefficients" if self.event is None else f"Log odds of {self.event!r}"
+        what = "Hazard ratios, whose logarithms are the estimates" if are_ratios else what
         more = len(self.terms) - MOST_PRINTED
         return [
             f"{what}, from {self.n:,} rows",

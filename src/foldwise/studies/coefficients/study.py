@@ -41,16 +41,16 @@ def coefficients(
     draws: int = 2000,
     **keywords: Unpack[Keywords],
 ) -> Coefficients:
-    """Fit a linear or logistic model to all rows, and bound each coefficient.
+    """Fit a linear, logistic or Cox model to all rows, and bound each coefficient.
 
     Parameters
     ----------
     estimator : estimator
-        A linear or logistic model, alone or at the end of a pipeline.
+        A linear, logistic or Cox model, alone or at the end of a pipeline.
     X : array, sparse matrix or data frame
         The predictors. Rows are matched with `y` by position.
     y : array
-        Numbers or classes.
+        Numbers, classes or times to an event.
     method : str or list, default="confidence"
         "confidence", "credible" or "bootstrap", or several to set side by side.
     draws : int, default=2000
@@ -77,13 +77,14 @@ def coefficients(
     for name in sorted(_OF_SCORES & keywords.keys()):
         if dict(keywords)[name] is not None:
             raise FoldwiseError(f"{name} doesn't apply to coefficients; drop it.")
-    data = data_for(checked_models(estimator), X, y, keywords)
+    models = checked_models(estimator)
+    data = data_for(models, X, y, keywords)
     if data.time is not None:
         raise FoldwiseError(
             "These intervals need independent rows, which rows in time seldom are; "
             "in place of time, give long periods, such as years, as groups."
         )
-    link = link_for(data.outcome)
+    link = link_for(data.outcome, models[0])
     with notes.collecting() as log:
         terms = terms_of(estimator, data, link, options.random_state)
     first, *others = (_by(str(name), terms, draws, options, log.notes) for name in methods)
@@ -98,7 +99,7 @@ def _by(method: str, terms: Terms, draws: int, options: Options, known: list[str
         else:
             found = (confidence if method == "confidence" else credible)(terms, options.level)
     return Coefficients(
-        terms=["intercept", *terms.names],
+        terms=["intercept"] * terms.link.has_level + terms.names,
         estimates=terms.with_gaps(found.estimates),
         low=terms.with_gaps(found.low),
         high=terms.with_gaps(found.high),
@@ -107,6 +108,7 @@ def _by(method: str, terms: Terms, draws: int, options: Options, known: list[str
         meaning=found.meaning,
         n=data.n,
         event=terms.link.event,
+        quantity=terms.link.quantity,
         deviations=terms.with_gaps(np.r_[0, data.X.std(axis=0)]),
         notes=notes.distinct([*known, *log.notes]),
     )

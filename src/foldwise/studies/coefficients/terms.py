@@ -65,8 +65,8 @@ class Terms(NamedTuple):
                 if is_plain
                 else f"LogisticRegression has a penalty (C={1 / strength_of(step):g})"
             )
-        if not step.family.is_least_squares:
-            return f"{name} is not plain least squares or logistic regression"
+        if not (step.family.is_least_squares or step.kind == "Cox"):
+            return f"{name} is not plain least squares, logistic regression or fw.Cox"
         if np.any(alpha := getattr(step.estimator, "alpha", 0)):
             return f"{name} has a penalty (alpha={alpha})"
         return f"{name} has positive=True" if getattr(step.estimator, "positive", 0) else None
@@ -84,7 +84,7 @@ class Terms(NamedTuple):
         """Lay out values for the intercept and the kept terms, with NaN for the others."""
         full = np.full(1 + len(self.names), np.nan)
         full[np.r_[True, self.kept]] = values
-        return full
+        return full[not self.link.has_level :]
 
 
 def terms_of(estimator: Any, data: Data, link: Link, seed: int) -> Terms:

@@ -33,9 +33,8 @@ def draw(result: Coefficients, ax: Axes) -> None:
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=1)
     ax.set_yticks(rows, [plain(result.terms[index], 32, 1) for index in shown])
     ax.set_ylim(len(shown) - 0.5, -0.5)
-    what = "prediction" if result.event is None else f"log odds of {result.event!r}"
     step = "standard deviation" if is_rescaled else "unit"
-    ax.set_xlabel(plain(f"Change in the {what} for one {step} of the term", 44, 3))
+    ax.set_xlabel(plain(f"Change in the {result.quantity} for one {step} of the term", 44, 3))
     is_cut = len(shown) == MOST_TERMS < len(result.terms) - 1
     which = f"The {MOST_TERMS} strongest coefficients" if is_cut else "Coefficients"
     ax.set_title(f"{which}, from {result.n:,} rows")
@@ -46,5 +45,6 @@ def draw(result: Coefficients, ax: Axes) -> None:
 def _shown(result: Coefficients) -> np.ndarray:
     """List the slopes to draw. The intercept would dwarf them."""
     strength = np.abs(result.estimates * result.deviations)
-    slopes = 1 + np.flatnonzero(np.isfinite(strength[1:]))
+    first = int(result.terms[0] == "intercept")
+    slopes = first + np.flatnonzero(np.isfinite(strength[first:]))
     return np.sort(slopes[np.argsort(-strength[slopes], kind="stable")[:MOST_TERMS]])
