@@ -200,3 +200,38 @@ def test_scorers_at_two_quantiles_stay_apart():
 def test_the_commands_help_lists_every_metric(command):
     shown = command("assess", "--help")
     assert [name for name in BUILT_IN if name not in shown[1]] == []
+
+
+def test_a_grid_may_set_the_quantile_but_not_vary_it():
+    model, grid = (
+        make_pipeline(StandardScaler(), QuantileRegressor(alpha=0)),
+        "quantileregressor__quantile",
+    )
+    found = fw.curve(model, X, Y, {grid: [0.8]}, cv=2, metric="pinball")
+    assert found.scores[0] == pytest.approx(fw.assess(UPPER, X, Y, cv=2, metric="pinball").score)
+    varied = {grid: [0.1, 0.9]}
+    for search, metric in (
+        (fw.Tuned(model, varied), "pinball"),
+        (fw.Tuned(model, varied, metric="pinball"), "mae"),
+        (GridSearchCV(model, varied), "pinball"),
+    ):
+        with pytest.raises(fw.FoldwiseError, match=r"several \(0.1 and 0.9\)"):
+            fw.assess(search, X, Y, metric=metric)
+
+
+def test_the_command_keeps_a_quantile_and_takes_a_ratio_of_amounts(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    np.savetxt("t.csv", np.c_[X, Y], delimiter=",", header="a,b,y", comments="")
+    (tmp_path / "upper.py").write_text(
+        "from sklearn.ensemble import GradientBoostingRegressor as G\n"
+        "model = G(loss='quantile', alpha=0.8, n_estimators=3)"
+    )
+    table = "t.csv", "--target", "y", "--cv", 2
+    assert command("assess", *table, "--metric", "observed_expected")[0] == 0
+    assert (
+        command("fit", *table, "--model", "upper:model", "--metric", "pinball", "--output", "m")[0]
+        == 0
+    )
+    status, out, _ = command("validate", "m", "t.csv")
+    assert status == 0 and "pinball" in out

@@ -9,8 +9,8 @@ Documented = TypeVar("Documented")
 
 _MEANINGS = {
     "cv": "design, int or splitter|10 shuffled folds by default, or `fw.rolling()` with `time`.",
-    "metric": "str, Metric, scorer or list|By default 'mse', or 'log_loss' for a model that gives "
-    "probabilities. In a list the first decides, and `result[name]` gives the others.",
+    "metric": "str, Metric, scorer, list or dict|By default 'mse', or 'log_loss' for a model "
+    "with probabilities. In a list the first decides, and `result[name]` gives the others.",
     "groups": "array|A group's rows never straddle a split, and count as one unit in intervals.",
     "time": "array|Training precedes testing, and equal times stay together.",
     "event": "label|The positive class. It is inferred only for 0/1, booleans and yes/no.",

@@ -14,7 +14,7 @@ from foldwise.common.limits import MOST_EXPANDED, check_limit
 from foldwise.data import Data
 from foldwise.data.dataset import is_per_row
 from foldwise.designs import Design
-from foldwise.engine.family import load
+from foldwise.engine.family import load, own_quantile, parts_of
 from foldwise.engine.path import Path
 from foldwise.engine.paths.as_scored import AsScored, for_planning
 from foldwise.engine.paths.leading import Expanded, Pairwise, Preprocessed
@@ -56,8 +56,15 @@ def models_of(estimator: Any, grid: Sequence[Mapping[str, Any]] = ({},)) -> list
     """
     telling = ({k: v for k, v in setting.items() if not is_number(v)} for setting in grid)
     distinct = {tuple((k, key_of(v)) for k, v in each.items()): each for each in telling}
+    models = _last_steps(estimator, list(distinct.values()))
+    # A number may set a quantile, which says what is predicted too.
+    has_quantile = any(own_quantile(part) is not None for part in parts_of(models))
+    return _last_steps(estimator, grid) if has_quantile and any(grid) else models
+
+
+def _last_steps(estimator: Any, grid: Sequence[Mapping[str, Any]]) -> list[Any]:
     models: list[Any] = []
-    for _, steps in candidates_of(estimator, list(distinct.values())):
+    for _, steps in candidates_of(estimator, grid):
         model = (
             None
             if not steps

@@ -14,6 +14,7 @@ from foldwise.engine.execution.running import Execution
 from foldwise.engine.paths.refit import fit_model
 from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
+from foldwise.families.quantiles import quantiles_of
 from foldwise.families.recipe import Recipe
 from foldwise.saved.model import SavedModel
 from foldwise.studies.assess.result import Assessment
@@ -49,6 +50,7 @@ def made_model(
         "rows": len(problem.y),
         "table": problem.table.checksum,
         "assessed_threshold": saved.threshold,
+        "quantiles": quantiles_of([fitted]),
     }
     return replace(saved, about=about, assessment=assessment.to_dict()), assessment
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from foldwise.common import notes
@@ -92,6 +93,8 @@ class _Replay:
         self.classes_ = model.outcome.classes
         if model.has_probabilities:
             self.predict_proba = np.asarray
+        if quantiles := model.about.get("quantiles"):  # where `pinball` looks for them
+            self.estimator = DummyRegressor(strategy="quantile", quantile=quantiles)
 
 
 def validation_of(

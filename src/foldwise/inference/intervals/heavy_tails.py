@@ -24,17 +24,18 @@ def upper_end(tested: Tested, high: float) -> float:
     of_losses, reach = _reach(tested)
     unseen = value * np.expm1(reach)
     # Unseen errors add to the target's variance too, where the value is a share of that.
-    raised = max(high, (high + unseen) / (1 + unseen) if metric.best == "high" else value + unseen)
+    is_share = metric.slope(value) < 0
+    raised = max(high, (high + unseen) / (1 + unseen) if is_share else value + unseen)
     # One sentence serves mse, rmse and r2 alike.
     what = "the squared error" if metric.power == 2 else metric.name
-    instead = "mae" if metric.power == 2 else "a model of the target's logarithm"
+    instead = "a model of the target's logarithm" if metric.power == 1 else "mae"
     if raised > NO_BOUND * value:
         note(
             f"These rows can't bound how large {what} may be, because one row or group "
             f"decides it. Check the worst rows; {instead} is easier to bound."
         )
         return np.inf
-    if of_losses > WORTH_A_NOTE and (raised > high or metric.best == "low"):
+    if of_losses > WORTH_A_NOTE and (raised > high or not is_share):
         note(
             f"A few large errors decide {what}, and rarer, larger ones may be missing from "
             f"these rows. So its interval is rough, and may flatter; {instead} is surer."

@@ -37,8 +37,10 @@ def kind_wanted(models: Iterable[Any], metrics: Iterable[Any]) -> str | None:
     if ["classes"] in only or given == ["linear"]:
         return "classes" if ["classes"] in only else "numbers"
     own = [model for each in given if not isinstance(each, str) for model in models_of(each)]
-    names = (canonical_name(each) for each in metrics if isinstance(each, str))
-    return kind_asked_by(own, (BUILT_IN[name].needs for name in names if name in BUILT_IN))
+    entries = metrics.values() if isinstance(metrics, Mapping) else metrics
+    names = (canonical_name(each) for each in entries if isinstance(each, str))
+    telling = BUILT_IN.keys() - {"observed_expected"}  # which serves either kind
+    return kind_asked_by(own, (BUILT_IN[name].needs for name in names if name in telling))
 
 
 def recipe_for(name: str | None, problem: Problem) -> Recipe:
