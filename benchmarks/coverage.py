@@ -47,7 +47,7 @@ def assess_with_truth(world, rng):
 def row_losses(result):
     """Return the losses on which the normal interval rests, if the metric is their plain mean."""
     frame = result.predictions
-    if "weight" in frame or frame["row"].duplicated().any():
+    if "weight" in frame or "followup" in frame or frame["row"].duplicated().any():
         return None
     if result.metric == "log_loss":
         chances = frame.filter(like="probability_").to_numpy()

@@ -1,12 +1,15 @@
-"""Sources of data that know a fitted model's true score, without using foldwise."""
+"""Sources of data that know a fitted model's true score. Only concordance is taken by foldwise."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from scipy import stats
 from scipy.optimize import brentq
 from scipy.signal import lfilter
 from scipy.special import expit, logit, softmax
+
+import foldwise as fw
 
 NEW_ROWS = 5_000  # where no closed form exists; each counts with its exact class probabilities
 
@@ -147,10 +150,57 @@ class Classes(Source):
             "brier": lambda: np.sum((true * (1 - true) + (true - said) ** 2)[:, events]) / len(X),
             "auc": lambda: of_pairs(_auc),
             "average_precision": lambda: of_pairs(_average_precision),
+            "observed_expected": lambda: true[:, 1].sum() / said[:, 1].sum(),
             "calibration_intercept": lambda: of_pairs(_calibration_intercept),
             "calibration_slope": lambda: of_pairs(_calibration_slope),
         }
         return {name: scores[name]() for name in names}
+
+
+@dataclass(frozen=True)
+class Followed(Classes):
+    """Proportional hazards, with uniform censoring. The horizon is 1."""
+
+    longest: float = 4.0  # follow-up; at 1.3 some 55% of rows are censored before the horizon
+    rival: float = 0.0  # a competing event's hazard, which rises with the first column
+    steps: int = 0  # visits by the horizon, to which times are rounded up
+
+    def hazards(self, X):
+        return 0.5 * np.exp(X @ self.effects + self.offset), self.rival * np.exp(X[:, 0] / 2)
+
+    def probabilities(self, X):
+        own, rival = self.hazards(X)
+        risk = own / (own + rival) * -np.expm1(-own - rival)
+        return np.column_stack([1 - risk, risk])
+
+    def outcomes(self, X, noise, rng):
+        own, rival = self.hazards(X)
+        ends = np.array(
+            [
+                rng.uniform(0, self.longest, len(X)),
+                -stats.norm.logcdf(noise) / own,
+                rng.exponential(size=len(X)) / (rival + 1e-300),
+            ]
+        )
+        if self.steps:  # an event is seen at the visit that also ends the follow-up
+            ends = np.ceil(ends * self.steps) / self.steps
+        status = np.where(ends[1:].min(axis=0) <= ends[0], 1 + ends[1:].argmin(axis=0), 0)
+        return fw.survival(ends.min(axis=0), status, 1, 2 if self.rival else None)
+
+    def draw(self, rng):
+        X, noise, keywords = self.normals(rng)
+        return X, self.outcomes(X, noise, rng), keywords | {"horizon": 1}
+
+    def true_scores(self, model, names, rng):
+        def predict_proba(X):
+            risk = model.predict_risk(X, 1)
+            return np.column_stack([1 - risk, risk])
+
+        at_horizon = [name for name in names if name != "concordance"]
+        found = super().true_scores(SimpleNamespace(predict_proba=predict_proba), at_horizon, rng)
+        X = rng.standard_normal((4 * NEW_ROWS, self.columns))
+        y = self.outcomes(X, rng.standard_normal(len(X)), rng)
+        return found | {"concordance": model.score(X, y)}
 
 
 def _curve(chances, guesses):

@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
 import foldwise as fw
-from benchmarks.coverage_sources import Classes, Curved, Linear
+from benchmarks.coverage_sources import Classes, Curved, Followed, Linear
 
 
 class World(NamedTuple):
@@ -35,6 +35,7 @@ OTHERS = dict.fromkeys(["balanced_accuracy", "sensitivity", "ppv", "f1", "brier"
 RANKS = {"average_precision": 92}
 CALIBRATION = {"calibration_intercept": 92, "calibration_slope": 92}
 EVERY = CLASSES | OTHERS | RANKS | CALIBRATION
+SURVIVAL = dict.fromkeys(["brier", "auc", "concordance", "observed_expected"], 92) | CALIBRATION
 
 WORLDS = [
     World("least squares, 100 × 20", Linear(100, 20), OLS, REGRESSION, 1.7),
@@ -139,6 +140,20 @@ WORLDS = [
         Classes(300, 5, 1.5, groups=30),
         LOGISTIC,
         CLASSES,
+        cv="test set",
+    ),
+    World("Cox, light censoring, 300 × 5", Followed(300, 5), fw.Cox(), SURVIVAL),
+    World("Cox, heavy censoring, 300 × 5", Followed(300, 5, longest=1.3), fw.Cox(), SURVIVAL),
+    World("Cox, 4 visits, 300 × 5", Followed(300, 5, longest=2, steps=4), fw.Cox(), SURVIVAL),
+    World("Cox, competing, 500 × 5", Followed(500, 5, offset=-1, rival=0.5), fw.Cox(), SURVIVAL),
+    World("Cox, 100 × 10", Followed(100, 10, longest=2), fw.Cox(), SURVIVAL),
+    World("Cox, no signal, 200 × 5", Followed(200, 5, 0, longest=2), fw.Cox(), SURVIVAL),
+    World("Cox, 30 groups, 300 × 5", Followed(300, 5, groups=30), fw.Cox(), SURVIVAL),
+    World(
+        "Cox, test set, heavy censoring, 300 × 5",
+        Followed(300, 5, longest=1.3),
+        fw.Cox(),
+        SURVIVAL,
         cv="test set",
     ),
     World("t₃ noise, 200 × 5", Linear(200, 5, tails=3), OLS, {"mse": None, "mae": 92}),
