@@ -47,6 +47,7 @@ class Assessment(ByMetric):
     plan: Plan
     notes: tuple[str, ...]
     event: Any = None  # the class that counts as positive
+    horizon: float | None = None  # by which a time to an event is scored
     chosen: list[dict[str, Any]] | None = None  # what tuning chose in each split
     tuning: Tuning | None = None
     bootstrap: BootstrapEstimates | None = None

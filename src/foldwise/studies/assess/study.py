@@ -112,6 +112,7 @@ def assessed(
             plan=plan,
             notes=notes.distinct([*study.notes, *scores.observed.notes, *log.notes]),
             event=study.data.outcome.event_label,
+            horizon=study.data.outcome.horizon,
             chosen=[each.params for each in choices.values()] or None,
             tuning=_tuning(on_all_rows, metric, score) if has_tuning else None,
             bootstrap=estimates,

@@ -97,6 +97,7 @@ def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asses
             plan=Plan(None, _AsFitted(fitted).reasons()[0], 0),
             notes=notes.distinct([*log.notes, *scores.observed.notes, *own.notes]),
             event=data.outcome.event_label,
+            horizon=data.outcome.horizon,
             by_target=targets,
         )
 
