@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -41,20 +41,10 @@ class Job:
     ) -> "Job":
         """Read the table, and say how. `models` and the metrics may settle the outcome."""
         _check(method, columns)
-        roles = Roles(
-            target=columns.target,
-            features=columns.features,
-            exclude=columns.exclude,
-            categorical=columns.categorical,
-            na=columns.na,
-            event=columns.event,
-            group=columns.group,
-            weight=columns.weight,
-            time=columns.time,
-            fold_column=method.fold_column,
-            site=site,
-            drop_duplicates=columns.drop_duplicates,
-        )
+        given: dict[str, Any] = {
+            each.name: getattr(columns, each.name, None) for each in fields(Roles)
+        }
+        given |= {"fold_column": method.fold_column, "site": site}
         keywords = {
             "cv": _design(method),
             "metric": names_in(method.metric) or None,
@@ -66,7 +56,7 @@ class Job:
         }
         with for_the_command():
             named = map(model_named, filter(None, models))
-            problem, keywords = read_for(file, roles, columns.reading, named, keywords)
+            problem, keywords = read_for(file, Roles(**given), columns.reading, named, keywords)
         print(account_text(problem), end="\n\n", file=sys.stderr)
         if method.scheduler is not None:
             from foldwise.cli.cluster import connect

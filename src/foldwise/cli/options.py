@@ -20,8 +20,12 @@ File = Annotated[
 ]
 MODEL_NAMES = f"{', '.join(NAMED)}, or module:name for your own"
 Model = Annotated[
-    str | None, Parameter(help=f"One of {MODEL_NAMES}. By default linear, or logistic for classes.")
+    str | None,
+    Parameter(
+        help=f"One of {MODEL_NAMES}. By default linear, logistic for classes, cox with --followup."
+    ),
 ]
+_IN_SURVIVAL = Parameter(group=Group("Time to an event", sort_key=1.5), allow_leading_hyphen=True)
 _IN_FORMAT = Parameter(group=Group("Reading the file", sort_key=4))
 
 
@@ -71,6 +75,15 @@ class ColumnOptions(Format):
     "The column of times. Training then always precedes testing."
     drop_duplicates: bool = False
     "Leave out rows that repeat an earlier row."
+    followup: Annotated[str | None, _IN_SURVIVAL] = None
+    """The column of each row's time to the event, or to its last contact. --target is then the
+    status, and --event the status of the event."""
+    horizon: Annotated[float | None, _IN_SURVIVAL] = None
+    "The time by which to predict the risk, in the follow-up's unit."
+    competing: Annotated[str | None, _IN_SURVIVAL] = None
+    "The statuses that rule the event out, such as death from another cause, as a,b."
+    censored: Annotated[str | None, _IN_SURVIVAL] = None
+    "The statuses of a follow-up that was cut short, as a,b. By default, the one that is left."
 
 
 @Parameter(name="*", group=Group("Method", sort_key=2))

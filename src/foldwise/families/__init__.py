@@ -4,7 +4,7 @@ from foldwise.engine.family import Family
 
 _SQUARES = "least_squares.path:LeastSquares", "least_squares.several:SeveralTargets"
 _COMPONENTS = "components.path:PrincipalComponents"
-_NUMBERS, _CLASSES = ("numbers",), ("classes",)
+_NUMBERS, _CLASSES, _SURVIVAL = ("numbers",), ("classes",), ("survival",)
 
 FAMILIES = (
     Family(
@@ -98,6 +98,7 @@ FAMILIES = (
         "RandomForestRegressor RandomForestClassifier ExtraTreesRegressor ExtraTreesClassifier",
         ("ensembles.path:Forest",),
         named={"forest": "ensembles.named:forest"},
+        outcomes=(*_NUMBERS, *_CLASSES, *_SURVIVAL),
         saved_as="forest",
     ),
     Family("DecisionTreeRegressor DecisionTreeClassifier", saved_as="forest"),
@@ -105,6 +106,7 @@ FAMILIES = (
         "GradientBoostingRegressor GradientBoostingClassifier",
         ("ensembles.path:Boosting",),
         named={"boosting": "ensembles.named:boosting"},
+        outcomes=(*_NUMBERS, *_CLASSES, *_SURVIVAL),
         saved_as="boosting",
         simpler={"alpha": None},
         quantile="quantiles:boosting",
@@ -134,7 +136,17 @@ FAMILIES = (
     ),
     Family("QuantileRegressor", quantile="quantiles:linear"),
     Family("DummyRegressor", quantile="quantiles:dummy"),
-    Family("Cox", ("cox.path:ProportionalHazards",), outcomes=("survival",)),
+    Family(
+        "Cox",
+        ("cox.path:ProportionalHazards",),
+        named={
+            "cox": "cox.named:cox",
+            "ridge": "cox.named:ridge",
+            "lasso": "cox.named:lasso",
+            "elastic-net": "cox.named:elastic_net",
+        },
+        outcomes=_SURVIVAL,
+    ),
     Family("SGDClassifier", uses_every_column=True),
     Family("SVC SVR NuSVC NuSVR KernelRidge", simpler={"gamma": "low"}),
     Family("Tuned", forwards=True),
@@ -159,4 +171,5 @@ for _family in FAMILIES:
 COMPARED = {
     "numbers": ["linear", "lasso", "knn", "boosting"],
     "classes": ["logistic", "lda", "knn", "boosting"],
+    "survival": ["cox", "lasso", "boosting"],
 }

@@ -81,11 +81,11 @@ class Facts:
         rank = np.linalg.matrix_rank(StandardScaler().fit_transform(self.encoded))
         return counts(min(int(rank), self.rows), 40)
 
-    def emptying_penalty(self) -> float:
-        """The mean L1 penalty that just drops every column."""
+    def emptying_penalty(self, targets: np.ndarray | None = None) -> float:
+        """The mean L1 penalty that just drops every column, for the outcome or for `targets`."""
         outcome = self.problem.outcome
         X, y = StandardScaler().fit_transform(self.encoded), self.problem.y
-        targets = outcome.statistics(outcome.encode(y))
+        targets = outcome.statistics(outcome.encode(y)) if targets is None else targets
         return float(np.abs(X.T @ (targets - targets.mean(axis=0))).max() / len(y)) or 1.0
 
 

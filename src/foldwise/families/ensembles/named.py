@@ -13,12 +13,20 @@ SIZES = [5, 10, 20, 30, 50, 75, 100]
 
 
 def forest(facts: Facts) -> Recipe:
-    kinds = {"numbers": RandomForestRegressor, "classes": RandomForestClassifier}
-    model = facts.problem.outcome.pick("A forest", **kinds)(min_samples_leaf=3)
+    model = facts.problem.outcome.pick(
+        "A forest",
+        numbers=RandomForestRegressor(min_samples_leaf=3),
+        classes=RandomForestClassifier(min_samples_leaf=3),
+        survival=RandomForestClassifier(min_samples_leaf=10),  # risks need larger leaves than votes
+    )
     return facts.recipe([("model", model)], "model__n_estimators", SIZES)
 
 
 def boosting(facts: Facts) -> Recipe:
-    kinds = {"numbers": GradientBoostingRegressor, "classes": GradientBoostingClassifier}
-    model = facts.problem.outcome.pick("Boosting", **kinds)()
+    model = facts.problem.outcome.pick(
+        "Boosting",
+        numbers=GradientBoostingRegressor(),
+        classes=GradientBoostingClassifier(),
+        survival=GradientBoostingClassifier(min_samples_leaf=10),
+    )
     return facts.recipe([("model", model)], "model__n_estimators", [*SIZES, 150, 200])

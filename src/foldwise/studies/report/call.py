@@ -30,7 +30,7 @@ _DESIGNS = {
 }
 
 
-@with_keywords("cv metric event threshold level random_state n_jobs progress checkpoint")
+@with_keywords("cv metric event threshold horizon level random_state n_jobs progress checkpoint")
 def report(
     table: Any,
     target: str,
@@ -58,6 +58,10 @@ def report(
         Columns within whose values to score the model.
     site, group, weight, time, fold_column : str, optional
         Columns that describe the rows.
+    followup : str, optional
+        The column of times to an event. `target` is then the status, and `event` the event's.
+    competing, censored : value or list, optional
+        The statuses that rule the event out, and if there are several, those of the censored.
     features, exclude, categorical, na, drop_duplicates, verbatim, sheet, decimal, dates, encoding
         The command's options of the same names.
 

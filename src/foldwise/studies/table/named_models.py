@@ -6,6 +6,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from foldwise.common.errors import FoldwiseError, unknown
+from foldwise.common.spelling import keyword
 from foldwise.engine.family import load
 from foldwise.engine.planner import models_of
 from foldwise.families import NAMED
@@ -16,7 +17,7 @@ from foldwise.outcomes import kind_asked_by, kind_for
 from foldwise.tables.problem.problem import Problem
 from foldwise.tuning.tuned import Tuned
 
-_USUAL = {"numbers": "linear", "classes": "logistic"}
+_USUAL = {"numbers": "linear", "classes": "logistic", "survival": "cox"}
 
 
 def known_name(name: str) -> str:
@@ -44,14 +45,22 @@ def kind_wanted(models: Iterable[Any], metrics: Iterable[Any]) -> str | None:
 
 
 def recipe_for(name: str | None, problem: Problem) -> Recipe:
-    """Make the named model for a problem; by default, linear or logistic regression."""
+    """Make the named model for a problem; by default, linear, logistic or Cox regression."""
     outcome = problem.outcome
     makers = NAMED[known_name(name or outcome.pick("A model", **_USUAL))]
     if outcome.kind not in makers:
+        if [*makers] == ["survival"]:
+            raise FoldwiseError(
+                f"The {name} model is for the time to an event; name the column of each row's time "
+                f"with {keyword('followup')}, or use another model."
+            )
         raise _unsuited(f"the {name} model", problem)
     # AUC or accuracy would as soon pick a penalty that flattens every probability.
-    metric = outcome.pick("A model", numbers=None, classes="log_loss")
-    return load(makers[outcome.kind])(Facts(problem))._replace(metric=metric)
+    of_risks = "concordance" if outcome.horizon is None else "brier"
+    metric = outcome.pick("A model", numbers=None, classes="log_loss", survival=of_risks)
+    recipe = load(makers[outcome.kind])(Facts(problem))
+    outcome.check_models([recipe.estimator[-1]])
+    return recipe._replace(metric=metric)
 
 
 def tuned(recipe: Recipe, **keywords: Any) -> Any:
@@ -66,10 +75,14 @@ def _unsuited(model: str, problem: Problem) -> FoldwiseError:
     is_settled = problem.event is not None or name in problem.roles.categorical
     is_open = not is_settled and problem.table.kind(name) == "number"
     as_amounts = ", or ask for --metric mse to predict them as amounts" if is_open else ""
-    instead = outcome.pick("A model", numbers="linear", classes=f"logistic or lasso{as_amounts}")
+    holds, instead = outcome.pick(
+        "A model",
+        numbers=("numbers", "linear"),
+        classes=("classes", f"logistic or lasso{as_amounts}"),
+        survival=("the status of a follow-up", "cox, lasso or forest"),
+    )
     return FoldwiseError(
-        f"{name!r} holds {outcome.kind}, which {model} can't predict; "
-        f"use a model such as {instead}."
+        f"{name!r} holds {holds}, which {model} can't predict; use a model such as {instead}."
     )
 
 
@@ -80,7 +93,11 @@ def recipe_and_predictors(model: Any, problem: Problem) -> tuple[Recipe, Any]:
     """
     if model is None or isinstance(model, str):
         return recipe_for(model, problem), problem.X
-    if kind_for(models_of(model)).kind != problem.outcome.kind:
+    problem.outcome.check_models(models_of(model))
+    if (
+        problem.outcome.is_scored_as_it_is
+        and kind_for(models_of(model)).kind != problem.outcome.kind
+    ):
         raise _unsuited(type(model).__name__, problem)
     from sklearn.compose import ColumnTransformer
 

@@ -12,6 +12,7 @@ def check(problem: Problem, is_kind_given: bool = False) -> list[Finding]:
         "Checking a table",
         numbers=([follow_up.follow_up_times, *amounts], []),
         classes=([giveaway.giveaways, follow_up.follow_up_times], [target.few_events]),
+        survival=([], []),
     )
     of_columns = [values.missing_codes, values.integer_codes, values.misspelt_labels]
     checks = [*first, *of_columns, rows.time_order, values.missing_at_sites, *last]

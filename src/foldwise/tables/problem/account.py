@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from foldwise.common.display import number
+from foldwise.common.errors import listing
 from foldwise.tables.findings import counted
 from foldwise.tables.problem.problem import Problem
+from foldwise.tables.problem.status import Status
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,7 @@ class ColumnAccount:
     """One column. Counts are over the rows that are used."""
 
     name: str
-    role: str  # target, predictor, group, weight, time, fold_column, site or "left out"
+    role: str  # target, followup, predictor, group, weight, time, fold_column, site or "left out"
     kind: str  # number, category, date or text
     missing: int
     levels: int | None  # of a category that is used
@@ -37,7 +40,9 @@ def _account(problem: Problem, name: str, role: str) -> ColumnAccount:
     details, levels = read.details if read else (), None
     if role == "target":
         kind = problem.outcome.column_kind
-    if role == "target" and kind == "category":
+    if role == "target" and isinstance(problem.target, Status):
+        details += _endings(problem.target, problem.y)
+    elif role == "target" and kind == "category":
         levels, details = len(problem.outcome.classes), details + _event(problem)
     elif name in problem.levels or role in ("group", "site", "fold_column"):
         kind, levels = "category", int(column.nunique())
@@ -45,7 +50,29 @@ def _account(problem: Problem, name: str, role: str) -> ColumnAccount:
         details += (f"{column.min():%Y-%m-%d} to {column.max():%Y-%m-%d}",)
     elif role != "predictor":
         details += (f"{number(column.min())} to {number(column.max())}",)
+    if role == "followup" and (horizon := problem.outcome.horizon) is not None:
+        details += _at_horizon(horizon, problem.y)
     return ColumnAccount(name, role, kind, missing, levels, details)
+
+
+def _endings(status: Status, y: np.ndarray) -> tuple[str, ...]:
+    events, rivals = y["event"].sum(), y["competing"].sum() if status.competing else 0
+    ways = (
+        ("event", status.events, events),
+        ("competing", status.competing, rivals),
+        ("censored", status.censored, len(y) - events - rivals),
+    )
+    return tuple(
+        f"{way} {listing(labels, last='or')} in {counted(count, 'row')}"
+        for way, labels, count in ways
+        if labels
+    )
+
+
+def _at_horizon(horizon: float, y: np.ndarray) -> tuple[str, ...]:
+    events = counted((y["event"] & (y["followup"] <= horizon)).sum(), "event")
+    followed = counted((y["followup"] >= horizon).sum(), "row")
+    return f"{events} by the horizon, {horizon:g}", f"{followed} followed that long"
 
 
 def _event(problem: Problem) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ from foldwise.tables.problem.grouping import grouped
 from foldwise.tables.problem.predictors import check_finite, choose_predictors
 from foldwise.tables.problem.problem import Problem, as_predictor
 from foldwise.tables.problem.roles import Roles
+from foldwise.tables.problem.status import Status, check_followup
 from foldwise.tables.problem.target import Target
 from foldwise.tables.read.cells import Reading
 from foldwise.tables.read.load import load
@@ -46,8 +47,13 @@ def problem_of(
     findings += table.require(roles.descriptors.values())
     frame = described_rows(table, roles.descriptors, findings)
     frame = _with_known_outcomes(frame, roles, findings)
-    target = Target.of(frame[roles.target], roles.event, kind, roles.target in roles.categorical)
-    if len(target.labels) > 2:
+    is_codes = roles.target in roles.categorical
+    target = (
+        Target.of(frame[roles.target], roles.event, kind, is_codes)
+        if roles.followup is None
+        else Status.read(frame, roles)
+    )
+    if target.rule and len(target.labels) > 2:
         others = frame[roles.target][target.values(frame[roles.target]) == 0].unique()
         sentence = f"In {quoted(roles.target)}, the event is set against {named(others)}."
         findings.append(Finding("event", sentence, (roles.target,)))
@@ -66,7 +72,7 @@ def problem_of(
         predictors,
         levels,
         target,
-        target.values(frame[roles.target]),
+        target.y_of(frame, roles.descriptors),
         {role: frame[n].to_numpy() for role, n in roles.descriptors.items() if role != "target"},
         choice.left_out,
         tuple(choice.identifiers),
@@ -83,7 +89,8 @@ def _with_known_outcomes(
     column = frame[roles.target]
     if roles.event is None or column.dtype.kind != "O":
         return frame
-    typed = {key(part) for part in str(roles.event).lstrip("!=<>").split(",")}
+    given = (str(each).lstrip("!=<>") for each in (roles.event, roles.competing, roles.censored))
+    typed = {key(part) for each in given for part in each.split(",")}
     vague = [each for each in column.unique() if key(each) in _UNKNOWN - typed]
     if not vague or column.nunique() - len(vague) < 2:
         return frame
@@ -109,6 +116,8 @@ def described_rows(
     """Return the rows that have a value in each role, and add to `findings` what was left out."""
     frame = table.frame
     for role, name in described.items():
+        if role == "followup":
+            check_followup(frame[name])
         words, absent = role.replace("_column", ""), frame[name].isna()
         if absent.all():
             raise FoldwiseError(

@@ -27,7 +27,7 @@ class Problem:
     levels: dict[str, list[Any]]  # of each categorical predictor
     target: Target
     y: np.ndarray
-    descriptors: dict[str, np.ndarray]  # by role: group, weight, time, fold_column, site
+    descriptors: dict[str, np.ndarray]  # by role: followup, group, weight, time, fold_column, site
     left_out: dict[str, str]  # for each column that is not used, why
     identifiers: tuple[str, ...]
     findings: tuple[Finding, ...]
@@ -40,9 +40,14 @@ class Problem:
 
     @cached_property
     def rarest(self) -> int:
-        """The rows that limit what can be learnt: those of the rarest class, or else all."""
-        codes = self.outcome.class_codes(self.y)
-        return len(self.y) if codes is None else int(pd.Series(codes).value_counts().min())
+        """The rows that limit what can be learnt: all, the rarest class, or those with an event."""
+        count = self.outcome.pick(
+            "Counting rows",
+            numbers=len,
+            classes=lambda y: pd.Series(y).value_counts().min(),
+            survival=lambda y: y["event"].sum(),
+        )
+        return int(count(self.y))
 
     @cached_property
     def terms(self) -> int:
@@ -83,7 +88,7 @@ class Problem:
     @property
     def keywords(self) -> dict[str, Any]:
         """What a study needs to know of the rows."""
-        return keywords_for(self.descriptors, self.event)
+        return keywords_for(self.descriptors, self.event, self.outcome.horizon)
 
     def with_findings(self, more: Sequence[Finding], **changes: Any) -> "Problem":
         """Return the problem with more to say, and with any changes that leave `X` as it is."""
@@ -96,11 +101,14 @@ class Problem:
         return self.rows[name]
 
 
-def keywords_for(descriptors: Mapping[str, np.ndarray], event: Any) -> dict[str, Any]:
-    """Name the descriptors and the event as studies take them."""
+def keywords_for(
+    descriptors: Mapping[str, np.ndarray], event: Any, horizon: float | None = None
+) -> dict[str, Any]:
+    """Name the descriptors, the event and the horizon as studies take them."""
     names = {"group": "groups", "weight": "sample_weight", "time": "time"}
     found = {name: descriptors[role] for role, name in names.items() if role in descriptors}
-    return found | ({} if event is None else {"event": event})
+    given = {"event": event, "horizon": horizon}
+    return found | {name: value for name, value in given.items() if value is not None}
 
 
 def matrix_of(frame: pd.DataFrame, levels: Mapping[str, Sequence[Any]]) -> np.ndarray:

@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from foldwise.common.errors import FoldwiseError
+from foldwise.common.spelling import keyword
 from foldwise.tables.findings import quoted
 from foldwise.tables.parse.spelling import Names, key
+
+_OF_OUTCOME = {"followup": "follow-up", "target": "target"}
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,23 @@ class Roles:
     fold_column: str | None = None
     site: str | None = None
     drop_duplicates: bool = False
+    followup: str | None = None  # with it, the target is a status
+    horizon: float | None = None
+    competing: Any = None  # statuses, typed as `event` is
+    censored: Any = None
+
+    def __post_init__(self) -> None:
+        for name in ("horizon", "competing", "censored"):
+            if self.followup is None and getattr(self, name) is not None:
+                raise FoldwiseError(
+                    f"{keyword(name)} is for the time to an event; name the column of each row's "
+                    f"time with {keyword('followup')}, or drop {keyword(name)}."
+                )
 
     @property
     def descriptors(self) -> dict[str, str]:
         """The columns that are not predictors, by role."""
-        roles = ("target", "group", "weight", "time", "fold_column", "site")
+        roles = ("target", "followup", "group", "weight", "time", "fold_column", "site")
         return {role: getattr(self, role) for role in roles if getattr(self, role) is not None}
 
     @property
@@ -52,13 +67,17 @@ class Roles:
     def spelled_as(self, names: Names) -> "Roles":
         """Return the roles with every column named as the table names it."""
         found: dict[str, Any] = {role: names[name] for role, name in self.descriptors.items()}
+        outcome = {found[role]: role for role in _OF_OUTCOME if role in found}
         for role, name in found.items():
-            if role != "target" and name == found["target"]:
+            if (own := outcome.get(name, role)) != role:
                 raise FoldwiseError(
-                    f"{quoted(name)} is the target; give --{role.replace('_', '-')} another column."
+                    f"{quoted(name)} is the {_OF_OUTCOME[own]}; "
+                    f"give --{role.replace('_', '-')} another column."
                 )
         for role in ("features", "exclude", "categorical"):
             found[role] = names.split(getattr(self, role))
-        if found["target"] in found["features"]:
-            raise FoldwiseError(f"{quoted(self.target)} is the target; take it out of --features.")
+        for name in outcome.keys() & found["features"]:
+            raise FoldwiseError(
+                f"{quoted(name)} is the {_OF_OUTCOME[outcome[name]]}; take it out of --features."
+            )
         return replace(self, **found)

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -70,22 +71,22 @@ class Target:
                 f"{quoted(name)} has {count:,} different labels in {len(column):,} rows; "
                 "give --target a column of numbers or of a few classes."
             )
-        return cls(name, _classes(column))
+        return cls(name, classes_of(column))
 
     @classmethod
     def _with_event(cls, column: pd.Series, event: str) -> "Target":
-        name, found = str(column.name), _holds(column, event)
+        name, found = str(column.name), holds(column, event)
         if not found.any() and not _COMPARISON.fullmatch(event):
-            raise unknown(f"class of {quoted(name)} called", event, _classes(column))
+            raise unknown(f"class of {quoted(name)} called", event, classes_of(column))
         if found.all() or not found.any():
             raise FoldwiseError(
                 f"{option('event', event)} holds for {'every' if found.all() else 'no'} row of "
                 f"{quoted(name)}, which leaves one class; choose another value or cut-off."
             )
         if column.nunique() == 2 and equals(column, event).any():
-            classes = _classes(column)
+            classes = classes_of(column)
             return cls(name, classes, classes[positions_among(column[found], classes)[0]])
-        return cls(name, (0, 1), 1, event, () if is_numeric(column) else _classes(column))
+        return cls(name, (0, 1), 1, event, () if is_numeric(column) else classes_of(column))
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -97,6 +98,10 @@ class Target:
         """Whether the column holds amounts, even if a cut-off makes classes of them."""
         return self.classes is None or bool(self.rule and not self.labels)
 
+    def y_of(self, rows: pd.DataFrame, columns: Mapping[str, str]) -> np.ndarray:
+        """Return `y` for rows that have a value in each of these columns, which are by role."""
+        return self.values(rows[columns["target"]])
+
     def values(self, column: pd.Series) -> np.ndarray:
         """Return `y` for a column that has no missing value."""
         if self.classes is None:
@@ -104,7 +109,7 @@ class Target:
         if self.rule is not None:
             if self.labels:  # a misspelt label must not count as the other class
                 self._positions(column, self.labels)
-            return _holds(column, self.rule).to_numpy(int)
+            return holds(column, self.rule).to_numpy(int)
         return self.outcome.decode(self._positions(column, self.classes))
 
     def _positions(self, column: pd.Series, known: tuple[Any, ...]) -> np.ndarray:
@@ -118,7 +123,8 @@ class Target:
         return positions
 
 
-def _classes(column: pd.Series) -> tuple[Any, ...]:
+def classes_of(column: pd.Series) -> tuple[Any, ...]:
+    """List a column's labels in order, as a model file can hold them."""
     classes = sorted(column.unique().tolist())
     if not is_numeric(column):
         return tuple(classes)
@@ -126,7 +132,7 @@ def _classes(column: pd.Series) -> tuple[Any, ...]:
     return tuple(map(int if is_whole else str, classes))
 
 
-def _holds(column: pd.Series, event: str) -> pd.Series:
+def holds(column: pd.Series, event: str, flag: str = "event") -> pd.Series:
     """Find the rows of a value, of a comparison, or of any of several values."""
     if (found := equals(column, event)).any():
         return found
@@ -137,7 +143,7 @@ def _holds(column: pd.Series, event: str) -> pd.Series:
         if compare in (operator.eq, operator.ne) and not is_numeric(column):
             return compare(equals(column, value), True)
         raise FoldwiseError(
-            f"{option('event', event)} can't be compared with {quoted(column.name)}; give one of "
+            f"{option(flag, event)} can't be compared with {quoted(column.name)}; give one of "
             'its values, or for a column of numbers a cut-off such as ">0".'
         )
     each = [equals(column, part) for part in event.split(",")]

@@ -94,6 +94,13 @@ def names_a_status(name: str) -> bool:
     return _STATUS.fullmatch(_words(name)) is not None
 
 
+def names_no_event(name: str) -> bool:
+    """Recognise names such as censored or alive, whose 1 would say that nothing happened."""
+    return (
+        re.fullmatch(r"(.* )?(censored|cnsr|alive|survived|event free)", _words(name)) is not None
+    )
+
+
 def may_count_survivors(name: str) -> bool:
     """Recognise names such as censored or status, whose 1 may mean that nothing happened."""
     return re.search(rf"{_NO_EVENT}|stat|outcome", _words(name)) is not None

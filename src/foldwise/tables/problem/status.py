@@ -1,0 +1,150 @@
+"""A status column and its follow-up, as the time to an event."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.common.errors import FoldwiseError
+from foldwise.common.spelling import keyword
+from foldwise.outcomes import Classes, Survival
+from foldwise.outcomes.survival.censoring import check_horizon
+from foldwise.outcomes.survival.target import held, packed
+from foldwise.tables.findings import named, quoted, rows_named
+from foldwise.tables.parse.spelling import tidy
+from foldwise.tables.problem.roles import Roles
+from foldwise.tables.problem.target import MOST_CLASSES, Target, classes_of, holds
+from foldwise.tables.problem.words import names_no_event
+
+
+@dataclass(frozen=True)
+class Status(Target):
+    """How a status and a follow-up become `y`. Any of `labels` that isn't listed means censored."""
+
+    followup: str = ""  # the column's name
+    horizon: float | None = None
+    events: tuple[Any, ...] = ()
+    competing: tuple[Any, ...] = ()
+    closes: bool = False  # the follow-up ends at the horizon
+
+    @classmethod
+    def read(cls, rows: pd.DataFrame, roles: Roles) -> "Status":
+        """Settle what each status means, and check that the rows reach the horizon."""
+        assert roles.followup is not None
+        column = rows[roles.target]
+        if column.dtype.kind == "M" or column.nunique() > MOST_CLASSES:
+            raise FoldwiseError(
+                f"{quoted(roles.target)} has {column.nunique():,} different values, which is no "
+                "status; give --target the column that says how each follow-up ended, and "
+                "--followup its length."
+            )
+        events, competing = _meanings(column, roles)
+        found = cls(roles.target, labels=classes_of(column), events=events, competing=competing)
+        found = replace(found, followup=roles.followup)
+        if roles.horizon is None:
+            return found
+        y = held(found.y_of(rows, roles.descriptors), len(rows))
+        weights = None if roles.weight is None else rows[roles.weight].to_numpy(float)
+        closes = check_horizon(y, weights, roles.horizon)
+        return replace(found, horizon=float(roles.horizon), closes=closes)
+
+    @property
+    def censored(self) -> tuple[Any, ...]:
+        """The statuses of a follow-up that was cut short."""
+        return tuple(each for each in self.labels if each not in self.events + self.competing)
+
+    @cached_property
+    def outcome(self) -> Survival:
+        return Survival(np.arange(2), 1, None, self.horizon, self.closes, bool(self.competing))
+
+    @property
+    def is_written_as_amounts(self) -> bool:
+        return False
+
+    def y_of(self, rows: pd.DataFrame, columns: Mapping[str, str]) -> np.ndarray:
+        positions = self._positions(rows[columns["target"]], self.labels)
+        is_event, is_rival = (
+            np.array([each in some for each in self.labels])[positions]
+            for some in (self.events, self.competing)
+        )
+        times = rows[columns["followup"]].to_numpy(float)
+        return packed(times, is_event, is_rival if self.competing else None)
+
+
+def check_followup(column: pd.Series) -> None:
+    """Refuse a follow-up that isn't a length of time in every row."""
+    name = quoted(column.name)
+    if column.dtype.kind not in "fiu" and column.count():
+        raise FoldwiseError(
+            f"{name} holds {'dates' if column.dtype.kind == 'M' else 'text'}, such as "
+            f"{quoted(tidy(column.dropna().iloc[0]))}; give --followup a column of numbers, such "
+            "as the days from each row's start to its event or last contact."
+        )
+    # Gaps are often those of the rows without the event, so leaving them out would raise the risk.
+    if column.hasnans:
+        raise FoldwiseError(
+            f"The follow-up {name} is missing in {rows_named(column.index[column.isna()])}; fill "
+            "in the time to the event or else to the last contact, or remove rows that have none."
+        )
+    if (column < 0).any():
+        raise FoldwiseError(
+            f"The follow-up {name} is negative in {rows_named(column.index[column < 0])}; check "
+            "that each ends after it starts, and correct or remove those rows."
+        )
+
+
+def _meanings(column: pd.Series, roles: Roles) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """Return the statuses of the event and of competing events, once all are accounted for."""
+    name, labels = quoted(column.name), classes_of(column)
+    events, competing, censored = (
+        _meant(column, role, getattr(roles, role)) for role in ("event", "competing", "censored")
+    )
+    events = events or _inferred(str(column.name), labels)
+    listed = [*events, *competing, *censored]
+    if twice := [each for each in labels if listed.count(each) > 1]:
+        raise FoldwiseError(
+            f"The status {named(twice)} of {name} has two meanings; name it in only one of "
+            "--event, --competing and --censored."
+        )
+    rest = [each for each in labels if each not in listed]
+    if len(rest) > (0 if censored else 1):
+        raise FoldwiseError(
+            f"{name} also holds {named(rest)}, and counting a status as censored overstates the "
+            "risk if it rules the event out; name such a one, as in "
+            f"{keyword('competing', _typed([*competing, rest[-1]]))}, or if follow-up merely "
+            f"ended there, add {keyword('censored', _typed([*censored, *rest]))}."
+        )
+    return events, competing
+
+
+def _typed(labels: list[Any]) -> str:
+    return ",".join(map(str, labels))
+
+
+def _meant(column: pd.Series, role: str, given: Any) -> tuple[Any, ...]:
+    if given is None:
+        return ()
+    typed = _typed([*given]) if isinstance(given, list | tuple | set) else str(given)
+    if not (found := holds(column, typed, role)).any():
+        raise FoldwiseError(
+            f"{keyword(role, typed)} matches no row of {quoted(column.name)}; "
+            f"choose from {named(classes_of(column))}."
+        )
+    labels = classes_of(column)
+    return tuple(labels[at] for at in np.unique(pd.factorize(column, sort=True)[0][found]))
+
+
+def _inferred(name: str, labels: tuple[Any, ...]) -> tuple[Any, ...]:
+    for absent in ([], [0], ["no"], [False]) if len(labels) == 1 else ([],):  # none is censored
+        known = np.array([*labels, *absent], dtype=object)
+        event = Classes.of(known).event
+        if event is not None and event < len(labels) and not names_no_event(name):
+            return (labels[event],)
+    choices = " or ".join(keyword("event", each) for each in labels[:8])
+    raise FoldwiseError(
+        f"It isn't known which status of {quoted(name)} is the event, of {named(labels)}; "
+        f"name it, with {choices}."
+    )
