@@ -221,3 +221,18 @@ def test_bootstrap_hazard_ratios_agree_with_walds_and_a_runaway_is_refused():
     np.testing.assert_allclose(result["bootstrap"].low, result.low, atol=0.05)
     with pytest.raises(fw.FoldwiseError, match="'x3' runs off"):
         fw.coefficients(fw.Cox(), np.c_[X, ~y["event"] & (X[:, 1] > 1)], y)
+
+
+def test_an_audit_takes_censoring_from_each_site():
+    (X, y), sites = followed(400), np.arange(400) % 4
+    cut = np.array([9, 1.5, 9, 0.7])[sites]  # the last site's follow-up ends too soon
+    y = fw.survival(np.minimum(y["followup"], cut), y["event"] & (y["followup"] <= cut))
+    found = fw.audit(fw.Cox(), X, y, sites, horizon=1, metric=["brier", "auc"], cv=3, n_jobs=1)
+    model, here = fw.Cox().fit(X[sites != 1], y[sites != 1]), sites == 1
+    plain = fw.validate(model, X[here], y[here], horizon=1, metric=EVERY)
+    assert found.sites[1].score == pytest.approx(plain.score)
+    assert found.sites[1].discrimination.score == pytest.approx(plain["auc"].score)
+    assert found.sites[1].observed_expected.score == pytest.approx(plain["observed_expected"].score)
+    assert np.isnan(found.sites[3].score) and "ends before the horizon" in found.sites[3].remark
+    ranked = fw.audit(fw.Cox(), X, y, sites, cv=3, n_jobs=1)
+    assert ranked.sites[1].discrimination.score == pytest.approx(plain["concordance"].score)

@@ -102,7 +102,7 @@ class Outcome:
         """Say whether a model is fitted to that simpler outcome."""
         return False
 
-    def by_site(self, data: "Data", sites: np.ndarray) -> "Data":
+    def by_site(self, data: "Data", sites: Any) -> "Data":
         """Return the rows, with whatever scoring estimates from them estimated at each site."""
         return data
 

@@ -164,6 +164,12 @@ class Sample:
             self.seed,
         )
 
+    def as_scored(self, X: Any = None) -> Data:
+        """Return these rows with a simpler outcome, whose weights come from them alone."""
+        data = self.data.take(self.rows, X)
+        data = replace(data, weights=data.fit_weights, weight_fit=True)
+        return data.outcome.by_site(data, 0).scored
+
     def as_data(self) -> Data:
         """Return these rows as data to be split again. Copies of a row stay together."""
         data = self.data.take(self.rows)

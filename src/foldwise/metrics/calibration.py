@@ -140,7 +140,12 @@ class Slope(Calibration):
     def bias(self, held_out: HeldOut, value: float) -> float:
         """An intercept for each split makes a slope too steep, by one part in a split's rows."""
         squares, totals = (np.bincount(held_out.splits, held_out.truth.weights**k) for k in (2, 1))
-        return value * float(np.nansum(ratio(squares, totals)) / totals.sum())
+        of_rows = value * float(np.nansum(ratio(squares, totals)) / totals.sum())
+        if held_out.truth.data.groups is None:
+            return of_rows
+        # With a few groups in a split it also takes up their effects, which new groups will have.
+        (pooled,) = self.pooled(held_out.truth, held_out.predictions, 0 * held_out.splits)
+        return float(np.fmax(of_rows, value - pooled))
 
     def _fitted(self, value: float, *rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         x, y, weights, splits = rows

@@ -238,8 +238,11 @@ class Metric:
 
     def influence(self, held_out: HeldOut, units: np.ndarray) -> Influence:
         """Measure how far each unit moves the value. `units` numbers rows or groups from zero."""
-        weights = held_out.truth.own_weights if self.counts_censored else held_out.truth.weights
-        return Influence.of(self.terms(held_out, units), units, weights)
+        return Influence.of(self.terms(held_out, units), units, self.counted(held_out.truth))
+
+    def counted(self, truth: Truth) -> np.ndarray:
+        """Return the weight with which each row counts."""
+        return truth.own_weights if self.counts_censored else truth.weights
 
     def overfitting(self, held_out: float, trained: float) -> float:
         """Return the share by which the value on a fit's own rows flatters it."""

@@ -43,6 +43,10 @@ class ObservedOverExpected(BuiltIn):
     def finish(self, sums: np.ndarray) -> np.ndarray:
         return ratio(sums[..., 0], sums[..., 1])
 
+    def pooled(self, truth: Truth, predicted: Predictions, splits: np.ndarray) -> np.ndarray:
+        """Nothing is observed of rows that are all censored."""
+        return super().pooled(truth, predicted, splits) * (1 if truth.weights.any() else np.nan)
+
     def terms(self, held_out: HeldOut, units: np.ndarray) -> Iterable[Term]:
         observed, (expected,) = self.function(held_out.truth, held_out.predictions[self.needs])
         weights, own = held_out.truth.weights, held_out.truth.own_weights

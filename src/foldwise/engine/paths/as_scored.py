@@ -14,8 +14,7 @@ from foldwise.engine.sample import Blocks, Sample
 
 def as_scored(train: Sample) -> Sample:
     """Return the rows that count, with classes and weights that come from them alone."""
-    data = train.data.take(train.rows)
-    data = replace(data, weights=data.fit_weights, weight_fit=True).scored
+    data = train.as_scored()
     assert data.weights is not None
     return Blocks(data.take(np.flatnonzero(data.weights))).everything(train.seed)
 

@@ -1,7 +1,6 @@
 """The model without predictors."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -25,11 +24,7 @@ class Baseline(Path):
 
     def fit(self, train: Sample) -> Iterable[Fit]:
         if not train.data.outcome.is_scored_as_it_is:  # its weights depend on the training rows
-            rows = replace(train.data.with_X(None), weights=train.data.fit_weights).take(
-                train.rows, ()
-            )
-            mass = len(train) if rows.weights is None else rows.weights.sum()
-            train = Blocks(replace(rows.scored, weight_fit=True)).everything()
+            mass, train = _fitted(train).weights.sum(), Blocks(train.as_scored(())).everything()
             events = _block_totals(train.blocks)[0, 2]  # the rest of the mass may be censored
             totals = np.array([[mass, mass - events, events]])
         else:

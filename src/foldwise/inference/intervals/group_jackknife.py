@@ -36,4 +36,6 @@ def over(tested: Tested, units: np.ndarray, level: float) -> Bounds:
 def bounds(tested: Tested, level: float) -> Bounds:
     """Bound the value, with each group as one unit."""
     assert tested.groups is not None
-    return over(tested, tested.groups, level)
+    (low, high), value = over(tested, tested.groups, level), tested.metric.value_of(tested.score)
+    bias = tested.metric.bias(tested.held_out, value)
+    return low - max(bias, 0), high - min(bias, 0)

@@ -16,6 +16,7 @@ from foldwise.linalg.glm.ridge_path import ridge_path
 ACCURACY, L1_ACCURACY = 1e-9, 1e-6
 FAINT_RIDGE = 10 * FLATTEST  # on scaled columns; it settles redundant ones, and those that run off
 MOST_STEPS = 256  # of time, in which the hazards of competing events are combined
+SUREST = 1 - 1e-15  # a finite hazard never makes the event certain, though rounding would
 MOST_BATCH_CELLS = 2**21
 
 
@@ -39,7 +40,7 @@ def risk_by(horizon: float, causes: Sequence[Baseline], linear: Sequence[np.ndar
     """Return the chance of the first cause by the horizon, given each cause's linear predictors."""
     relative = [cause.relative(each) for cause, each in zip(causes, linear, strict=True)]
     if len(causes) == 1:
-        return -np.expm1(-causes[0].at(horizon) * relative[0])
+        return np.minimum(-np.expm1(-causes[0].at(horizon) * relative[0]), SUREST)
     times = np.union1d(*(cause.times[cause.times <= horizon] for cause in causes))
     ends = times[np.unique(np.ceil(np.linspace(0, len(times), MOST_STEPS + 1)).astype(int))[1:] - 1]
     risk, alive = np.zeros(len(linear[0])), np.ones(len(linear[0]))
@@ -47,7 +48,7 @@ def risk_by(horizon: float, causes: Sequence[Baseline], linear: Sequence[np.ndar
         both = own * relative[0] + rival * relative[1]
         risk += alive * own * relative[0] * exprel(-both)
         alive *= np.exp(-both)
-    return np.minimum(risk, 1)
+    return np.minimum(risk, SUREST)
 
 
 class Hazards:

@@ -27,8 +27,10 @@ def horizon_weights(y: np.ndarray, weights: np.ndarray, horizon: float, closes: 
         lost = np.bincount(places, weights[rows] * is_lost)
         later = np.r_[np.cumsum(np.bincount(places, weights[rows])[:0:-1])[::-1], 0]
         # An event at the same time leaves the risk set first.
-        seen = np.r_[1, np.cumprod(np.where(lost > 0, ratio(later, later + lost), 1))][places]
-        found[rows] = np.where(is_lost | (seen == 0), 0, ratio(1, seen))
+        seen = np.r_[1, np.cumprod(np.where(lost > 0, ratio(later, later + lost), 1))]
+        # At a site whose follow-up ends too soon, the early events would stand for everyone.
+        is_lost |= len(rows) < len(y) and seen[-1] == 0
+        found[rows] = np.where(is_lost | (seen[places] == 0), 0, ratio(1, seen[places]))
     return found
 
 

@@ -112,7 +112,7 @@ class Survival(Classes):
     def fits_scored(self, model: Any) -> bool:
         return hasattr(model, "__sklearn_tags__") and is_classifier(model)
 
-    def by_site(self, data: Data, sites: np.ndarray) -> Data:
+    def by_site(self, data: Data, sites: Any) -> Data:
         y = data.y.copy()
         y["site"] = sites
         return replace(data, y=y)

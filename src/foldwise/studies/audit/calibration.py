@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, chndtr, ndtri
 
 from foldwise.common.notes import note
+from foldwise.common.spelling import keyword
 from foldwise.inference.reliability import FEWEST_IN_BAND, MOST_BANDS, ROWS_A_BAND
 from foldwise.metrics import BUILT_IN, HeldOut, Metric, Truth
 from foldwise.metrics.arithmetic import ratio
@@ -32,12 +33,22 @@ class SiteCalibration(NamedTuple):
     curves: list[Bands]
     verdict: str | None = None
     event: int | None = None
+    ranking: str = "auc"  # the metric of discrimination, for a model that ranks
 
 
 def calibration_of(sites: Sites, left_out: Predicted, level: float) -> SiteCalibration:
     """Measure the predictions of leaving out each site."""
-    measure = sites.data.outcome.pick("An audit", numbers=_of_numbers, classes=_of_classes)
+    measure = sites.data.outcome.pick(
+        "An audit", numbers=_of_numbers, classes=_of_classes, survival=_of_risks
+    )
     return measure(sites, left_out.in_row_order(), level)
+
+
+def _of_risks(sites: Sites, left_out: Predicted, level: float) -> SiteCalibration:
+    if sites.data.outcome.horizon is not None:
+        return _of_classes(replace(sites, data=sites.data.scored), left_out, level)
+    note(f"Without {keyword('horizon')} there are no risks, so calibration can't be judged.")
+    return _without_probabilities(sites, left_out, "concordance")._replace(event=None)
 
 
 def _of_classes(sites: Sites, left_out: Predicted, level: float) -> SiteCalibration:
@@ -50,13 +61,13 @@ def _of_classes(sites: Sites, left_out: Predicted, level: float) -> SiteCalibrat
     return min(each, key=lambda found: FROM_WORST.index(found.verdict))
 
 
-def _without_probabilities(sites: Sites, left_out: Predicted) -> SiteCalibration:
+def _without_probabilities(sites: Sites, left_out: Predicted, by: str = "auc") -> SiteCalibration:
     """Return what can be said of a classifier that gives no probabilities."""
-    ranks = "ranking" in (left_out.predictions or ())
+    ranks = BUILT_IN[by].needs in (left_out.predictions or ())
     nothing = BySite.empty(sites)
-    auc = BySite.of(sites, BUILT_IN["auc"], left_out) if ranks else nothing
+    auc = BySite.of(sites, BUILT_IN[by], left_out) if ranks else nothing
     curves, event = [Bands((), ())] * len(sites), sites.data.outcome.event
-    return SiteCalibration(nothing, nothing, auc, nothing, curves, "inconclusive", event)
+    return SiteCalibration(nothing, nothing, auc, nothing, curves, "inconclusive", event, by)
 
 
 def _of_class(sites: Sites, left_out: Predicted, event: int, level: float) -> SiteCalibration:
@@ -69,7 +80,8 @@ def _of_class(sites: Sites, left_out: Predicted, event: int, level: float) -> Si
         for metric in (*metrics, BUILT_IN["observed_expected"])
     )
     events = np.bincount(sites.codes, sites.data.y == event)
-    judged = np.flatnonzero(np.minimum(events, sites.sizes - events) >= LEAST_EVENTS)
+    known = np.bincount(sites.codes, Truth.of(sites.data, slice(None)).weights > 0)
+    judged = np.flatnonzero(np.minimum(events, known - events) >= LEAST_EVENTS)
     if len(sites.trainable) < 2:  # as for the main verdict
         judged = judged[:0]
     verdicts = [

@@ -66,7 +66,7 @@ def _useless(audit: "Audit") -> str | None:
     sites = [each for each in audit.sites if each.useless]
     if not sites or audit.verdict == "no_signal":
         return None
-    ranking = "correlation" if audit.calibration is None else "auc"
+    ranking = audit.ranking
     places = [
         f"{each.site}, where its {ranking} is {each.discrimination.words()}"
         if each.useless == "discrimination"

@@ -66,7 +66,7 @@ class Findings:
             best = self.metric.best if self.metric.perfect is None else self.metric.perfect
             scores = np.full(len(self.sites), best, float)
             return replace(BySite.empty(self.sites), scores=scores).merit(self.metric)
-        data, rows = self.sites.data, np.arange(self.sites.data.n)
+        data, rows = self.sites.data.scored, np.arange(self.sites.data.n)
         certain = data.outcome.from_means(data.outcome.statistics(data.y)[None])
         predictions = data.outcome.predictions(lambda _: certain, [self.metric.needs])
         flawless = Predicted(rows, 0 * rows, predictions, rows[:0])

@@ -19,7 +19,7 @@ def influence_at(sites: Sites, metric: Metric, held_out: HeldOut) -> tuple[np.nd
         return _by_jackknife(sites, metric, held_out)
     units, positions = np.unique_inverse(sites.units[held_out.rows])
     found = metric.influence(held_out, positions)
-    units = units[np.bincount(positions, held_out.truth.weights) > 0]
+    units = units[np.bincount(positions, metric.counted(held_out.truth)) > 0]
     # A unit that holds a whole term, such as the only event, shows no spread: take it to be wide.
     deviations = np.nan_to_num(found.deviations, nan=np.nan if metric.power else 0.5)
     return units, deviations * metric.slope(found.value)

@@ -69,7 +69,7 @@ def sites(audit: "Audit") -> Summary:
         cells["events"] = [f"{each.events:,}" for each in shown]
     cells |= _scores(audit.metric, shown)
     cells["within"] = _column([each.within_site for each in shown])
-    if audit.metric != "auc":  # which is a half for any constant
+    if audit.metric not in ("auc", "concordance"):  # which is a half for any constant
         cells["no predictors"] = _column([each.baseline for each in shown])
         cells["own mean"] = _column([each.own_mean for each in shown])
     if is_weighted(audit):
@@ -82,8 +82,8 @@ def calibration(audit: "Audit") -> Summary:
     """Calibration and discrimination at each site left out."""
     shown = [audit.sites[each] for each in shown_sites(audit, MOST_SITES)]
     names = dict(FIGURES)
-    if audit.metric != "auc":
-        names["discrimination"] = "correlation" if audit.calibration is None else "auc"
+    if audit.metric != audit.ranking:
+        names["discrimination"] = audit.ranking
     cells = {
         title: [each[name].words() for each in shown]
         for name, title in names.items()

@@ -73,6 +73,13 @@ class Audit(ByMetric):
         """The names that `part` takes."""
         return tuple(_SUMMARIES)
 
+    @property
+    def ranking(self) -> str:
+        """Name the measure of each site's `discrimination`."""
+        if self.calibration is None:
+            return "correlation"
+        return "concordance" if self.metric == "concordance" and self.event is None else "auc"
+
     def part(self, name: str) -> "Section":
         """Return one table of the audit, to print or plot alone."""
         if name not in self.parts:

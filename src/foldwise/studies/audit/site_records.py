@@ -20,7 +20,7 @@ from foldwise.studies.audit.records import Estimate, Gap, Site
 from foldwise.studies.audit.scenarios import SCENARIOS
 from foldwise.studies.audit.useless import CHANCE_AUC, without_discrimination, without_gain
 
-AUC, OBSERVED_EXPECTED = BUILT_IN["auc"], BUILT_IN["observed_expected"]
+OBSERVED_EXPECTED = BUILT_IN["observed_expected"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class LeftOut:
         """The random-effects means: of the AUC or else the metric, the slope, and the level."""
         found, calibration = self.found, self.calibration
         first = (
-            (AUC, calibration.discrimination)
+            (self._ranking, calibration.discrimination)
             if self._ranks
             else (found.metric, found.model["leave_site_out"])
         )
@@ -64,8 +64,12 @@ class LeftOut:
         return self.found.runs.tested["leave_site_out"].in_row_order()
 
     @property
+    def _ranking(self) -> Metric:
+        return BUILT_IN[self.calibration.ranking]
+
+    @property
     def _ranks(self) -> bool:
-        return "ranking" in (self._tested.predictions or ())
+        return self._ranking.needs in (self._tested.predictions or ())
 
     @cached_property
     def _gains(self) -> BySite:
@@ -82,7 +86,7 @@ class LeftOut:
         def most(site: int, level: float) -> float:
             if not self._ranks:
                 return figures.at(site).bounds(level)[1]
-            interval = self._site_interval(site, AUC, level)
+            interval = self._site_interval(site, self._ranking, level)
             return np.inf if interval is None else interval.high
 
         level, metric = found.options.level, found.metric
@@ -100,7 +104,7 @@ class LeftOut:
         rows, event = sites.rows[site], calibration.event
         scored = self._scored(site, found.metric, found.model["leave_site_out"])
         if self._ranks:
-            discrimination = self._scored(site, AUC, calibration.discrimination)
+            discrimination = self._scored(site, self._ranking, calibration.discrimination)
         else:
             discrimination = self._estimate(site, calibration.discrimination, "correlation", 1)
         gain = self._estimate(site, self._gains, f"gain in {found.metric.name} over the baseline")
@@ -108,7 +112,7 @@ class LeftOut:
             site=sites.labels[site],
             n=len(rows),
             units=int(sites.unit_counts[site]),
-            events=None if event is None else int((sites.data.y[rows] == event).sum()),
+            events=None if event is None else int((sites.data.scored.y[rows] == event).sum()),
             score=scored.score,
             interval=scored.interval,
             baseline=float(found.baseline["leave_site_out"].scores[site]),

@@ -22,6 +22,11 @@ LEAST_OF_A_CLASS = 2  # so that every training set of a site's folds has the cla
 AMPLE = 400  # rows, or 100 events of a rare outcome: the usual size of a validation study
 
 
+def at_horizon(data: Data) -> Data:
+    """Return a time to an event as its classes at the horizon, and any other rows as they are."""
+    return data if data.outcome.horizon is None else data.scored
+
+
 class Minimum(NamedTuple):
     """The least that a model is built on."""
 
@@ -30,12 +35,17 @@ class Minimum(NamedTuple):
 
     def obstacle(self, data: Data, units: np.ndarray, rows: np.ndarray) -> str | None:
         """Say why some rows fall short, if they do. Those without weight don't count."""
+        data = at_horizon(data)
+        if data.followup is not None and data.weights is not None and not data.weights[rows].any():
+            return "follow-up that ends before the horizon"
         rows = rows if data.weights is None else rows[data.weights[rows] > 0]
         codes, units = data.outcome.class_codes(data.y[rows]), units[rows]
         if len(np.unique(units)) < self.units:
             return f"fewer than {self.units} {self.unit_name}"
         if codes is None:
-            return None
+            is_ranked = data.scored.followup is not None  # by its events, with no horizon
+            has_few = is_ranked and data.scored.y[rows].sum() < LEAST_OF_A_CLASS
+            return f"fewer than {LEAST_OF_A_CLASS} events" if has_few else None
         counts = np.bincount(np.unique(units * data.n_classes + codes) % data.n_classes)
         if np.count_nonzero(counts) < 2:
             return "only one class"
@@ -71,7 +81,8 @@ class Sites:
                 f"{found}, so a model can't be tried at another; "
                 "give at least two sites, or use assess for one."
             )
-        sites = cls(data if len(kept) == data.n else data.take(kept), labels, codes)
+        data = data if len(kept) == data.n else data.take(kept)
+        sites = cls(data.outcome.by_site(data, codes[kept]), labels, codes)
         sites._check_units()
         sites._check_classes()
         return sites
@@ -139,13 +150,15 @@ class Sites:
 
     def information(self, metric: Metric) -> np.ndarray:
         """Count each site's units; for a metric that compares classes, as if those were even."""
-        data, count = self.data, len(self)
+        data, count = at_horizon(self.data), len(self)
         has_weight = np.ones(data.n, bool) if data.weights is None else data.weights > 0
 
         def units_with(is_counted: np.ndarray) -> np.ndarray:
             present = np.bincount(self.units, is_counted & has_weight) > 0
             return np.bincount(self.of_units, present, count)
 
+        if data.class_codes is None and data.scored.followup is not None:
+            return 4 * units_with(data.scored.y == 1)  # as for a rare class
         if (codes := data.class_codes) is None or metric.has_row_losses:
             return units_with(has_weight)
         sides = ((units_with(codes == k), units_with(codes != k)) for k in data.outcome.positives)
@@ -167,7 +180,7 @@ class Sites:
         return listing((self.labels[each] for each in positions), most=5)
 
     def _check_classes(self) -> None:
-        codes = self.data.class_codes
+        codes = at_horizon(self.data).class_codes
         if codes is not None and not any(np.ptp(codes[rows]) for rows in self.rows):
             raise FoldwiseError(
                 "Every site has only one class, so predicting the class can't be told from "

@@ -98,7 +98,7 @@ class Splits:
 
     def _drawn(self, rows: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
         """Draw whole units with about `size` rows, beginning with two of each class."""
-        data = self.sites.data
+        data = self.sites.data.scored
         units, first, counts = np.unique(self.sites.units[rows], True, return_counts=True)
         priority = rng.random(len(units))
         for label in range(data.n_classes):

@@ -8,7 +8,7 @@ from foldwise.calls.by_metric import joined
 from foldwise.calls.cautions import blind_searches, searches_in
 from foldwise.calls.manual import with_keywords
 from foldwise.calls.options import Keywords, Options
-from foldwise.calls.study import checked_models, data_for
+from foldwise.calls.study import checked_models, data_for, with_own_horizon
 from foldwise.common import notes
 from foldwise.common.errors import FoldwiseError, check_share, listing
 from foldwise.common.spelling import keyword
@@ -31,6 +31,7 @@ from foldwise.studies.audit.tuning import AcrossSites
 from foldwise.studies.audit.verdict import verdict_of
 
 MATERIAL = 0.25
+_RISKS = ("probability", "ranking")
 
 
 @with_keywords(but="time")
@@ -56,7 +57,7 @@ def audit(
     X : array, sparse matrix or data frame
         The predictors. Rows are matched with `y` by position.
     y : array
-        Numbers or classes.
+        Numbers, classes or times to an event.
     sites : array
         Each row's site.
     material : float, default=0.25
@@ -94,7 +95,7 @@ def audit_of(
 ) -> Audit:
     """Check a call and run it. `described` is X with its names and levels, if X has lost them."""
     options, models = Options.of(keywords), checked_models(estimator)
-    data = data_for(models, X, y, keywords)
+    data = data_for(models, X, y, with_own_horizon(estimator, keywords))
     _check(data, options, material)
     metrics = resolve_metrics(options.metric, data, models, data.outcome.audit_metrics)
     for metric in metrics:
@@ -110,7 +111,7 @@ def audit_of(
         tuning = AcrossSites(sites.of_all_rows, sites.minimum, splits.design)
         paths = plan(estimator, [{}], sites.data, Outer(tuning, metrics[0], options.shortcuts))
         for_calibration = data.outcome.pick(
-            "An audit", numbers=(), classes=("probability", "ranking")
+            "An audit", numbers=(), classes=_RISKS, survival=_RISKS if data.outcome.horizon else ()
         )
         model = Model(paths, [metric.needs for metric in metrics], for_calibration)
         runs, baselines = run_scenarios(splits, model, metrics, options.execution)
@@ -166,7 +167,7 @@ def _result(
 
 def _check(data: Data, options: Options, material: float) -> None:
     check_share(keyword("material"), material)
-    data.outcome.require("An audit", "numbers", "classes")
+    data.outcome.require("An audit", "numbers", "classes", "survival")
     if data.time is not None:
         raise FoldwiseError(
             "An audit trains on whole sites, so it can't keep training before testing; "

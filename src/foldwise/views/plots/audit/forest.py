@@ -13,11 +13,18 @@ from foldwise.views.plots.audit.marks import MOST_LABELS, labels_of, say_instead
 SIZE = (9.6, 5.0)
 TITLES = {
     "auc": "AUC",
+    "concordance": "Concordance",
     "calibration_slope": "Calibration slope",
     "observed_expected": "Observed / expected",
     "calibration_intercept": "Mean residual",
 }
-LINES = {"auc": 0.5, "calibration_slope": 1, "observed_expected": 1, "calibration_intercept": 0}
+LINES = {
+    "auc": 0.5,
+    "concordance": 0.5,
+    "calibration_slope": 1,
+    "observed_expected": 1,
+    "calibration_intercept": 0,
+}
 
 
 def draw(part: Section, ax: Axes) -> None:
@@ -50,7 +57,7 @@ def draw(part: Section, ax: Axes) -> None:
 def _figure(audit: Audit, site: Site, name: str) -> Estimate:
     if name == audit.metric:
         return Estimate(site.score, site.interval)
-    return site["discrimination" if name == "auc" else name]
+    return site["discrimination" if name in ("auc", "concordance") else name]
 
 
 def _sites(ax: Axes, audit: Audit, sites: list[Site], name: str) -> None:

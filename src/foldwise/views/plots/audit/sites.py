@@ -29,7 +29,7 @@ def draw(part: Section, ax: Axes) -> None:
         ("No predictors", "baseline", "D", style.GREY),
         ("The site's own mean", "own_mean", "x", style.INK),
     ]
-    for label, name, marker, colour in marks[: 2 if audit.metric == "auc" else 3]:
+    for label, name, marker, colour in marks[: 2 if audit.metric in ("auc", "concordance") else 3]:
         scores = [each[name] for each in sites]
         ax.plot(scores, rows, marker, color=colour, mfc="none", ms=0.85 * size, label=label)
     ticks, names, last = rows, labels_of([each.site for each in sites]), len(sites) - 1.0
