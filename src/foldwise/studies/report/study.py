@@ -33,7 +33,6 @@ from foldwise.studies.report.splitting import Splitting
 from foldwise.studies.report.subgroups import subgroup_columns, subgroups_of
 from foldwise.studies.size.study import SizeCurve, size_curve
 from foldwise.studies.table.named_models import tuned
-from foldwise.tables.problem.grouping import check_sites_apart
 from foldwise.tables.problem.problem import Problem
 from foldwise.tuning.curve import Curve, curve
 
@@ -213,7 +212,6 @@ class _Work:
                 "An audit trains on whole sites, so it can't keep training before testing; "
                 "for one, run the report again without --time."
             )
-        check_sites_apart(self.problem)
         recipe = (
             Recipe(self.chosen) if self.splitting.is_large else self.contenders.recipes[self.name]
         )

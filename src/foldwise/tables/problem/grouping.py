@@ -17,8 +17,6 @@ from foldwise.tables.problem.copies import originals
 from foldwise.tables.problem.predictors import FEWEST_IDENTIFIERS
 from foldwise.tables.problem.problem import Problem
 
-ACROSS_SITES = "groups across sites"
-FEW_STRAYS = 0.02  # of the rows; a site left out may share so many with the others
 _UNASKED = ("excluded", "not in --features")
 _CALLED_NONE = Finding(
     "grouped",
@@ -57,8 +55,6 @@ def grouped(problem: Problem, has_own_splits: bool) -> Problem:
             units, copies = joined, int(is_copy.sum())
     if units is own:
         return problem.with_findings(findings)
-    if roles.site is not None:
-        units = _within_sites(problem, units, name, findings)
     return problem.with_findings(
         findings,
         roles=replace(roles, group=name),
@@ -66,13 +62,6 @@ def grouped(problem: Problem, has_own_splits: bool) -> Problem:
         left_out={column: why for column, why in problem.left_out.items() if column != name},
         copies=copies,
     )
-
-
-def check_sites_apart(problem: Problem) -> None:
-    """Refuse to leave out sites that share many of the groups found."""
-    for finding in problem.findings:
-        if finding.check == ACROSS_SITES:
-            raise FoldwiseError(finding.sentence)
 
 
 def _repeated_identifiers(problem: Problem) -> tuple[dict[str, np.ndarray], list[Finding]]:
@@ -179,23 +168,6 @@ def _joined(units: np.ndarray, copied: np.ndarray) -> np.ndarray:
 def _can_be_split(units: np.ndarray) -> bool:
     sizes = np.bincount(units)
     return len(sizes) >= FEWEST_IDENTIFIERS and 2 * sizes.max() <= len(units)
-
-
-def _within_sites(
-    problem: Problem, units: np.ndarray, name: str | None, findings: list[Finding]
-) -> np.ndarray:
-    """Divide the groups that reach across sites if they are few, so that sites can be left out."""
-    divided = _crossed(units, pd.factorize(problem.descriptors["site"])[0])
-    if not (strays := divided.max() - units.max()):
-        return units
-    what = "copies of a row" if name is None else f"rows of one {quoted(name)}, or copies of a row,"
-    sentence = (
-        f"In {counted(strays, 'case')}, {what} are at different sites, so a site that is left out "
-        "is not wholly new; keep each at one site, or add --group none if they are separate cases."
-    )
-    is_few = strays <= FEW_STRAYS * len(units)
-    findings.append(Finding("strays" if is_few else ACROSS_SITES, sentence, is_open=True))
-    return divided if is_few else units
 
 
 def _shared(name: str, units: np.ndarray) -> Finding:

@@ -7,7 +7,6 @@ import numpy as np
 from foldwise.common.errors import listing
 from foldwise.metrics import BUILT_IN
 from foldwise.studies.assess.result import Assessment
-from foldwise.studies.audit.conclusion import OPENINGS
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import quoted
 from foldwise.views.report.words import (
@@ -33,10 +32,6 @@ _BY_AUC = {
     "better": "The model ranks rows better than chance",
     "worse": "The model ranks rows worse than chance",
     "unclear": "The model isn't shown to rank rows better than chance",
-}
-_PROBABILITIES = {
-    "holds": "Its probabilities hold from site to site.",
-    "shifts": "Its probabilities need recalibrating before use at another site.",
 }
 
 
@@ -147,16 +142,7 @@ def _sites(contents: Contents) -> str | None:
         return None
     if audit is None:
         return f"{site_treatment(contents)} The site audit could not be run."
-    words = OPENINGS[audit.verdict]
-    within, elsewhere = (audit.scenarios[name] for name in ("within_site", "leave_site_out"))
-    if "n/a" not in (within.words(), elsewhere.words()):
-        words += (
-            f" Averaged over sites, its {metric_name(audit.metric)} is {elsewhere.words()} at a "
-            f"site left out, and {within.words()} when trained and tested within a site."
-        )
-    if audit.calibration in _PROBABILITIES and audit.verdict not in ("fails", "no_signal"):
-        words += f" {_PROBABILITIES[audit.calibration]}"
-    return f"{words} {site_treatment(contents)}"
+    return f"{audit.headline} {site_treatment(contents)}"
 
 
 def site_treatment(contents: Contents) -> str:

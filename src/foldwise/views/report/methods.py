@@ -135,6 +135,11 @@ def _further(contents: Contents) -> Iterator[str]:
             f"{setting}, was tested within each site, from each site to another, and with each "
             f"site left out (internal-external cross-validation), by {metric_name(audit.metric)}."
         )
+    if audit and audit.random_effects:
+        yield (
+            "Figures at the sites left out were pooled by random-effects meta-analysis (restricted "
+            "maximum likelihood, with Hartung and Knapp's intervals)."
+        )
     yield "There was no validation on external data."
 
 
