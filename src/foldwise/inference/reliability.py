@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
 
 from foldwise.inference.intervals.wilson import wilson
+from foldwise.inference.tested import Bounds
 
 MOST_BANDS = 10
 ROWS_A_BAND = 30
@@ -29,29 +31,65 @@ def bands(
     units: np.ndarray,
     level: float,
 ) -> list[Band]:
-    """Band held-out predictions. `rows` may repeat, and `units` are what is independent."""
-    repeats = len(rows) / len(np.unique(rows))
-    band_of = np.searchsorted(_edges(probability, repeats), probability)
+    """Band held-out predictions. `rows` may repeat, and `units` are what is independent.
+
+    A row without weight, such as a censored one, is only counted.
+    """
+    has_weight = weights > 0
+    repeats = has_weight.sum() / len(np.unique(rows[has_weight]))
+    edges = _edges(probability[has_weight], repeats)
+    band_of = np.searchsorted(edges, probability)
+    usual = [_typical_weight(weights[side], rows[side]) for side in (~is_event, is_event)]
     found = []
-    for inside in (band_of == band for band in np.unique(band_of)):
-        share, events = weights[inside] / weights[inside].sum(), is_event[inside]
+    for band in np.unique(band_of[has_weight]):
+        inside = (band_of == band) & has_weight
+        own, events, members = weights[inside], is_event[inside], rows[inside]
+        share = own / own.sum()
         observed = min(1.0, float(share @ events))
-        size = _effective_size(share, events - observed, rows[inside], units[inside])
-        ends, count = wilson(observed, size, level), len(np.unique(rows[inside]))
+        effect = _design_effect(share, events - observed, members, units[inside])
+        # A band may lack one side, so each side is joined by one row of its usual weight.
+        without, with_event = (
+            _typical_weight(own[side], members[side], extra or max(usual)) * effect / own.sum()
+            for side, extra in zip((~events, events), usual, strict=True)
+        )
+        ends = _score_interval(observed, without, with_event, level)
+        count = len(np.unique(rows[band_of == band]))
         found.append(Band(float(share @ probability[inside]), observed, *ends, count))
     return found
 
 
-def _effective_size(
+def _typical_weight(weights: np.ndarray, rows: np.ndarray, extra: float = 0) -> float:
+    """Average the rows' total weights, counting each by its weight."""
+    totals = np.r_[np.bincount(rows, weights), extra]
+    return float(totals @ totals / totals.sum()) if totals.any() else 0.0
+
+
+def _score_interval(observed: float, without: float, with_event: float, level: float) -> Bounds:
+    """Give Wilson's interval, for rows whose share of the weight depends on their outcome.
+
+    The nearer the true share is to one, the more its variance comes from rows `without` the event.
+    """
+
+    def gap(end: float, side: int) -> float:
+        return wilson(observed, 1 / (end * without + (1 - end) * with_event), level)[side] - end
+
+    low, high = (brentq(gap, side, observed, (side,), xtol=1e-14) for side in (0, 1))
+    return low, high
+
+
+def _design_effect(
     share: np.ndarray, residuals: np.ndarray, rows: np.ndarray, units: np.ndarray
 ) -> float:
-    """Count the independent, equally weighted rows that would be as informative as a band."""
-    by_row, by_unit = (1 / float(np.sum(np.bincount(each, share) ** 2)) for each in (rows, units))
-    spread, count = float(share @ residuals**2), len(np.unique(units))
-    if by_unit == by_row or count < 2 or spread < 1e-20:
-        return by_unit
-    variance = float(np.sum(np.bincount(units, share * residuals) ** 2)) * count / (count - 1)
-    return max(1.0, spread / max(variance, spread / by_row))
+    """Say by how much the likeness of rows within a unit raises a band's variance."""
+
+    def squares(values: np.ndarray) -> list[float]:
+        return [float(np.sum(np.bincount(each, values) ** 2)) for each in (rows, units)]
+
+    (by_row, by_unit), count = squares(share), len(np.unique(units))
+    if by_unit == by_row or count < 2 or share @ residuals**2 < 1e-20:
+        return by_unit / by_row
+    apart, together = squares(share * residuals)
+    return float(np.clip(together * count / (count - 1) / apart, 1, 1 / by_row))
 
 
 def _edges(probability: np.ndarray, repeats: float) -> np.ndarray:
