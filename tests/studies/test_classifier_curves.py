@@ -15,6 +15,10 @@ from sklearn.tree import DecisionTreeClassifier
 from statsmodels.stats.proportion import proportion_confint
 
 import foldwise as fw
+from foldwise.inference.reliability import bands as bands_of
+from foldwise.outcomes.survival.censoring import horizon_weights
+from foldwise.outcomes.survival.target import held as held_as
+from foldwise.studies.thresholds.parts import DecisionCurve
 
 
 @settings(max_examples=15)
@@ -109,3 +113,65 @@ def test_refusals():
     for words, (result, options) in cases.items():
         with pytest.raises(fw.FoldwiseError, match=words):
             fw.classifier_curves(result, **options)
+
+
+def test_the_run_of_thresholds_that_is_named_gains_the_most():
+    thresholds = np.arange(1, 9) / 10
+    gains = np.array([0.001, 0.001, 0.001, 0.001, -0.01, 0.03, 0.02, 0])
+    curve = DecisionCurve(1, 0.05, None, thresholds, gains, np.full(8, -0.1))
+    assert "from 0.6 to 0.7." in str(curve)
+
+
+def cohort(n, seed=0):
+    """Most rows are censored before time 5, by which the true risk is known."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=n)
+    rate = 0.15 * np.exp(x)
+    ends = np.array([rng.uniform(0, 6, n), rng.exponential(1 / rate), rng.exponential(50, n)])
+    risk = rate / (rate + 0.02) * -np.expm1(-5 * (rate + 0.02))
+    return x[:, None], fw.survival(ends.min(axis=0), ends.argmin(axis=0), 1, competing=2), risk
+
+
+def test_curves_at_a_horizon_weigh_rows_by_their_chance_of_being_seen():
+    X, y, _ = cohort(400)
+    result = fw.assess(fw.Cox(), X, y, horizon=4, metric="auc")
+    curves = fw.classifier_curves(result, thresholds=[0.3, 0.6])
+    time, risk = y["followup"], result.predictions["prediction"].to_numpy()
+    is_lost, is_case = ~(y["event"] | y["competing"]) & (time <= 4), y["event"] & (time <= 4)
+    stays = [1 - is_lost[i] / (time >= time[i]).sum() for i in range(400)]
+    weights = ~is_lost / np.array([np.prod(stays, where=time < min(t, 4)) for t in time])
+    assert curves.prevalence == pytest.approx(np.mean(weights * is_case))
+    assert curves.roc.auc == pytest.approx(result.score)
+    for row in curves.to_frame().itertuples():
+        hit, alarm = (np.mean(weights * (risk >= row.threshold) * e) for e in (is_case, ~is_case))
+        assert row.net_benefit == pytest.approx(hit - alarm * row.threshold / (1 - row.threshold))
+        assert (row.sensitivity, row.ppv) == pytest.approx(
+            (hit / curves.prevalence, hit / (hit + alarm))
+        )
+    bands = curves.calibration
+    assert bands.rows.sum() == 400
+    members = np.split(np.argsort(risk), np.cumsum(bands.rows)[:-1])
+    observed = [np.average(is_case[each], weights=weights[each]) for each in members]
+    np.testing.assert_allclose(bands.observed, observed)
+    assert "the event by time 4" in str(curves) and "class" not in str(curves)
+    titles = [ax.get_title("left") for ax in curves.plot(Figure().subplots()).figure.axes]
+    assert all("the event by time 4" in " ".join(title.split()) for title in titles)
+
+
+def test_bands_of_high_risk_cover_although_their_few_survivors_weigh_most():
+    covered = []
+    for seed in range(60):
+        _, y, risk = cohort(500, seed)
+        rows, own = np.arange(500), np.ones(500)
+        weights = horizon_weights(held_as(y, 500), own, 5, closes=False)
+        found = bands_of(risk, y["event"] & (y["followup"] <= 5), weights, rows, rows, 0.95)
+        covered += [each.low <= each.predicted <= each.high for each in found[-2:]]
+    assert np.mean(covered) >= 0.92
+
+
+def test_a_time_to_an_event_needs_its_horizon_and_keeps_its_event():
+    X, y, _ = cohort(100)
+    with pytest.raises(fw.FoldwiseError, match="assess again with horizon"):
+        fw.classifier_curves(fw.assess(fw.Cox(), X, y))
+    with pytest.raises(fw.FoldwiseError, match=r"pass event to fw\.survival"):
+        fw.classifier_curves(fw.assess(fw.Cox(), X, y, horizon=3), event=0)

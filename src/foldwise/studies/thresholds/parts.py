@@ -14,10 +14,24 @@ MOST_PRINTED = 11
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Part(Result):
-    """Columns of equal length, about the class `event`, which is `prevalence` of the rows."""
+    """Columns of equal length, about the class `event`, which is `prevalence` of the rows.
+
+    With a `horizon` they are about the event by then, and `prevalence` is its risk.
+    """
 
     event: Any
     prevalence: float
+    horizon: float | None
+
+    @property
+    def subject(self) -> str:
+        """Name what is predicted."""
+        return repr(self.event) if self.horizon is None else f"the event by time {self.horizon:g}"
+
+    @property
+    def axes(self) -> tuple[str, str]:
+        """Name what is predicted of a row, and what is observed of many."""
+        return ("probability", "share") if self.horizon is None else ("risk", "risk")
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each point of the curve."""
@@ -83,7 +97,7 @@ class CalibrationCurve(Part):
 
     def summary(self) -> Summary:
         return [
-            f"Predicted probability and observed share of {self.event!r}, "
+            f"Predicted {self.axes[0]} and observed {self.axes[1]} of {self.subject}, "
             f"with {self.level * 100:g}% intervals",
             self._table(),
         ]
@@ -100,11 +114,11 @@ class DecisionCurve(Part):
     view = "thresholds.decision_curve"
 
     def summary(self) -> Summary:
-        gains = self.net_benefit > np.maximum(self.act_on_all, 0) + 1e-12
-        if not gains.any():
+        gain = self.net_benefit - np.maximum(self.act_on_all, 0)
+        if not (gains := gain > 1e-12).any():
             return ["At no threshold does the model beat both acting on all rows and on none."]
         runs = np.flatnonzero(np.diff(np.r_[False, gains, False])).reshape(-1, 2)
-        first, stop = max(runs, key=lambda run: run[1] - run[0])
+        first, stop = max(runs, key=lambda run: gain[slice(*run)].sum())
         return [
             "On these rows, acting on the model beats acting on all or on none at thresholds from "
             f"{self.threshold[first]:g} to {self.threshold[stop - 1]:g}."

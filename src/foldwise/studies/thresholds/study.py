@@ -32,15 +32,17 @@ NOTABLE_AREA = 0.02
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClassifierCurves(Result):
-    """The curves for the class `event`. Each part draws alone too, as in `curves.roc.plot()`.
+    """The curves for the class `event`, or for the event by the `horizon`.
 
-    A part is None where the predictions can't support it, and a note says why.
+    Each part draws alone too, as in `curves.roc.plot()`. A part is None where the predictions
+    can't support it, and a note says why.
     """
 
     event: Any
     n: int
     design: str
     prevalence: float
+    horizon: float | None
     roc: Roc | None
     precision_recall: PrecisionRecall | None
     calibration: CalibrationCurve | None
@@ -65,16 +67,19 @@ class ClassifierCurves(Result):
     def summary(self) -> Summary:
         worded = (self.roc, self.precision_recall, self.decision)
         sentences = " ".join(str(part.summary()[0]) for part in worded if part is not None)
+        subject, share = self.by_threshold.subject, f"{number(100 * self.prevalence, 3)}%"
+        what = f"class {subject} ({share} of rows)"
+        if self.horizon is not None:
+            what = f"{subject} (a risk of {share}, allowing for censoring)"
         return [
-            f"Predicting class {self.event!r} ({number(100 * self.prevalence, 3)}% of rows) "
-            f"by {self.design}, on {self.n:,} rows",
+            f"Predicting {what} by {self.design}, on {self.n:,} rows",
             *self.by_threshold.summary(),
             *([sentences] if sentences else []),
         ]
 
 
 class _EventScores(NamedTuple):
-    """The held-out predictions that carry weight."""
+    """Held-out predictions, for one class against the rest."""
 
     scores: np.ndarray
     is_event: np.ndarray
@@ -83,6 +88,11 @@ class _EventScores(NamedTuple):
     units: np.ndarray
     splits: np.ndarray
     is_probability: bool
+
+    def with_weight(self) -> "_EventScores":
+        kept = self.weights > 0
+        scores, is_event, weights, rows, units, splits = (each[kept] for each in self[:-1])
+        return _EventScores(scores, is_event, weights, rows, units, splits, self.is_probability)
 
 
 def classifier_curves(
@@ -93,7 +103,7 @@ def classifier_curves(
     Parameters
     ----------
     assessment : Assessment
-        Of a classifier, from `assess` or `validate`.
+        Of a classifier, or of a time to an event at a horizon, from `assess` or `validate`.
     event : label, optional
         By default the assessment's. With several classes it is set against the rest.
     thresholds : list, optional
@@ -116,26 +126,29 @@ def classifier_curves(
     0.99
     """
     check_share("level", level)
-    frame = _predictions_of(assessment)
-    event = assessment.event if event is None else event
-    event, tested = _tested(frame, event)
+    frame, horizon = _predictions_of(assessment), assessment.horizon
+    if horizon is not None and event not in (None, assessment.event):
+        raise FoldwiseError("y says which status is the event; pass event to fw.survival.")
+    event, counted = _tested(frame, assessment.event if event is None else event, horizon)
+    tested = counted.with_weight()
     points = OperatingPoints(tested.scores, tested.is_event, tested.weights)
     prevalence = float(np.average(tested.is_event, weights=tested.weights))
-    about, notes = (event, prevalence), list[str]()
+    about, notes = (event, prevalence, horizon), list[str]()
     cuts = _thresholds(thresholds, tested, prevalence)
     cells, total = points.at(cuts), tested.weights.sum()
     calibration = decision = None
     if tested.is_probability:
-        banded = bands(*tested[:5], level)
+        banded = bands(*counted[:5], level)
         predicted, observed, low, high, rows = map(np.array, zip(*banded, strict=True))
         calibration = CalibrationCurve(*about, predicted, observed, low, high, rows, level)
         odds = cuts / (1 - cuts)
         benefit = (cells.hit - odds * cells.false_alarm) / total
         decision = DecisionCurve(*about, cuts, benefit, prevalence - odds * (1 - prevalence))
     else:
+        remedy = "CalibratedClassifierCV" if horizon is None else "a model such as fw.Cox"
         notes.append(
             "The model gives decision values, not probabilities, so it has no calibration or "
-            "decision curve; CalibratedClassifierCV would give them."
+            f"decision curve; {remedy} would give them."
         )
     roc, precision_recall = _ranking_parts(tested, points, about, notes)
     rarer = min(len(np.unique(tested.rows[side])) for side in (tested.is_event, ~tested.is_event))
@@ -148,6 +161,7 @@ def classifier_curves(
         n=assessment.n,
         design=assessment.design,
         prevalence=prevalence,
+        horizon=horizon,
         roc=roc,
         precision_recall=precision_recall,
         calibration=calibration,
@@ -167,10 +181,15 @@ def _predictions_of(assessment: Any) -> pd.DataFrame:
         raise FoldwiseError("The assessment kept no predictions; assess with predictions=True.")
     if "y" not in assessment.predictions:
         raise FoldwiseError("The curves are for one column of classes; assess that label alone.")
+    if "followup" in assessment.predictions and assessment.horizon is None:
+        raise FoldwiseError(
+            "The curves are for the event by a given time; assess again with "
+            f"{keyword('horizon')}, in the unit of the follow-up."
+        )
     return assessment.predictions
 
 
-def _tested(frame: pd.DataFrame, event: Any) -> tuple[Any, _EventScores]:
+def _tested(frame: pd.DataFrame, event: Any, horizon: float | None) -> tuple[Any, _EventScores]:
     """Return the event as the target spells it, and its scores."""
     kinds = {name.partition("_")[0] for name in frame} & {"probability", "decision"}
     if not kinds:
@@ -178,9 +197,15 @@ def _tested(frame: pd.DataFrame, event: Any) -> tuple[Any, _EventScores]:
             "The assessment has no class probabilities or decision values; "
             "assess a classifier that has predict_proba, or use metric='auc'."
         )
-    if "weight" in frame:
-        frame = frame[frame["weight"] > 0]
-    classes, kind = np.unique(frame["y"]).tolist(), kinds.pop()
+    weights = frame["weight"].to_numpy(float) if "weight" in frame else np.ones(len(frame))
+    classes, kind = np.unique(frame["y"][weights > 0]).tolist(), kinds.pop()
+    if horizon is None:  # or else the censored rows stay, to be counted
+        frame, weights = frame[weights > 0], weights[weights > 0]
+    elif len(classes) < 2:
+        raise FoldwiseError(
+            f"The tested rows that are known at time {horizon:g} all have the same outcome; "
+            "test more rows, or choose another horizon."
+        )
     if event is None:
         raise FoldwiseError(
             "The curves depend on which class counts as positive; "
@@ -194,7 +219,7 @@ def _tested(frame: pd.DataFrame, event: Any) -> tuple[Any, _EventScores]:
     return event, _EventScores(
         scores=frame[f"{kind}_{event}"].to_numpy(float),
         is_event=(frame["y"] == event).to_numpy(bool),
-        weights=frame["weight"].to_numpy(float) if "weight" in frame else np.ones(len(frame)),
+        weights=weights,
         rows=rows,
         units=pd.factorize(frame["group"])[0] if "group" in frame else rows,
         splits=frame["split"].to_numpy(),
@@ -225,7 +250,10 @@ def _thresholds(given: Any, tested: _EventScores, prevalence: float) -> np.ndarr
 
 
 def _ranking_parts(
-    tested: _EventScores, points: OperatingPoints, about: tuple[Any, float], notes: list[str]
+    tested: _EventScores,
+    points: OperatingPoints,
+    about: tuple[Any, float, float | None],
+    notes: list[str],
 ) -> tuple[Roc | None, PrecisionRecall | None]:
     y = tested.is_event.astype(int)
     truth = Truth(y, tested.weights, Data(None, y, Classes(np.arange(2), event=1)))

@@ -15,6 +15,6 @@ def draw(curve: PrecisionRecall, ax: Axes) -> None:
     ax.axhline(curve.prevalence, linestyle=":", color=style.GREY, label="Guessing")
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     ax.set(xlabel="Recall (sensitivity)", ylabel="Precision (positive predictive value)")
-    ax.set_title(style.plain(f"Precision and recall for {curve.event!r}", 45))
+    ax.set_title(style.plain(f"Precision and recall for {curve.subject}", 45))
     ax.legend(loc="best")
     ax.grid()

@@ -14,6 +14,6 @@ def draw(roc: Roc, ax: Axes) -> None:
     ax.plot(roc.false_positive_rate, roc.sensitivity, color=style.BLUE, label=label)
     ax.plot([0, 1], [0, 1], ":", color=style.GREY, label="Guessing")
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel="1 − specificity", ylabel="Sensitivity")
-    ax.set_title(style.plain(f"ROC curve for {roc.event!r}", 45))
+    ax.set_title(style.plain(f"ROC curve for {roc.subject}", 45))
     ax.legend(loc="lower right")
     ax.grid()
