@@ -26,20 +26,22 @@ def pairs_of_each(
     from foldwise.linalg.pairs import weight_before
 
     is_event, weights = followup["event"], np.ascontiguousarray(followup["weight"])
-    lateness = np.unique_inverse(followup["time"])[1] * 2 + ~is_event
+    lateness = np.ascontiguousarray(followup["stage"])
     stages, asks, gives = -lateness, weights * is_event, weights
     if not as_event:
         stages, scores, asks, gives = lateness, -scores, gives, asks
-    span = 4 * len(stages)
     if cells is not None:  # rows of earlier cells then rank above all, and so never count
+        span = 2 * (lateness.max() + len(stages))
         stages = stages + span * cells
         scores = np.unique_inverse(scores[0])[1][None] - float(span) * cells
-    rows = np.argsort(stages, kind="stable")
-    stages, scores, given = stages[rows], scores.take(rows, 1), np.r_[0, np.cumsum(gives[rows])]
+    rows = np.argsort(stages)
+    stages, scores, gives = stages[rows], scores.take(rows, 1), gives[rows]
     right, pairs = np.empty(scores.shape), np.empty(len(rows))
-    right[:, rows] = weight_before(scores, np.argsort(scores), stages, asks[rows], gives[rows])
-    first = 0 if cells is None else np.searchsorted(cells[rows], cells[rows])
-    pairs[rows] = given[np.searchsorted(stages, stages)] - given[first]
+    found = weight_before(scores, np.argsort(scores), stages, asks[rows], gives)
+    right[:, rows], pairs[rows] = found
+    if cells is not None:
+        totals = np.bincount(cells[rows], gives)
+        pairs -= (np.cumsum(totals) - totals)[cells]
     return right * asks, pairs * asks
 
 

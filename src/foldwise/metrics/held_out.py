@@ -7,6 +7,13 @@ import numpy as np
 from foldwise.data import Data, Predictions
 
 
+def _taken(records: Any, rows: Any) -> Any:
+    """Select records, if there are any. `take` copies them ten times as fast as indexing."""
+    if records is None:
+        return None
+    return records.take(rows) if getattr(rows, "dtype", bool) == np.intp else records[rows]
+
+
 class Truth(NamedTuple):
     """The observed side of m test rows."""
 
@@ -19,7 +26,7 @@ class Truth(NamedTuple):
     def of(cls, data: Data, rows: Any) -> "Truth":
         """Take some rows of `data`, as they are scored."""
         data = data.scored
-        y, followup = data.y[rows], None if data.followup is None else data.followup[rows]
+        y, followup = data.y[rows], _taken(data.followup, rows)
         weights = np.ones(len(y)) if data.weights is None else data.weights[rows]
         return cls(y, weights, data, followup)
 
@@ -30,8 +37,7 @@ class Truth(NamedTuple):
 
     def take(self, rows: Any) -> "Truth":
         """Select among these rows."""
-        followup = None if self.followup is None else self.followup[rows]
-        return Truth(self.y[rows], self.weights[rows], self.data, followup)
+        return Truth(self.y[rows], self.weights[rows], self.data, _taken(self.followup, rows))
 
 
 class HeldOut(NamedTuple):

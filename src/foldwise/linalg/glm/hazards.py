@@ -13,7 +13,9 @@ from foldwise.linalg.glm.lasso_path import lasso_path
 from foldwise.linalg.glm.newton import FLATTEST, Objective, newton
 from foldwise.linalg.glm.ridge_path import ridge_path
 
-ACCURACY, L1_ACCURACY = 1e-9, 1e-6
+ACCURACY = 1e-9
+# With many rows the optimum is well marked, and looser L1 fits keep four digits of a score.
+L1_ACCURACY, L1_ACCURACY_OF_MANY, MANY_ROWS = 1e-6, 1e-4, 1000
 FAINT_RIDGE = 10 * FLATTEST  # on scaled columns; it settles redundant ones, and those that run off
 MOST_STEPS = 256  # of time, in which the hazards of competing events are combined
 SUREST = 1 - 1e-15  # a finite hazard never makes the event certain, though rounding would
@@ -90,12 +92,16 @@ class Hazards:
         sets, penalised = np.flatnonzero(weights @ self.y["event"]), int(np.count_nonzero(alphas))
         masses = weights.sum(axis=1)
 
+        accuracy = (
+            L1_ACCURACY_OF_MANY
+            if len(self.order) >= MANY_ROWS and len(weights) > 1
+            else L1_ACCURACY
+        )
+
         def sparsely(fit: int) -> np.ndarray:
             some = slice(fit, fit + 1)
             strengths = masses[fit] * alphas[:penalised]
-            path = lasso_path(
-                self.loss, weights[some], units[some], strengths, l1_ratio, L1_ACCURACY
-            )
+            path = lasso_path(self.loss, weights[some], units[some], strengths, l1_ratio, accuracy)
             return path.coefficients[0]
 
         smooth = slice(penalised if l1_ratio else 0, len(alphas))

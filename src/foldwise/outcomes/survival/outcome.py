@@ -17,7 +17,10 @@ from foldwise.outcomes.survival import risks
 from foldwise.outcomes.survival.censoring import check_horizon, horizon_weights
 from foldwise.outcomes.survival.target import COMPETING, EVENT, held, packed
 
-FOLLOWUP = np.dtype([("time", np.float64), ("weight", np.float64), ("event", bool)], align=True)
+# A `stage` ranks the times. Being censored at a time comes after an event then.
+FOLLOWUP = np.dtype(
+    [("time", float), ("weight", float), ("stage", np.int64), ("event", bool)], True
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +103,7 @@ class Survival(Classes):
         y, weights = data.y, data.weights
         followup = np.empty(data.n, FOLLOWUP)
         followup["time"], followup["event"] = y["time"], y["cause"] == EVENT
+        followup["stage"] = 2 * np.unique_inverse(y["time"])[1] + ~followup["event"]
         followup["weight"] = 1 if weights is None else weights
         if self.horizon is not None:
             own = followup["weight"]
