@@ -44,7 +44,7 @@ class Job:
         given: dict[str, Any] = {
             each.name: getattr(columns, each.name, None) for each in fields(Roles)
         }
-        given |= {"fold_column": method.fold_column, "site": site}
+        given |= {"fold_column": method.fold_column, "site": site, "horizon": _horizon(columns)}
         keywords = {
             "cv": _design(method),
             "metric": names_in(method.metric) or None,
@@ -66,7 +66,8 @@ class Job:
 
     def recipe(self, model: str | None, knob: Knob | None = None) -> tuple[Recipe, Any]:
         """Return the model with its grid, and the predictors in the form that it takes."""
-        recipe, X = recipe_and_predictors(model and model_named(model), self.problem)
+        with for_the_command():
+            recipe, X = recipe_and_predictors(model and model_named(model), self.problem)
         is_weighted = self.problem.roles.weight and self.keywords.get("weight_fit", True)
         if is_weighted and not takes_weights(recipe.estimator):
             sentence = (
@@ -76,6 +77,16 @@ class Job:
             self.problem = self.problem.with_findings([Finding("weights", sentence)])
             self.keywords["weight_fit"] = False
         return (recipe if knob is None else knob_values(recipe, knob)), X
+
+
+def _horizon(columns: ColumnOptions) -> float | None:
+    try:
+        return None if columns.horizon is None else float(columns.horizon)
+    except ValueError:
+        raise FoldwiseError(
+            f"--horizon is {columns.horizon!r}; give a plain number in the follow-up's unit, such "
+            "as 1826 for five years in days."
+        ) from None
 
 
 def _design(method: Method) -> Any:

@@ -78,7 +78,7 @@ class ColumnOptions(Format):
     followup: Annotated[str | None, _IN_SURVIVAL] = None
     """The column of each row's time to the event, or to its last contact. --target is then the
     status, and --event the status of the event."""
-    horizon: Annotated[float | None, _IN_SURVIVAL] = None
+    horizon: Annotated[str | None, _IN_SURVIVAL] = None
     "The time by which to predict the risk, in the follow-up's unit."
     competing: Annotated[str | None, _IN_SURVIVAL] = None
     "The statuses that rule the event out, such as death from another cause, as a,b."

@@ -84,9 +84,7 @@ def _command(file: Path, options: dict[str, Any]) -> str:
         elif flag == "models" and value:
             words.append(option(flag, *value))
         elif value is not None:
-            values = value if isinstance(value, tuple) else [str(value)]
             words += [
-                option(flag, v.removesuffix(".0") if isinstance(value, float) else v)
-                for v in values
+                option(flag, str(v)) for v in (value if isinstance(value, tuple) else [value])
             ]
     return " ".join(words)

@@ -6,6 +6,8 @@ from typing import Any
 
 from foldwise.common.errors import listing
 
+TIME_IS_A_FOLLOW_UP = "time is a follow-up"
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -94,10 +94,7 @@ def recipe_and_predictors(model: Any, problem: Problem) -> tuple[Recipe, Any]:
     if model is None or isinstance(model, str):
         return recipe_for(model, problem), problem.X
     problem.outcome.check_models(models_of(model))
-    if (
-        problem.outcome.is_scored_as_it_is
-        and kind_for(models_of(model)).kind != problem.outcome.kind
-    ):
+    if problem.roles.followup is None and kind_for(models_of(model)).kind != problem.outcome.kind:
         raise _unsuited(type(model).__name__, problem)
     from sklearn.compose import ColumnTransformer
 

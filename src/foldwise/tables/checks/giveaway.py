@@ -48,14 +48,19 @@ def log_orders(counts: list[int]) -> float:
 
 def giveaways(problem: Problem) -> Iterator[Finding]:
     """Stop for a predictor that decides the class; point to one that nearly does."""
+    return giveaways_of(problem, problem.y, slice(None))
+
+
+def giveaways_of(problem: Problem, y: np.ndarray, rows: np.ndarray | slice) -> Iterator[Finding]:
+    """Do so for any classes `y`, which are known in some of the rows."""
     if problem.roles.features:
         return
-    y, groups = pd.factorize(problem.y)[0], problem.descriptors.get("group")
-    groups = None if groups is None else pd.factorize(groups)[0]
+    y, groups = pd.factorize(y[rows])[0], problem.descriptors.get("group")
+    groups = None if groups is None else pd.factorize(groups[rows])[0]
     allowed = log(CHANCE / problem.frame.shape[1])
     is_trial, trial = len(y) > SAMPLE, np.random.default_rng(0).integers(len(y), size=SAMPLE)
     shares: dict[str, float] = {}
-    for name, column in zip(problem.frame, problem.X.T, strict=True):
+    for name, column in zip(problem.frame, problem.X[rows].T, strict=True):
         is_labels = name in problem.levels
         if is_trial and _is_cleared(column[trial], is_labels, y[trial]):
             continue
@@ -113,12 +118,12 @@ def _wrong_by_cuts(ranks: np.ndarray, y: np.ndarray) -> int:
     return len(y) - int(right[-1])
 
 
-def refusal(problem: Problem, names: list[str], cause: str) -> FoldwiseError:
-    """Word the stop for predictors that give the target away."""
+def refusal(problem: Problem, names: list[str], cause: str, better: str = "") -> FoldwiseError:
+    """Word the stop for predictors that give the target away. A `better` remedy comes first."""
     it, it_is = ("it", "it is") if len(names) == 1 else ("them", "they are")
     return FoldwiseError(
-        f"{cause}; leave {it} out with {_exclusion(problem, names)}, or list {it} in --features "
-        f"if {it_is} really known beforehand."
+        f"{cause}; {better}leave {it} out with {_exclusion(problem, names)}, or list {it} in "
+        f"--features if {it_is} really known beforehand."
     )
 
 

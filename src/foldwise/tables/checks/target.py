@@ -8,6 +8,7 @@ from foldwise.common.spelling import option
 from foldwise.tables.checks.values import looks_like_codes
 from foldwise.tables.findings import Finding, counted, quoted
 from foldwise.tables.problem.problem import Problem
+from foldwise.tables.problem.words import may_name_no_event
 
 EVENTS_A_TERM = 10  # the customary least
 FEWEST_EVENTS = 20
@@ -30,16 +31,44 @@ def few_events(problem: Problem) -> Iterator[Finding]:
     """Find a rarest class that is small, in itself or beside the number of predictors."""
     counts, name = pd.Series(problem.y).value_counts(), problem.roles.target
     rarest, events = counts.index.tolist()[-1], int(counts.iloc[-1])
-    terms = problem.terms
-    if events >= min(max(FEWEST_EVENTS, EVENTS_A_TERM * terms), ENOUGH_EVENTS):
-        return
     if problem.target.rule:
         which = f"{'have' if rarest else 'lack'} the event in {quoted(name)}"
     else:
         which = f"have the class {quoted(rarest)} in {quoted(name)}"
+    return _too_few(problem, events, which)
+
+
+def few_followed_events(problem: Problem) -> Iterator[Finding]:
+    """Find too few events to fit a model to, or by the horizon too few to score it."""
+    y, horizon = problem.y, problem.outcome.horizon
+    which = f"have the event in {quoted(problem.roles.target)}"
+    if horizon is not None:
+        early = int((y["event"] & (y["followup"] <= horizon)).sum())
+        if early < min(FEWEST_EVENTS, problem.rarest):
+            return _too_few(problem, early, f"{which} by the horizon", "choose a later horizon")
+    return _too_few(problem, problem.rarest, which)
+
+
+def doubtful_event(problem: Problem) -> Iterator[Finding]:
+    """Question a 1 that was taken for the event, under a name that is used both ways."""
+    name = problem.roles.target
+    if problem.roles.event is None and may_name_no_event(name):
+        sentence = (
+            f"In {quoted(name)}, 1 or yes is taken for the event; if it means that the row was "
+            "censored, name the other status with --event."
+        )
+        yield Finding("event", sentence, (name,), "--event", is_open=True)
+
+
+def _too_few(
+    problem: Problem, events: int, which: str, remedy: str = "name fewer predictors in --features"
+) -> Iterator[Finding]:
+    terms = problem.terms
+    if events >= min(max(FEWEST_EVENTS, EVENTS_A_TERM * terms), ENOUGH_EVENTS):
+        return
     sentence = (
         f"Too few events: only {events:,} of {len(problem.y):,} rows {which}, for "
         f"{counted(terms, 'predictor term')}, so the model and its scores are unstable; "
-        "collect more, or name fewer predictors in --features."
+        f"collect more, or {remedy}."
     )
-    yield Finding("few events", sentence, (name,), "--features", is_open=True)
+    yield Finding("few events", sentence, (problem.roles.target,), "--features", is_open=True)

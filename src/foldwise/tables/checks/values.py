@@ -65,6 +65,8 @@ def missing_codes(problem: Problem) -> Iterator[Finding]:
     columns, target = list(_amounts(problem)), problem.column(problem.roles.target)
     if target.dtype.kind in "fiu" and problem.target.is_written_as_amounts:
         columns.insert(0, (problem.roles.target, target.to_numpy(float)))
+    if problem.roles.followup is not None:
+        columns.insert(0, (problem.roles.followup, problem.y["followup"]))
     found = [
         (name, values, codes)
         for name, values in columns

@@ -7,7 +7,7 @@ import pandas as pd
 
 from foldwise.common.display import number
 from foldwise.common.errors import listing
-from foldwise.tables.findings import counted
+from foldwise.tables.findings import TIME_IS_A_FOLLOW_UP, counted
 from foldwise.tables.problem.problem import Problem
 from foldwise.tables.problem.status import Status
 
@@ -50,6 +50,9 @@ def _account(problem: Problem, name: str, role: str) -> ColumnAccount:
         details += (f"{column.min():%Y-%m-%d} to {column.max():%Y-%m-%d}",)
     elif role != "predictor":
         details += (f"{number(column.min())} to {number(column.max())}",)
+    if role == "time" and any(each.check == TIME_IS_A_FOLLOW_UP for each in problem.findings):
+        # Such splits often fail, and the notes then never come.
+        details += ("looks like a length of follow-up, which is for --followup",)
     if role == "followup" and (horizon := problem.outcome.horizon) is not None:
         details += _at_horizon(horizon, problem.y)
     return ColumnAccount(name, role, kind, missing, levels, details)

@@ -106,7 +106,8 @@ def _with_known_outcomes(
 def kinds_for(roles: Roles) -> dict[str, Kind]:
     """Return the kinds that the roles impose on columns."""
     labels = (*roles.categorical, roles.group, roles.site, roles.fold_column)
-    kinds: dict[str, Kind] = {name: "category" for name in labels if name and name != roles.time}
+    times = (None, roles.time, roles.followup)
+    kinds: dict[str, Kind] = {str(name): "category" for name in labels if name not in times}
     return kinds | ({roles.weight: "number"} if roles.weight else {})
 
 

@@ -14,7 +14,6 @@ from foldwise.outcomes import Classes, Survival
 from foldwise.outcomes.survival.censoring import check_horizon
 from foldwise.outcomes.survival.target import held, packed
 from foldwise.tables.findings import named, quoted, rows_named
-from foldwise.tables.parse.spelling import tidy
 from foldwise.tables.problem.roles import Roles
 from foldwise.tables.problem.target import MOST_CLASSES, Target, classes_of, holds
 from foldwise.tables.problem.words import names_no_event
@@ -78,10 +77,10 @@ def check_followup(column: pd.Series) -> None:
     """Refuse a follow-up that isn't a length of time in every row."""
     name = quoted(column.name)
     if column.dtype.kind not in "fiu" and column.count():
+        text = f"text, such as {quoted(column.dropna().iloc[0])}"
         raise FoldwiseError(
-            f"{name} holds {'dates' if column.dtype.kind == 'M' else 'text'}, such as "
-            f"{quoted(tidy(column.dropna().iloc[0]))}; give --followup a column of numbers, such "
-            "as the days from each row's start to its event or last contact."
+            f"{name} holds {'dates' if column.dtype.kind == 'M' else text}; give --followup a "
+            "column of numbers, such as the days from the start to the event or last contact."
         )
     # Gaps are often those of the rows without the event, so leaving them out would raise the risk.
     if column.hasnans:
@@ -138,10 +137,15 @@ def _meant(column: pd.Series, role: str, given: Any) -> tuple[Any, ...]:
 
 
 def _inferred(name: str, labels: tuple[Any, ...]) -> tuple[Any, ...]:
-    for absent in ([], [0], ["no"], [False]) if len(labels) == 1 else ([],):  # none is censored
+    for absent in ([0], [1], ["no"], ["yes"], [False], [True]) if len(labels) == 1 else ([],):
         known = np.array([*labels, *absent], dtype=object)
         event = Classes.of(known).event
-        if event is not None and event < len(labels) and not names_no_event(name):
+        if event is not None and not names_no_event(name):
+            if event == len(labels):
+                raise FoldwiseError(
+                    f"No row has the event, since {quoted(name)} is always {named(labels)}; give "
+                    "--target the column of statuses, and rows with the event."
+                )
             return (labels[event],)
     choices = " or ".join(keyword("event", each) for each in labels[:8])
     raise FoldwiseError(

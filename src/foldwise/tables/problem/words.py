@@ -40,6 +40,7 @@ _NO_EVENT = "cens(or(ed|ing)?)?|alive|surv(ival|ived)?"
 _STATUS = re.compile(rf"(.* )?({_ENDPOINT}|{_NO_EVENT}|\w*stat(us)?|delta|outcome)( ?\d| .*)?")
 _SPAN = "times?|t|duration|dur|days?|weeks?|wks|months?|mos?|mths|years|yrs"
 _WATCHED = rf"{_ENDPOINT}|{_NO_EVENT}|fu|fup|follow(ed)?|observed|observation|obs|risk|tte"
+_FLAG = "status|vital|is|ind(icator)?|flag|any|delta|outcome"
 _FILLER = r"to|until|till|of|in|at|up|last|first|overall|free|total|length|or|\d"
 
 
@@ -94,11 +95,37 @@ def names_a_status(name: str) -> bool:
     return _STATUS.fullmatch(_words(name)) is not None
 
 
+def names_only_a_status(name: str) -> bool:
+    """Recognise names such as death or os_status, but not smoking_status or heart_failure."""
+    rest = rf"(?:{_ENDPOINT}|{_NO_EVENT}|{_FILLER}|{_FLAG})"
+    letters = _words(name).replace(" ", "")
+    if re.fullmatch(r"[a-z]{1,2}stat", letters):
+        return True
+    return len(letters) <= 40 and names_a_status(name) and bool(re.fullmatch(f"{rest}+", letters))
+
+
+def names_an_endpoint(name: str) -> bool:
+    """Recognise names such as relapsed, which say what happened."""
+    return re.search(rf"\b({_ENDPOINT}|{_NO_EVENT}|vital)\d?\b", _words(name)) is not None
+
+
+def names_a_start(name: str) -> bool:
+    """Recognise names such as tstart, from which a row is at risk."""
+    return bool(
+        re.fullmatch(r"(t|time|age)? ?(start|entry|enter|begin|0) ?(time|age)?", _words(name))
+    )
+
+
 def names_no_event(name: str) -> bool:
     """Recognise names such as censored or alive, whose 1 would say that nothing happened."""
     return (
         re.fullmatch(r"(.* )?(censored|cnsr|alive|survived|event free)", _words(name)) is not None
     )
+
+
+def may_name_no_event(name: str) -> bool:
+    """Recognise names such as cens, whose 1 means the event in some tables, and in others none."""
+    return re.search(rf"\b({_NO_EVENT})\b", _words(name)) is not None
 
 
 def may_count_survivors(name: str) -> bool:
