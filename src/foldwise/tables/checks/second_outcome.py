@@ -19,7 +19,6 @@ from foldwise.tables.problem.words import (
     names_a_follow_up,
     names_a_span,
     names_a_start,
-    names_a_status,
     names_an_endpoint,
     names_only_a_status,
 )
@@ -108,7 +107,7 @@ def _names_a_status(problem: Problem, name: str) -> bool:
 def _may_be_a_status(problem: Problem, name: str, values: np.ndarray) -> bool:
     labels = problem.levels.get(name, [0])
     if isinstance(labels[0], str):
-        return set(map(key, labels)) in TWO_WAYS or any(map(names_a_status, labels))
+        return set(map(key, labels)) in TWO_WAYS or any(map(names_only_a_status, labels))
     return len(pd.unique(values)) <= MOST_STATUSES
 
 
