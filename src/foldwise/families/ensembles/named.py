@@ -27,6 +27,6 @@ def boosting(facts: Facts) -> Recipe:
         "Boosting",
         numbers=GradientBoostingRegressor(),
         classes=GradientBoostingClassifier(),
-        survival=GradientBoostingClassifier(min_samples_leaf=10),
+        survival=GradientBoostingClassifier(max_depth=2, min_samples_leaf=10),
     )
     return facts.recipe([("model", model)], "model__n_estimators", [*SIZES, 150, 200])
