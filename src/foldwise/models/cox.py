@@ -84,11 +84,14 @@ class Cox(BaseEstimator):
             weights, units = problem.weights(np.ones((1, len(X)))), np.ones((1, X.shape[1]))
             found, runs_off = problem.slopes(weights, alphas, self.l1_ratio, units)
             if np.isnan(found[0, -1]).any():
-                raise FoldwiseError("The Cox model has no clear optimum; raise alpha.")
+                remedy = either("raise alpha", "use --model ridge, or fewer predictors")
+                raise FoldwiseError(f"The Cox model has no clear optimum; {remedy}.")
             if runs_off[0, -1].any():
                 names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])])
                 named = map(repr, np.array(names, object)[runs_off[0, -1]])
-                warnings.warn(running_off([*named]), ConvergenceWarning, stacklevel=2)
+                # The command's columns have no names here, and its checks name them instead.
+                which = either(listing(named), "a predictor")
+                warnings.warn(running_off([which]), ConvergenceWarning, stacklevel=2)
             slopes.append(found[0, -1])
             self.baselines_.append(tuple(problem.baseline(slopes[-1], weights[0])))
         self.coef_, self.competing_coef_ = (*slopes, None)[:2]

@@ -13,7 +13,7 @@ from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Step
 from foldwise.families.linear.scaling import SCALER_PARAMETERS
-from foldwise.models.cox import is_penalty
+from foldwise.models.cox import is_penalty, running_off
 from foldwise.outcomes.survival.target import COMPETING, EVENT
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class _CoxFit(Fit):
         if sets.data.y["cause"].max() == COMPETING:
             slopes[COMPETING] = sets.competing[0][self.index, self.kept]
             if sets.competing[1][self.index, self.kept].any():
-                note("A Cox coefficient for the competing event runs off to infinity.")
+                note(running_off(["a predictor of the competing event"]))
         for cause, each in slopes.items():
             problem = sets.problem(cause)
             weights = problem.weights(sets.copies[self.index][None])[0]
