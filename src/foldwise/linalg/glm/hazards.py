@@ -38,15 +38,23 @@ class Baseline(NamedTuple):
         return np.exp(np.minimum(linear - self.level, 300))
 
 
+def hazard_steps(horizon: float, causes: Sequence[Baseline]) -> np.ndarray:
+    """Return (steps, causes): what each cause's hazard gains in each step to the horizon."""
+    ends = np.array([horizon])
+    if len(causes) > 1:
+        times = np.union1d(*(cause.times[cause.times <= horizon] for cause in causes))
+        counts = np.unique(np.ceil(np.linspace(0, len(times), MOST_STEPS + 1)).astype(int))
+        ends = times[counts[1:] - 1]
+    return np.column_stack([np.diff(cause.at(ends), prepend=0) for cause in causes])
+
+
 def risk_by(horizon: float, causes: Sequence[Baseline], linear: Sequence[np.ndarray]) -> np.ndarray:
     """Return the chance of the first cause by the horizon, given each cause's linear predictors."""
     relative = [cause.relative(each) for cause, each in zip(causes, linear, strict=True)]
     if len(causes) == 1:
         return np.minimum(-np.expm1(-causes[0].at(horizon) * relative[0]), SUREST)
-    times = np.union1d(*(cause.times[cause.times <= horizon] for cause in causes))
-    ends = times[np.unique(np.ceil(np.linspace(0, len(times), MOST_STEPS + 1)).astype(int))[1:] - 1]
     risk, alive = np.zeros(len(linear[0])), np.ones(len(linear[0]))
-    for own, rival in zip(*(np.diff(cause.at(ends), prepend=0) for cause in causes), strict=True):
+    for own, rival in hazard_steps(horizon, causes):
         both = own * relative[0] + rival * relative[1]
         risk += alive * own * relative[0] * exprel(-both)
         alive *= np.exp(-both)

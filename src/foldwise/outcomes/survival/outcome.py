@@ -174,6 +174,8 @@ class Survival(Classes):
         best = predicted[name][0] if name == "label" else predicted[name][0, :, 1]
         shown = Predictions({"label": np.zeros((1, len(best)), int), **predicted})
         columns = Classes(self.classes, 1).columns(y, shown) | {"prediction": best}
+        if self.threshold is not None and "label" in predicted:
+            columns["label"] = predicted["label"][0]
         return {k: values for k, values in columns.items() if self.horizon or "_" not in k}
 
     def described(self, y: np.ndarray) -> dict[Any, float]:
