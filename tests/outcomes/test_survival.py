@@ -236,3 +236,15 @@ def test_an_audit_takes_censoring_from_each_site():
     assert np.isnan(found.sites[3].score) and "ends before the horizon" in found.sites[3].remark
     ranked = fw.audit(fw.Cox(), X, y, sites, cv=3, n_jobs=1)
     assert ranked.sites[1].discrimination.score == pytest.approx(plain["concordance"].score)
+
+
+@pytest.mark.parametrize(("n", "columns"), [(150, 12), (40, 90), (4000, 12)])
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+def test_penalised_optima_meet_the_conditions_under_statsmodels_score(n, columns, l1_ratio):
+    X, y = followed(n, columns, ties=True)
+    slopes = fw.Cox(0.03, l1_ratio).fit(X, y).coef_
+    score = PHReg(y["followup"], X, y["event"], ties="efron").score(slopes)
+    pulls = score / (0.03 * n) - (1 - l1_ratio) * slopes
+    assert np.abs(pulls - l1_ratio * np.sign(slopes))[slopes != 0].max() < 1e-4
+    assert (np.abs(pulls[slopes == 0]) <= l1_ratio + 1e-4).all()
+    assert (slopes == 0).any() == (l1_ratio > 0)
