@@ -44,6 +44,7 @@ _HOMES = {
     "Cox": "models.cox:Cox",
     "survival": "outcomes.survival.target:survival",
     "Tuned": "tuning.tuned:Tuned",
+    "Conformal": "tuning.conformal:Conformal",
     "OrthogonalPolynomial": "models.polynomial:OrthogonalPolynomial",
     "folds": "designs.folds:Folds",
     "holdout": "designs.holdout:Holdout",

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from foldwise.data import Predictions
-from foldwise.engine.sample import Sample
+from foldwise.engine.sample import Blocks, Sample
 
 
 class CandidateFailed(Exception):
@@ -42,6 +42,13 @@ class Failed(Fit):
         raise CandidateFailed from self.error
 
 
+class WithoutBlocks(NamedTuple):
+    """The models that each lack one block. Those that are not here must be refitted."""
+
+    fit: Fit  # its `candidates` are blocks; it can be pickled, and predicts rows of any data
+    held_out: np.ndarray  # each row's prediction by the model that lacks it, or NaN
+
+
 class Path:
     """A way of fitting some candidates. Paths are pickled, and hold no data."""
 
@@ -68,6 +75,10 @@ class Path:
 
     def leave_one_out(self, sample: Sample) -> Sequence[Fit] | None:
         """Return fits that predict each row of `sample` as if it had been left out, if possible."""
+        return None
+
+    def without_each_block(self, blocks: Blocks) -> WithoutBlocks | None:
+        """Fit the only candidate without each block in turn. None leaves that to refitting."""
         return None
 
     def for_several_targets(self) -> "Path | None":

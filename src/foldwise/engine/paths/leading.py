@@ -1,6 +1,7 @@
 """Wrappers that deal with a pipeline's leading steps and hand the output to the rest."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from foldwise.common.errors import listing
 from foldwise.data import Predictions, take_rows
 from foldwise.data.checks import checked_predictors
-from foldwise.engine.path import CandidateFailed, Failed, Fit, Path
+from foldwise.engine.path import CandidateFailed, Failed, Fit, Path, WithoutBlocks
 from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.steps import Step
 
@@ -152,3 +153,17 @@ class Expanded(Wrapper):
             return [Failed(self.candidates, error)]
         fits = self.inner.leave_one_out(expanded)
         return None if fits is None else list(self._mapped(fits))
+
+    def without_each_block(self, blocks: Blocks) -> WithoutBlocks | None:
+        expander = self.steps[0].build(0)
+        try:
+            expanded = blocks.with_X(expander.fit_transform(blocks.data.X))
+        except Exception:
+            return None  # refitting says what is wrong
+        found = self.inner.without_each_block(expanded)
+        mapper = partial(_transformed, expander)
+        return found and found._replace(fit=MappedFit(found.fit, mapper, tiled=False))
+
+
+def _transformed(transformer: Any, sample: Sample) -> Sample:
+    return sample.with_X(transformer.transform(sample.X()))

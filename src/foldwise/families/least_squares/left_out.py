@@ -1,6 +1,8 @@
 """Chooses the closed form for leave-one-out that equals refitting a least-squares problem."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +19,18 @@ from foldwise.linalg.moments import Marginals
 from foldwise.linalg.solve import CONDITION_LIMIT, Spectrum, scaled_condition_holds
 
 Formula = Callable[[Sample], np.ndarray]  # (c, m) predictions, NaN where a row must be refitted
+
+
+@dataclass(frozen=True)
+class Downdate:
+    """A formula whose models can be had too, from their errors on the rows left out."""
+
+    formula: Formula
+    # The first penalty's solution without each row (n, p), from the weighted errors (n,).
+    solutions: Callable[[np.ndarray], np.ndarray]
+
+    def __call__(self, tile: Sample) -> np.ndarray:
+        return self.formula(tile)
 
 
 def left_out_formula(problem: SquaresProblem) -> Formula | None:
@@ -56,7 +70,7 @@ def _spectrum(problem: SquaresProblem, penalties: np.ndarray) -> Spectrum | None
 
 def _hat(
     problem: SquaresProblem, spectrum: Spectrum, least_slack: float = left_out.LEAST_SLACK
-) -> Formula:
+) -> Downdate:
     frame, mass = problem.frame, _mass(problem)
 
     def formula(tile: Sample) -> np.ndarray:
@@ -67,7 +81,26 @@ def _hat(
         predicted += frame.y_centre
         return predicted
 
-    return formula
+    return Downdate(formula, partial(_solutions, problem, spectrum, problem.penalties[0], None))
+
+
+def _solutions(
+    problem: SquaresProblem,
+    spectrum: Spectrum,
+    penalty: float,
+    relief: Callable[[Sample], np.ndarray] | None,
+    errors: np.ndarray,
+) -> np.ndarray:
+    """Leaving a row out is the same as moving its y to what the others predict for it."""
+    vectors, inverse = spectrum.vectors, 1 / (spectrum.values + penalty)
+    moved = spectrum.response - errors[:, None] * (problem.frame.rows(problem.train) @ vectors)
+    solutions = term = (moved * inverse) @ vectors.T
+    if relief is not None:  # the series of `rescaled_ridge_left_out`
+        shares = np.where(np.isnan(errors)[:, None], 0, relief(problem.train))
+        for _ in range(int(np.log(1e-12) / np.log(max(shares.max(), 1e-6))) + 1):
+            term = ((penalty * shares * term) @ vectors * inverse) @ vectors.T
+            solutions += term
+    return solutions
 
 
 def _ridge(problem: SquaresProblem) -> Formula | None:
@@ -101,7 +134,10 @@ def _rescaled_ridge(problem: SquaresProblem) -> Formula | None:
             spectrum, penalties, rows, y, _weights(tile), _mass(problem), relief(tile)
         )
 
-    return _in_pieces(formula, len(penalties) * len(frame.scale))
+    return Downdate(
+        _in_pieces(formula, len(penalties) * len(frame.scale)),
+        partial(_solutions, problem, spectrum, penalties[0], relief),
+    )
 
 
 def _least_squares(problem: SquaresProblem, cutoff: float, rescales: bool) -> Formula | None:
@@ -127,7 +163,8 @@ def _least_squares(problem: SquaresProblem, cutoff: float, rescales: bool) -> Fo
         return _truncated(problem, cutoff, rescales)
     hat = _hat(problem, spectrum, max(least_slack, left_out.LEAST_SLACK))
     if not has_idle_rows:
-        return hat
+        # Along a redundant direction the slopes depend on the scales, though no row's fit does.
+        return hat.formula if rescales and len(spectrum.values) < len(gram) - 1 else hat
     relief = relief_of(problem)
     return lambda tile: np.where(relief(tile).max(axis=1) > 0.9, np.nan, hat(tile))
 
@@ -161,4 +198,11 @@ def _dual(problem: SquaresProblem) -> Formula | None:
         return None
     errors = left_out.dual_left_out_errors(spectrum, problem.penalties, problem.kernel[-1])
     predicted = problem.train.y - errors / np.sqrt(np.where(weights > 0, weights, np.nan))
-    return lambda tile: predicted[:, tile.rows]
+
+    def solutions(errors: np.ndarray) -> np.ndarray:
+        vectors, (_, rows, y, _) = spectrum.vectors, problem.kernel
+        influence = (vectors * spectrum.inverse(problem.penalties)[0]) @ (vectors.T @ rows)
+        roots = np.sqrt(np.where(weights > 0, weights, np.nan))
+        return y @ influence - (errors / roots)[:, None] * influence
+
+    return Downdate(lambda tile: predicted[:, tile.rows], solutions)

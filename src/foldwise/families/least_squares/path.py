@@ -8,14 +8,16 @@ from scipy import sparse
 
 from foldwise.common.errors import is_number
 from foldwise.data import Data, Predictions
+from foldwise.designs.rounds import EachBlock
 from foldwise.engine.family import load
-from foldwise.engine.path import Fit, Path
+from foldwise.engine.path import Fit, Path, WithoutBlocks
 from foldwise.engine.paths.shortcut import LeftOutFit, Shortcut
-from foldwise.engine.sample import Sample
+from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.steps import Candidate, Step
 from foldwise.engine.summaries import stacked_moments
 from foldwise.families.least_squares.left_out import left_out_formula
 from foldwise.families.least_squares.problem import NEAR_MEAN, SquaresProblem, is_harmless
+from foldwise.families.least_squares.without_blocks import downdated, stacked
 from foldwise.families.linear.fit import LinearFit
 from foldwise.families.linear.scaling import SCALER_PARAMETERS, Coordinates, lie_far_out
 from foldwise.linalg.solve import Spectrum
@@ -146,6 +148,18 @@ class LeastSquares(Shortcut):
         ):
             return None
         return LeftOutFit(self, sample, lambda rows: Predictions(value=formula(rows)))
+
+    def without_each_block(self, blocks: Blocks) -> WithoutBlocks | None:
+        if self.obstacle(blocks.data) or self.chains(blocks.data):
+            return None
+        is_by_row = blocks.count == blocks.data.n
+        if is_by_row and (found := downdated(self._problem(blocks.everything()))):
+            return found
+        splits, fits = EachBlock(blocks.count), list[Fit | None]()
+        for first in range(0, blocks.count, self.batch):
+            batch = range(first, min(first + self.batch, blocks.count))
+            fits += self.solve_each([Sample(blocks, splits[block].train) for block in batch])
+        return stacked(fits, blocks)
 
 
 class _KernelFit(Fit):
