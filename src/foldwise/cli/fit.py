@@ -43,7 +43,7 @@ def fit(
     job = Job.read(file, columns, method or Method(), [model])
     recipe, X = job.recipe(model, knob)
     with fitting():
-        saved, assessment = made_model(recipe, X, job.problem, job.keywords)
+        saved, assessment = made_model(recipe, X, job.problem, job.keywords, columns.group is None)
     replace(saved, about={"model": model or "default", **saved.about}).save(output)
     emit(assessment, shown, [*job.problem.notes, *[_KEEPS_ROWS] * saved.may_hold_rows])
     say(f"Saved {output}")

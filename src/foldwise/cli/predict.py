@@ -11,7 +11,7 @@ from foldwise.cli.emit import fitting, say
 from foldwise.cli.options import File
 from foldwise.cli.saved_options import ModelFile, Using
 from foldwise.common.display import printable
-from foldwise.common.errors import unknown
+from foldwise.common.errors import check_share, unknown
 from foldwise.common.output import check_writable, whole_file
 
 Extrapolate = Annotated[
@@ -29,6 +29,10 @@ def predict(
         Path | None, Parameter(help="The .csv or .tsv file to write. By default, standard output.")
     ] = None,
     json: Annotated[bool, Parameter(help="Print the predictions as JSON, by column.")] = False,
+    level: Annotated[
+        float,
+        Parameter(help="For numbers, the share of outcomes from low to high. By default 0.9."),
+    ] = 0.9,
     extrapolate: Extrapolate = False,
     using: Using | None = None,
 ) -> None:
@@ -42,6 +46,7 @@ def predict(
     from foldwise.saved.sheet import sheet_of
 
     using = using or Using()
+    check_share("--level", level)
     if output is not None:
         if output.suffix.lower() not in _SEPARATORS:
             raise unknown("kind of table to write", output.suffix, [".csv", ".tsv"])
@@ -49,7 +54,7 @@ def predict(
     saved = using.open(model)
     rows = saved.schema.apply(file, using.reading, na=using.na, extrapolate=extrapolate)
     with fitting():
-        predictions = saved.predict(rows)
+        predictions = saved.predict(rows, level=level)
     if json:
         print(dumps(jsonable(predictions.to_dict(orient="list"))))
     if output is not None:
@@ -62,7 +67,7 @@ def predict(
         print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text, end="")
     outcome = saved.schema.outcome
     meaning = [f"Class 1 is where {outcome.name!r} is {outcome.rule}."] if outcome.rule else []
-    for sentence in (*rows.notes, *meaning):
+    for sentence in (*predictions.attrs["notes"], *meaning):
         say(f"Note: {sentence}")
     if output is not None:
         say(f"Wrote {len(predictions):,} predictions to {output}")

@@ -19,7 +19,7 @@ class Testing:
     target: str | None = None
     "The column of outcomes, if its name has changed."
     group: str | None = None
-    "The column whose rows belong together. By default, the saved one."
+    "The column whose rows belong together, or none. By default, as in fit."
     weight: str | None = None
     "The column of sampling weights. By default, the saved one."
     time: str | None = None
@@ -66,7 +66,9 @@ def validate(
         file, using.reading, labelled=True, na=using.na, roles=roles, extrapolate=extrapolate
     )
     with fitting():
-        result = validation_of(saved, rows, names_in(testing.metric), level=testing.level)
+        result = validation_of(
+            saved, rows, names_in(testing.metric), testing.level, testing.recalibrate
+        )
         if testing.recalibrate:
             saved, recalibration = recalibrated(saved, rows, testing.level)
             result = replace(result, recalibration=recalibration)

@@ -16,7 +16,8 @@ from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
 from foldwise.families.quantiles import quantiles_of
 from foldwise.families.recipe import Recipe
-from foldwise.saved.model import SavedModel
+from foldwise.saved.errors import Errors
+from foldwise.saved.model import HAS_RANGES, SavedModel
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.assess.study import assessment_of
 from foldwise.studies.table.named_models import tuned
@@ -28,10 +29,14 @@ _PROMISED = {"numbers": ("rmse", "mae", "r2"), "classes": ("auc", "brier", "erro
 
 
 def made_model(
-    recipe: Recipe, X: Any, problem: Problem, keywords: Mapping[str, Any]
+    recipe: Recipe, X: Any, problem: Problem, keywords: Mapping[str, Any], finds_groups: bool
 ) -> tuple[SavedModel, Assessment]:
-    """Assess the tuned recipe, and fit what its tuning chose on all rows."""
-    study = Study.of(tuned(recipe), X, problem.y, {**keywords, "predictions": False})
+    """Assess the tuned recipe, and fit what its tuning chose on all rows.
+
+    `finds_groups`: the user left it to the table to say which rows belong together.
+    """
+    keeps_errors = problem.outcome.pick("A saved model", **HAS_RANGES)
+    study = Study.of(tuned(recipe), X, problem.y, {**keywords, "predictions": keeps_errors})
     outcome = study.data.outcome
     if keywords.get("metric") is None and study.metrics[0].needs == outcome.expected:
         study = study.scored_also_by(outcome.pick("A saved model", **_PROMISED))
@@ -45,6 +50,11 @@ def made_model(
             fitted, problem, isinstance(X, pd.DataFrame), study.data.outcome.threshold
         )
     assessment = replace(assessment, notes=notes.distinct([*assessment.notes, *log.notes]))
+    saved = replace(
+        saved,
+        schema=saved.schema.finding_groups(problem) if finds_groups else saved.schema,
+        errors=Errors.of(assessment) if keeps_errors else None,
+    )
     about = {
         "settings": jsonable(chosen),
         "rows": len(problem.y),

@@ -13,6 +13,7 @@ from foldwise import __version__
 from foldwise.common.errors import FoldwiseError, check_share, unknown
 from foldwise.data import Outcome, Predictions
 from foldwise.saved import archive
+from foldwise.saved.errors import Errors
 from foldwise.saved.foreign import Foreign
 from foldwise.saved.freezing import frozen, outputs_of, through
 from foldwise.saved.stages import STAGES, Neighbours, Stage
@@ -22,6 +23,12 @@ from foldwise.tables.problem.schema import NewRows, Schema
 
 CHECKED_ROWS = 2_000
 ROWS_AT_ONCE = 20_000
+LEVEL = 0.9
+HAS_RANGES = {"numbers": True, "classes": False}
+_NO_ERRORS = (
+    "There is no low or high, since this model comes from a file of format version 1, which kept "
+    "no held-out errors; fit it again to get them."
+)
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "skops")
 
 
@@ -37,6 +44,7 @@ class SavedModel:
     versions: dict[str, str]
     about: dict[str, Any] = field(default_factory=dict)  # the name, the settings, the table
     assessment: dict[str, Any] = field(default_factory=dict)  # what cross-validation promised
+    errors: Errors | None = None  # for numbers, from format version 2
     estimator: Any = None  # `foreign`, revived
 
     @classmethod
@@ -67,6 +75,7 @@ class SavedModel:
         record["schema"] = self.schema.to_dict()
         record["stages"] = [{"kind": type(each).__name__, **vars(each)} for each in self.stages]
         record["foreign"] = self.foreign and vars(self.foreign)
+        record["errors"] = self.errors and vars(self.errors)
         archive.write(path, record)
 
     @property
@@ -117,16 +126,21 @@ class SavedModel:
         """Turn outputs into predictions, at the saved threshold if there is one."""
         return self.outcome.decode(self.outcome.from_outputs(outputs)[self.outcome.point][0])
 
-    def predict(self, table: Any, *, extrapolate: bool = False) -> pd.DataFrame:
-        """Return `prediction` and any class probabilities, for every row of a table.
+    def predict(
+        self, table: Any, *, level: float = LEVEL, extrapolate: bool = False
+    ) -> pd.DataFrame:
+        """Return each row's `prediction`, with `low` and `high` or any class probabilities.
 
         Parameters
         ----------
         table : path or data frame
             The new rows. The result has a pandas frame's index, and otherwise counts from zero.
+        level : float, default=0.9
+            For numbers, the share of outcomes that should lie between `low` and `high`.
         extrapolate : bool
             Go on although a column seems to mean something else than in training.
         """
+        check_share("The level", level)
         is_read = isinstance(table, NewRows)
         rows = table if is_read else self.schema.apply(table, extrapolate=extrapolate)
         outcome = self.outcome
@@ -136,7 +150,17 @@ class SavedModel:
         )
         kept = Predictions({name: predicted[name] for name in (outcome.point, *shown)})
         frame = pd.DataFrame(outcome.columns(None, kept), rows.frame.index)
-        frame.attrs["notes"] = rows.notes
+        notes = list(rows.notes)
+        if self.errors is not None:
+            frame["low"], frame["high"] = self.errors.ends(frame["prediction"].to_numpy(), level)
+            if np.isinf(frame["high"]).any():
+                notes.append(
+                    f"The model was tested on too few rows to bound {level * 100:g}% of outcomes, "
+                    "so low and high are infinite; ask for a lower level, or fit to more rows."
+                )
+        elif outcome.pick("A saved model", **HAS_RANGES):
+            notes.append(_NO_ERRORS)
+        frame.attrs["notes"] = tuple(notes)
         return frame
 
 
@@ -152,13 +176,14 @@ def load_model(path: str | Path, trust: Collection[str] = ()) -> SavedModel:
     Returns
     -------
     SavedModel
-        Its `predict` and `validate` take a file or a data frame.
+        Its `predict` takes a file or a data frame.
     """
     record = archive.read(path)
     try:
         del record["format"], record["version"]
         record["schema"] = schema = Schema.from_dict(record["schema"])
         record["stages"] = [STAGES[each.pop("kind")](**each) for each in record["stages"]]
+        record["errors"] = record["errors"] and Errors.from_dict(record["errors"])
         if record["foreign"] is not None:
             record["foreign"] = foreign = Foreign(**record["foreign"])
             record["estimator"] = foreign.revive(schema, trust, record["versions"])

@@ -12,8 +12,11 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from foldwise.common import notes
 from foldwise.common.display import Summary, TextTable, number
 from foldwise.common.errors import FoldwiseError
+from foldwise.inference.interval import span
 from foldwise.metrics.calibration import slope
-from foldwise.saved.model import SavedModel
+from foldwise.saved import calibration
+from foldwise.saved.errors import Errors
+from foldwise.saved.model import HAS_RANGES, SavedModel
 from foldwise.saved.stages import Affine, LogOdds, Softmax, Stage
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.assess.study import assess
@@ -67,22 +70,34 @@ class Validation(Assessment):
             result.interval.span() if result.interval else "n/a",
             number(result.baseline, 4),
             "n/a" if promise.get("score") is None else number(promise["score"], 4),
-            " to ".join(number(end, 4) for end in ends) if ends else "n/a",
+            span(*ends) if ends else "n/a",
         ]
 
     def _verdict(self) -> str:
-        ends = _ends(self.promised.get(self.metric, {}))
-        if self.interval is None or not ends:
-            return ""
-        if self.interval.low <= ends[1] and ends[0] <= self.interval.high:
-            return f"For {self.metric}, it overlaps the one that cross-validation promised."
-        side = "above" if self.interval.low > ends[1] else "below"
-        return f"For {self.metric}, it lies wholly {side} the one that cross-validation promised."
+        """Say where the main metric lies beside its promise, and any other that lies apart."""
+        sentences = []
+        for each in self.each_metric():
+            ends, interval = _ends(self.promised.get(each.metric, {})), each.interval
+            if interval is None or not ends:
+                continue
+            if interval.low > ends[1] or interval.high < ends[0]:
+                place = "lies wholly above" if interval.low > ends[1] else "lies wholly below"
+            elif each.metric == self.metric:
+                place = "overlaps"
+            else:
+                continue
+            sentences.append(
+                f"For {each.metric}, it {place} the one that cross-validation promised."
+            )
+        return " ".join(sentences)
 
 
-def _ends(promise: Mapping[str, Any]) -> list[float]:
-    ends = [(promise.get("interval") or {}).get(end) for end in ("low", "high")]
-    return [] if None in ends else [float(end or 0) for end in ends]
+def _ends(promise: Mapping[str, Any]) -> tuple[float, float] | None:
+    """Read a promised interval, whose infinite ends JSON holds as null."""
+    if not (interval := promise.get("interval")):
+        return None
+    low, high = interval["low"], interval["high"]
+    return -np.inf if low is None else low, np.inf if high is None else high
 
 
 class _Replay:
@@ -98,7 +113,7 @@ class _Replay:
 
 
 def validation_of(
-    model: SavedModel, rows: NewRows, metrics: Sequence[str], **keywords: Any
+    model: SavedModel, rows: NewRows, metrics: Sequence[str], level: float, is_recalibrated: bool
 ) -> Validation:
     """Score the model, by default with the metrics that it was assessed with."""
     promises = [model.assessment, *model.assessment["others"].values()]
@@ -106,16 +121,30 @@ def validation_of(
         each["metric"]: {name: each[name] for name in ("score", "interval")} for each in promises
     }
     has_risks = model.has_probabilities and model.outcome.event is not None
-    usual = [*promised, *["calibration_intercept", "calibration_slope"] * has_risks]
-    found = validate(
-        _Replay(model),
-        pd.DataFrame(model.outputs(rows), rows.frame.index),
-        rows.y,
-        metric=list(metrics or usual),
-        **rows.keywords,
-        **keywords,
-    )
-    cautions = list(found.notes)
+    usual = dict.fromkeys([*promised, *(calibration.OF_RISKS if has_risks else ())])
+    outputs = pd.DataFrame(model.outputs(rows), rows.frame.index)
+
+    def scored(metric: Any, **keywords: Any) -> Assessment:
+        keywords |= rows.keywords
+        return validate(_Replay(model), outputs, rows.y, metric=metric, level=level, **keywords)
+
+    def of_classes() -> list[calibration.Measure]:
+        classes = model.outcome.classes
+        if not (has_risks or (model.has_probabilities and len(classes) == 2)):
+            return []
+        event = {} if has_risks else {"event": classes[1]}
+        shown = {each.metric: each for each in found.each_metric()}
+        return calibration.of_risks(lambda name: shown.get(name) or scored(name, **event))
+
+    def of_numbers() -> list[calibration.Measure]:
+        if model.about.get("quantiles"):  # it doesn't aim at the mean
+            return []
+        return calibration.of_numbers(outputs[0].to_numpy(), rows, level)
+
+    found = scored(list(metrics or usual))
+    measures = model.outcome.pick("Validating", numbers=of_numbers, classes=of_classes)()
+    may_advise = not is_recalibrated and model.outcome.width <= 2
+    cautions = [*calibration.cautions(measures, may_advise), *found.notes]
     if rows.table.checksum in (model.about["table"], model.about.get("recalibrated_on")):
         cautions.insert(
             0, "This is the table that the model was fitted to, so these scores flatter."
@@ -140,13 +169,18 @@ def recalibrated(
             "On these rows the predictions don't rise with the outcome, which recalibrating "
             "can't mend; fit a new model."
         )
-    after = assess(line, X, y, predictions=False, level=level, **rows.keywords)
+    keeps_errors = model.outcome.pick("Recalibrating", **HAS_RANGES)
+    after = assess(line, X, y, predictions=keeps_errors, level=level, **rows.keywords)
     affine = Affine(np.array([[steepness]]), np.atleast_1d(line.intercept_))
     added = [*before, affine, *behind]
     shift = float(affine.offset[0]) * (-1 if model.outcome.event == 0 else 1)
     about = {**model.about, "recalibrated_on": rows.table.checksum}
     changed = replace(
-        model, stages=[*model.stages, *added], about=about, assessment=after.to_dict()
+        model,
+        stages=[*model.stages, *added],
+        about=about,
+        assessment=after.to_dict(),
+        errors=Errors.of(after) if keeps_errors else None,
     )
     return changed, Recalibration(shift, steepness, after)
 

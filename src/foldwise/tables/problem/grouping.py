@@ -64,6 +64,20 @@ def grouped(problem: Problem, has_own_splits: bool) -> Problem:
     )
 
 
+def groups_for_testing(problem: Problem) -> tuple[np.ndarray | None, list[Finding]]:
+    """Find the same groups in rows that only test a model, where no fold has to keep them."""
+    found = grouped(problem, has_own_splits=False)
+    if (units := found.descriptors.get("group")) is None:
+        return None, []
+    kinds = [f"rows of one {quoted(found.roles.group)}"] if found.roles.group else []
+    kinds += ["copies of a row"] if found.copies else []
+    sentence = (
+        f"The intervals count the {len(units):,} rows as {units.max() + 1:,} groups, since "
+        f"{' and '.join(kinds)} belong together; if they are separate cases, add --group none."
+    )
+    return units, [Finding("grouped", sentence, (), "--group none")]
+
+
 def _repeated_identifiers(problem: Problem) -> tuple[dict[str, np.ndarray], list[Finding]]:
     """Number the units of each identifier that several rows share."""
     repeated, findings = {}, []

@@ -15,6 +15,7 @@ from foldwise.tables.findings import Finding, counted, named, quoted
 from foldwise.tables.parse.missing import missing_codes
 from foldwise.tables.parse.spelling import Names
 from foldwise.tables.parse.table import Table, name_of
+from foldwise.tables.problem.grouping import groups_for_testing
 from foldwise.tables.problem.measure import Measure, Predictor
 from foldwise.tables.problem.novelty import far_out, refused_unless, strange_labels, unseen
 from foldwise.tables.problem.predictors import check_finite
@@ -65,6 +66,9 @@ class Schema:
     na: dict[str, list[str]]
     reading: Reading
     measures: dict[str, Measure] | None  # of numbers and dates; None if the file has no record
+    # What it takes to find groups as `fit` did. `left_out` is None if the user settled them.
+    identifiers: tuple[str, ...] = ()
+    left_out: dict[str, str] | None = None
 
     @classmethod
     def of(cls, problem: Problem) -> "Schema":
@@ -96,6 +100,15 @@ class Schema:
             measures,
         )
 
+    def finding_groups(self, problem: Problem) -> "Schema":
+        """Return the schema under which each labelled table shows its own groups."""
+        return replace(
+            self,
+            descriptors={role: name for role, name in self.descriptors.items() if role != "group"},
+            identifiers=problem.identifiers,
+            left_out=problem.left_out,
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """Return what JSON can hold."""
         return asdict(self)
@@ -115,6 +128,8 @@ class Schema:
             {name: list(codes) for name, codes in dict(saved["na"]).items()},
             Reading(**saved["reading"]),
             measures and {name: Measure(**with_tuples(each)) for name, each in measures.items()},
+            tuple(saved["identifiers"]),
+            None if saved["left_out"] is None else dict(saved["left_out"]),
         )
 
     def apply(
@@ -130,7 +145,8 @@ class Schema:
         """Read a file or a frame for the saved model.
 
         With `labelled`, the target is needed and rows without it are left out. `roles` names the
-        target, group, weight or site column where the new table calls it something else.
+        target, group, weight or site column where the new table calls it something else; the
+        group may be none.
         Without `extrapolate`, a column that plainly means something else is refused.
         """
         wanted = [each.name for each in self.predictors]
@@ -182,6 +198,10 @@ class Schema:
         others = {
             role: rows[name].to_numpy() for role, name in described.items() if role != "target"
         }
+        if y is not None and self.left_out is not None and not (roles or {}).get("group"):
+            groups, found = groups_for_testing(self._problem(table, rows, described, y))
+            others |= {} if groups is None else {"group": groups}
+            findings += found
         keywords = keywords_for(others, self.outcome.event)
         is_frame = isinstance(data, pd.DataFrame)
         frame.index = data.index[rows.index - 1] if is_frame else pd.RangeIndex(len(frame))
@@ -197,9 +217,34 @@ class Schema:
 
     def _described(self, names: Names, roles: Mapping[str, str | None]) -> dict[str, str]:
         found = {role: names.find(name) for role, name in self.descriptors.items()}
-        found = {"target": names[roles.get("target") or self.outcome.name], **found}
+        target = names[roles.get("target") or self.outcome.name]
+        found = {"target": target, **found}
+        features = [each.name for each in self.predictors]
+        if Roles(target, features, group=roles.get("group")).declines_groups(names):
+            roles, found = {**roles, "group": None}, {**found, "group": None}
         found |= {role: names[name] for role, name in roles.items() if name}
         return {role: name for role, name in found.items() if name}
+
+    def _problem(
+        self, table: Table, rows: pd.DataFrame, described: dict[str, str], y: np.ndarray
+    ) -> Problem:
+        """Pose labelled rows as `fit` would have, as far as their groups depend on it."""
+        cells = table.cells.frame
+        names, left_out = Names(cells.columns), self.left_out or {}
+        left_out = {new: why for old, why in left_out.items() if (new := names.find(old))}
+        identifiers = tuple(filter(None, map(names.find, self.identifiers)))
+        unread = [name for name in dict.fromkeys([*identifiers, *left_out]) if name not in rows]
+        rows = rows.join(cells[unread])
+        codes = self._na(names, {}, described)
+        na = [f"{name}={code}" for name in identifiers for code in codes.get(name, ())]
+        frame = pd.DataFrame(
+            {names[each.name]: _values(rows[names[each.name]], each) for each in self.predictors}
+        )
+        levels = {names[each.name]: list(each.levels) for each in self.predictors if each.levels}
+        roles = Roles(described["target"], na=na, time=described.get("time"))
+        return Problem(
+            roles, table, rows, frame, levels, self.outcome, y, {}, left_out, identifiers, ()
+        )
 
     def _na(
         self, names: Names, codes: dict[str, list[str]], described: dict[str, str]
@@ -216,6 +261,7 @@ class Schema:
     ) -> Cells:
         """Take as written the columns that were in training, under the new table's names."""
         known = renamed | {old: described.get(role, "") for role, old in self.descriptors.items()}
+        known |= {old: Names(cells.frame.columns).find(old) or "" for old in self.identifiers}
         saved = filter(None, map(known.get, self.reading.verbatim))
         verbatim = (*cells.reading.verbatim, *saved)
         return replace(cells, reading=replace(cells.reading, verbatim=verbatim))

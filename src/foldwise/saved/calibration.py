@@ -1,0 +1,95 @@
+"""Says when a saved model's predictions are clearly off on new rows, whatever its score."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from foldwise.common.display import number
+from foldwise.inference.coefficients.sandwich import sandwich_errors
+from foldwise.inference.interval import span
+from foldwise.studies.assess.result import Assessment
+from foldwise.tables.problem.schema import NewRows
+
+# Each measure of risks, with its ideal and the distance from it that matters.
+OF_RISKS = {
+    "observed_expected": (1, 0.2),
+    "calibration_intercept": (0, 0.3),
+    "calibration_slope": (1, 0.2),
+}
+SHIFT_TOLERANCE = 0.2  # of the root mean squared error
+TIME_BLOCKS = 10
+
+
+class Measure(NamedTuple):
+    """One side of calibration. In a list of them, the slope comes last."""
+
+    name: str
+    value: float
+    low: float
+    high: float
+    ideal: float
+    tolerance: float
+
+    @property
+    def is_off(self) -> bool:
+        """Whether neither chance nor a trifle explains its distance from the ideal."""
+        is_sure = self.low > self.ideal or self.high < self.ideal
+        return is_sure and abs(self.value - self.ideal) > self.tolerance
+
+
+def of_risks(results: Callable[[str], Assessment]) -> list[Measure]:
+    """Take the measures of an event's probabilities from their assessments."""
+    measures = []
+    for name, aim in OF_RISKS.items():
+        found = results(name)
+        ends = (found.interval.low, found.interval.high) if found.interval else (-np.inf, np.inf)
+        measures.append(Measure(name, found.score, *ends, *aim))
+    return measures
+
+
+def of_numbers(predicted: np.ndarray, rows: NewRows, level: float) -> list[Measure]:
+    """Fit a line to the errors, whose height and slope should both be zero."""
+    assert rows.y is not None
+    errors, n = rows.y - predicted, len(predicted)
+    weights = np.asarray(rows.keywords.get("sample_weight", np.ones(n)), float)
+    units = rows.keywords.get("groups")
+    if units is None and (time := rows.keywords.get("time")) is not None:
+        units = np.searchsorted(np.sort(time), time) * TIME_BLOCKS // n
+    units = None if units is None else np.unique_inverse(units)[1]
+    count = np.count_nonzero(weights if units is None else np.bincount(units, weights))
+    if count < 3 or np.allclose(errors, 0, atol=1e-9 * np.abs(rows.y).max()):
+        return []
+    varies = np.ptp(predicted[weights > 0]) > 0
+    centred = predicted - np.average(predicted, weights=weights)
+    design = np.column_stack([np.ones(n), centred] if varies else [np.ones(n)])
+    line = (weights * errors) @ design / (weights @ design**2)
+    reach = sandwich_errors(design, weights * (errors - design @ line), weights, units)
+    reach *= stdtrit(count - len(line), (1 + level) / 2)
+    value, reach = (np.r_[each, np.nan][:2] for each in (line, reach))
+    value[1] += 1
+    shift, slope = zip(value, value - reach, value + reach, strict=True)
+    tolerance = SHIFT_TOLERANCE * np.sqrt(np.average(errors**2, weights=weights))
+    return [
+        Measure("the mean of outcome minus prediction", *shift, 0, tolerance),
+        Measure("the slope of outcome on prediction", *slope, *OF_RISKS["calibration_slope"]),
+    ]
+
+
+def cautions(measures: Sequence[Measure], may_advise: bool) -> list[str]:
+    """Word what is off. A new line helps only predictions that surely rise with the outcome."""
+    found = "; ".join(
+        f"{each.name} is {number(each.value, 4)} ({span(each.low, each.high)}) "
+        f"and should be {each.ideal}"
+        for each in measures
+        if each.is_off
+    )
+    if not found:
+        return []
+    sentence, slope = f"Calibration is clearly off: {found}.", measures[-1]
+    if slope.low > 0:
+        return [sentence + " To correct it for rows like these, add --recalibrate." * may_advise]
+    if np.isfinite(slope.low):
+        sentence += " These rows don't show that the outcome rises with the prediction."
+    return [sentence]
