@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from problems import followed
 from scipy import stats
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -248,3 +249,12 @@ def test_penalised_optima_meet_the_conditions_under_statsmodels_score(n, columns
     assert np.abs(pulls - l1_ratio * np.sign(slopes))[slopes != 0].max() < 1e-4
     assert (np.abs(pulls[slopes == 0]) <= l1_ratio + 1e-4).all()
     assert (slopes == 0).any() == (l1_ratio > 0)
+
+
+def test_scikit_learns_splitters_and_searches_take_it():
+    X, y = followed(120)
+    search = GridSearchCV(fw.Cox(), {"alpha": [0.1]}, cv=2)
+    same = {"horizon": 1, "cv": StratifiedKFold(3), "n_jobs": 1}
+    searched, plain = (fw.assess(each, X, y, **same) for each in (search, fw.Cox(0.1)))
+    assert searched.score == pytest.approx(plain.score) and not plain.notes
+    assert np.ptp(plain.predictions.groupby("split")["event"].sum()) <= 1

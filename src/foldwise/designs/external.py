@@ -48,7 +48,7 @@ class External(Design):
         source = self.source
         try:
             if hasattr(source, "split"):
-                source = source.split(data.X, data.target, self._groups_for(data))
+                source = source.split(data.X, _labels(data), self._groups_for(data))
             for train, test in source:
                 yield _row_numbers(train, data.n), _row_numbers(test, data.n)
         except FoldwiseError:
@@ -147,3 +147,8 @@ def _divided_group() -> FoldwiseError:
         "cv puts rows of one group on both sides of a split; "
         "give a number of folds instead, which keeps groups whole."
     )
+
+
+def _labels(data: Data) -> Any:
+    """Return what a splitter takes as `y`. Of a time to an event it can balance only the kinds."""
+    return data.target if data.outcome.is_scored_as_it_is else data.outcome.strata(data.y, None)

@@ -11,8 +11,10 @@ MOST_CELLS = 2**22  # of rows × times that scikit-survival is asked for at once
 
 
 def final_step(model: Any) -> Any:
-    """Return the model inside pipelines and fitted searches."""
-    inner = model[-1] if isinstance(model, Pipeline) else getattr(model, "best_estimator_", model)
+    """Return the model inside pipelines and searches."""
+    inner = model[-1] if isinstance(model, Pipeline) else model
+    if any(hasattr(model, name) for name in ("param_grid", "param_distributions")):
+        inner = getattr(model, "best_estimator_", model.estimator)
     return model if inner is model else final_step(inner)
 
 
