@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from foldwise.common import notes
 from foldwise.common.display import Summary, TextTable, number
-from foldwise.common.errors import FoldwiseError
+from foldwise.common.errors import FoldwiseError, listing
 from foldwise.inference.interval import span
 from foldwise.metrics.calibration import slope
 from foldwise.saved import calibration
@@ -75,7 +75,7 @@ class Validation(Assessment):
 
     def _verdict(self) -> str:
         """Say where the main metric lies beside its promise, and any other that lies apart."""
-        sentences = []
+        places: dict[str, list[str]] = {}
         for each in self.each_metric():
             ends, interval = _ends(self.promised.get(each.metric, {})), each.interval
             if interval is None or not ends:
@@ -86,10 +86,11 @@ class Validation(Assessment):
                 place = "overlaps"
             else:
                 continue
-            sentences.append(
-                f"For {each.metric}, it {place} the one that cross-validation promised."
-            )
-        return " ".join(sentences)
+            places.setdefault(place, []).append(each.metric)
+        return " ".join(
+            f"For {listing(names)}, it {place} the one that cross-validation promised."
+            for place, names in places.items()
+        )
 
 
 def _ends(promise: Mapping[str, Any]) -> tuple[float, float] | None:
