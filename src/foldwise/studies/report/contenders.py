@@ -23,6 +23,7 @@ from foldwise.tuning.tuned import Tuned
 DEFAULT_MODELS = {
     "numbers": ("linear", "ridge", "polynomial", "knn"),
     "classes": ("logistic", "lda", "knn"),
+    "survival": ("cox", "ridge"),
 }
 FEWEST_FOR_VOTES = 200
 # Beyond these, a default model would take most of a report's time.
@@ -122,6 +123,9 @@ def _objection(name: str, problem: Problem, splitting: Splitting) -> str | None:
         return "it can't be fitted with weights"
     if name in ("linear", "lda") and 2 * terms > n:
         return f"{n:,} rows are too few for {counted(terms, 'term')} without a penalty"
+    if name == "cox" and 2 * terms > problem.rarest:
+        events = counted(problem.rarest, "event")
+        return f"{counted(terms, 'term')} are too many for {events} without a penalty"
     if name == "polynomial":
         if not (powers := _powers(problem, 2)):
             return "no predictor is a number"

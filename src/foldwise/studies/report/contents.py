@@ -9,6 +9,7 @@ from foldwise.studies.coefficients import Coefficients
 from foldwise.studies.compare.result import Comparison, Difference
 from foldwise.studies.importance import Importance
 from foldwise.studies.report.description import Description
+from foldwise.studies.report.followup import Followup, RiskOverTime
 from foldwise.studies.report.residuals import Residuals
 from foldwise.studies.report.subgroups import Subgroup
 from foldwise.studies.size.study import SizeCurve
@@ -23,6 +24,7 @@ class Procedure:
     models: dict[str, dict[str, list[Any]]]  # for each model tried, its knob's values
     skipped: dict[str, str]  # for each model that wasn't, why
     own_models: list[str]  # those that the user supplied
+    classifiers: list[str]  # those that were fitted to a follow-up's outcome at the horizon
     are_defaults: bool
     inner_design: str | None  # None where there was nothing to choose
     choosing_metric: str  # by which the model and its setting were chosen
@@ -57,6 +59,9 @@ class Contents:
     size_curve: SizeCurve | None
     classifier_curves: list[ClassifierCurves] | None
     residuals: Residuals | None
+    followup: Followup | None  # this and the next two are for a time to an event
+    risk_over_time: RiskOverTime | None
+    risk_groups: RiskOverTime | None
     coefficients: Coefficients | None
     importance: Importance | None
     audit: Audit | None

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from foldwise.common.display import number
+from foldwise.common.errors import listing
 from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED, People, shareable
 from foldwise.tables.problem.account import account_of
 from foldwise.tables.problem.problem import Problem
+from foldwise.tables.problem.status import Status
 
 MOST_COLUMNS = 40
 MOST_LABELS = 8
@@ -78,12 +80,17 @@ def description_of(problem: Problem) -> Description:
     target = problem.roles.target
     if outcome.rule is not None:
         target = f"{target}{' ' if outcome.rule[0] in '<>=!≤≥' else ' = '}{outcome.rule}"
-    y = pd.Series(problem.y)
     kind = problem.outcome.column_kind
-    described = [_characteristic(target, y, kind, (), parts, people)]
-    for name in dict.fromkeys(
-        filter(None, [problem.roles.time, *problem.frame.columns[:MOST_COLUMNS]])
-    ):
+    if isinstance(outcome, Status):
+        described = [_characteristic(target, problem.column(target), kind, (), parts, people)]
+        events: int | None = problem.rarest
+        if outcome.events != (1,) or outcome.competing:
+            target = f"{target} = {listing(map(number, outcome.events), last='or')}"
+    else:
+        described = [_characteristic(target, pd.Series(problem.y), kind, (), parts, people)]
+        events = None if outcome.event is None else int((problem.y == outcome.event).sum())
+    times = problem.roles.followup, problem.roles.time
+    for name in dict.fromkeys(filter(None, [*times, *problem.frame.columns[:MOST_COLUMNS]])):
         read, column = table.interpreted.get(name), problem.column(name)
         details, kind = read.details if read else (), accounts[name].kind
         described.append(_characteristic(name, column, kind, details, parts, people))
@@ -104,7 +111,7 @@ def description_of(problem: Problem) -> Description:
         outcome=target,
         kind=problem.outcome.kind,
         classes=len(problem.outcome.classes),
-        events=None if outcome.event is None else int((problem.y == outcome.event).sum()),
+        events=events,
         groups=distinct("group"),
         copies=problem.copies,
         site_count=distinct("site"),

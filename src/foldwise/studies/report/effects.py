@@ -1,4 +1,4 @@
-"""Coefficients of the plain linear or logistic model, in the table's own units and labels."""
+"""Coefficients of the plain linear, logistic or Cox model, in the table's units and labels."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from foldwise.common.display import number
 from foldwise.common.errors import FoldwiseError
+from foldwise.models.cox import Cox
 from foldwise.studies.coefficients import Coefficients, coefficients
 from foldwise.studies.report.privacy import FEWEST_NAMED, People
 from foldwise.tables.findings import counted
@@ -27,6 +28,7 @@ def coefficients_of(problem: Problem, level: float) -> Coefficients:
             "A table of coefficients",
             numbers=(LinearRegression(), "rows"),
             classes=(LogisticRegression(C=np.inf), "rows of the rarer class"),
+            survival=(Cox(), "events"),
         ),
     )
     if problem.roles.time:
@@ -44,7 +46,7 @@ def coefficients_of(problem: Problem, level: float) -> Coefficients:
     people = People(problem)
     # A term that sets a few people apart has their outcome for a coefficient.
     is_shown = np.array(
-        [True]
+        [True] * (len(found.terms) - frame.shape[1])  # any intercept
         + [people.among((x != x.median()).to_numpy()) >= FEWEST_NAMED for _, x in frame.items()]
     )
     return found if is_shown.all() else _only(found, is_shown)

@@ -16,14 +16,21 @@ from foldwise.studies.report.contenders import Contenders
 
 _OF_NUMBERS = ("rmse", "mae", "r2")
 _OF_CLASSES = ("auc", "log_loss", "brier", "accuracy")
-_OF_TWO = ("calibration_intercept", "calibration_slope", "sensitivity", "specificity", "ppv", "npv")
+_OF_CALIBRATION = ("calibration_intercept", "calibration_slope")
+_OF_FLAGS = ("sensitivity", "specificity", "ppv", "npv")
+_OF_FOLLOWUP = ("auc", "brier", "concordance", "observed_expected", *_OF_CALIBRATION)
 
 
 def with_customary_metrics(study: Study) -> Study:
     """Add to the user's metrics the customary ones that can be had."""
-    by_class = _OF_TWO if study.data.n_classes == 2 else ("balanced_accuracy",)
-    names = {"numbers": _OF_NUMBERS, "classes": (*_OF_CLASSES, *by_class)}
-    return study.scored_also_by(study.data.outcome.pick("A report", **names))
+    outcome, are_two = study.data.outcome, study.data.n_classes == 2
+    names = outcome.pick(
+        "A report",
+        numbers=_OF_NUMBERS,
+        classes=_OF_CLASSES + (_OF_CALIBRATION + _OF_FLAGS if are_two else ("balanced_accuracy",)),
+        survival=_OF_FOLLOWUP + (() if outcome.threshold is None else _OF_FLAGS),
+    )
+    return study.scored_also_by(names)
 
 
 @dataclass(frozen=True, eq=False)

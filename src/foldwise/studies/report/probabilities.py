@@ -15,7 +15,9 @@ ROWS_FOR_FINE_STEPS = 2000
 
 def curves_of(headline: Headline) -> list[ClassifierCurves]:
     """Draw up the curves for the event; without one, for the rarer of two classes or for each."""
-    data, (rows, _, truth, _) = headline.study.data, headline.scores.held_out
+    data, (rows, _, truth, _) = headline.study.data.scored, headline.scores.held_out
+    if data.followup is not None and headline.assessment.horizon is None:
+        raise FoldwiseError("They are of the risk by a given time; for them, add --horizon.")
     tested = np.unique(rows[truth.weights > 0])
     counts = np.bincount(data.y[tested], minlength=data.n_classes)
     wanted = np.sort(np.argsort(-counts, kind="stable")[:MOST_CLASSES]).tolist()

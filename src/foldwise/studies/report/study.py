@@ -14,7 +14,8 @@ from foldwise.common.display import short_name
 from foldwise.common.errors import FoldwiseError
 from foldwise.engine.planner import models_of
 from foldwise.families.recipe import Recipe
-from foldwise.metrics import resolve_metrics
+from foldwise.metrics import BUILT_IN, resolve_metrics
+from foldwise.models.cox import Cox
 from foldwise.studies.assess.evidence import settings_of
 from foldwise.studies.audit import Audit, audit_of_table
 from foldwise.studies.coefficients import Coefficients
@@ -26,6 +27,7 @@ from foldwise.studies.report.contenders import Contenders
 from foldwise.studies.report.contents import Contents, Procedure
 from foldwise.studies.report.description import description_of
 from foldwise.studies.report.effects import coefficients_of
+from foldwise.studies.report.followup import followup_of, risk_groups, risk_over_time
 from foldwise.studies.report.headline import Headline, with_customary_metrics
 from foldwise.studies.report.probabilities import curves_of
 from foldwise.studies.report.residuals import residuals_of
@@ -39,7 +41,7 @@ from foldwise.tuning.curve import Curve, curve
 Part = TypeVar("Part")
 
 QUICK_CELLS = 300_000  # splits × rows × terms; up to here, workers cost more than they save
-_LINEAR = ("linear", "ridge", "logistic", "lda")
+_LINEAR = ("linear", "ridge", "logistic", "lda", "cox")
 _UNWEIGHTED_FITS = (
     "A model can't be fitted with weights, so in this run they count in the scores only; "
     "to weight the fits too, use only models such as ridge."
@@ -69,9 +71,14 @@ def contents_of(
         "A report",
         numbers=("residuals", residuals_of, predictions),
         classes=("classifier_curves", curves_of, headline),
+        survival=("classifier_curves", curves_of, headline),
     )
     errors: dict[str, Any] = {"residuals": None, "classifier_curves": None}
     errors[name] = attempt(name, draw, of)
+    over_time = by_group = None
+    if followup := followup_of(problem, headline.study.data):
+        over_time = attempt("risk_over_time", risk_over_time, followup, headline)
+        by_group = attempt("risk_groups", risk_groups, followup, headline, privacy.People(problem))
     return Contents(
         data=description_of(problem),
         procedure=work.procedure(),
@@ -85,6 +92,9 @@ def contents_of(
         curve=attempt("curve", work.curve, curve_model),
         size_curve=attempt("size_curve", work.size_curve),
         **errors,
+        followup=followup,
+        risk_over_time=over_time,
+        risk_groups=by_group,
         coefficients=coefficients,
         importance=None if coefficients else attempt("importance", work.importance),
         audit=attempt("audit", work.audit),
@@ -101,7 +111,7 @@ class _Work:
         self.problem, self.models, self.omitted = problem, models, dict[str, str]()
         self.wanted_metric, self.seed = keywords.get("metric"), Options.of(keywords).random_state
         plain = problem.outcome.pick(
-            "A report", numbers=DummyRegressor(), classes=DummyClassifier()
+            "A report", numbers=DummyRegressor(), classes=DummyClassifier(), survival=Cox()
         )
         data = data_for([plain], problem.X, problem.y, keywords)
         self.splitting = Splitting.of(keywords.get("cv"), data, problem.terms, self.seed)
@@ -133,11 +143,11 @@ class _Work:
         self.chosen = self.contenders.as_chosen(self.headline.choice)
 
     def _risk_metric(self) -> str | None:
-        """Name the metric that named classifiers are tuned by, if every model can be."""
-        recipes = self.contenders.recipes.values()
-        if not all(hasattr(each.estimator, "predict_proba") for each in recipes):
-            return None
-        return next((each.metric for each in recipes if each.metric), None)
+        """Name the metric that named models of risk are tuned by, if every model can be."""
+        recipes, may_give = self.contenders.recipes.values(), self.problem.outcome.may_give
+        name = next((each.metric for each in recipes if each.metric), None)
+        is_served = name and all(may_give(each.estimator, BUILT_IN[name].needs) for each in recipes)
+        return name if is_served else None
 
     def _compared(self, tuning: Mapping[str, Any], also: Sequence[Any]) -> Comparison | None:
         recipes, X = self.contenders.recipes, self.contenders.X
@@ -234,6 +244,11 @@ class _Work:
             },
             skipped=self.contenders.skipped,
             own_models=[name for name, each in self.models.items() if not isinstance(each, str)],
+            classifiers=[
+                name
+                for name, recipe in recipes.items()
+                if study.data.outcome.fits_scored(recipe.estimator)
+            ],
             are_defaults=not self.models,
             inner_design=inner.describe(inner.apply(study.data, self.seed)) if has_chosen else None,
             choosing_metric=self._risk_metric() or names[0],

@@ -10,8 +10,10 @@ import pandas as pd
 from foldwise.common import notes
 from foldwise.common.display import number
 from foldwise.common.errors import FoldwiseError
+from foldwise.data import Data
 from foldwise.inference.intervals.choose import interval_of
 from foldwise.inference.tested import Tested
+from foldwise.metrics import Truth
 from foldwise.studies.assess.evidence import evidence_of
 from foldwise.studies.audit.records import Estimate
 from foldwise.studies.report.headline import Headline
@@ -45,10 +47,11 @@ def subgroup_columns(problem: Problem, given: Sequence[str] | None) -> list[str]
     names = list(Names(problem.table.frame.columns).split(given))
     problem.table.require(names)
     for name in names:
-        if name == problem.roles.target or not _can_divide(problem.column(name)):
+        is_outcome = name in (problem.roles.target, problem.roles.followup)
+        if is_outcome or not _can_divide(problem.column(name)):
             raise FoldwiseError(
                 f"{quoted(name)} can't form subgroups; give --subgroups columns, other than the "
-                f"target, that hold numbers or at most {MOST_LABELS} labels."
+                f"outcome, that hold numbers or at most {MOST_LABELS} labels."
             )
     return names
 
@@ -63,22 +66,34 @@ def subgroups_of(problem: Problem, headline: Headline, columns: Sequence[str]) -
     data, (rows, _, truth, _) = study.data, headline.scores.held_out
     metrics = [m for m in study.metrics if m.name in _SHOWN or m is study.metrics[0]]
     wholes = [evidence_of(study, headline.scores, metric) for metric in metrics] if columns else []
-    is_tested = (np.bincount(rows, truth.weights, data.n) > 0).astype(bool)
+    is_tested = (np.bincount(rows, truth.own_weights, data.n) > 0).astype(bool)
     for name in columns:
         for label, is_inside in _divided(problem.column(name), name in problem.levels):
             is_inside = is_inside & is_tested
             if people.among(is_inside) < FEWEST_SUMMARISED:
                 continue
             held_out, scores = headline.scores.held_out.take(is_inside[rows]), {}
+            # Follow-up may be shorter in a subgroup, so it gets a curve of censoring of its own.
+            own = data.outcome.by_site(data, is_inside)
+            held_out = held_out._replace(truth=Truth.of(own, held_out.rows))
             for whole in wholes:
+                if whole.metric.name != "concordance" and _ends_early(own, is_inside):
+                    scores[whole.metric.name] = Estimate(np.nan, None)
+                    continue
                 tested = Tested(whole.metric, held_out, whole.inflation, in_order=whole.in_order)
                 with notes.collecting():  # a missing interval shows in the table
                     interval = interval_of(tested, study.options.level)
                     scores[whole.metric.name] = Estimate(tested.score, interval)
             event = data.outcome.event
-            events = None if event is None else int((data.y[is_inside] == event).sum())
+            events = None if event is None else int((data.scored.y[is_inside] == event).sum())
             found.append(Subgroup(name, label, int(is_inside.sum()), events, scores))
     return found
+
+
+def _ends_early(data: Data, is_inside: np.ndarray) -> bool:
+    """Say whether some censored rows have none to stand in for them at the horizon."""
+    truth = Truth.of(data, is_inside)
+    return not np.isclose(truth.weights.sum() / truth.own_weights.sum(), 1)
 
 
 def _divided(column: pd.Series, is_category: bool) -> Iterator[tuple[str, np.ndarray]]:

@@ -9,6 +9,7 @@ from foldwise.metrics import BUILT_IN
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import quoted
+from foldwise.views.report.followup_section import in_brief
 from foldwise.views.report.words import (
     capitalised,
     chosen_model,
@@ -37,8 +38,9 @@ _BY_AUC = {
 
 def answer_of(contents: Contents) -> list[str]:
     """Give the verdict, the expected performance, the choice of model and the site verdict."""
-    paragraphs = _performance(contents), _reading(contents), _choice(contents), _sites(contents)
-    return [_verdict(contents), *filter(None, paragraphs)]
+    timing = in_brief(contents, contents.followup) if contents.followup else None
+    paragraphs = _performance(contents), _reading(contents), timing, _choice(contents)
+    return [_verdict(contents), *filter(None, [*paragraphs, _sites(contents)])]
 
 
 def featured(contents: Contents) -> list[Assessment]:

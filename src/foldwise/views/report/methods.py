@@ -6,10 +6,19 @@ from foldwise.common.display import TextTable
 from foldwise.common.errors import listing
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import counted, quoted
+from foldwise.views.report import followup_section
 from foldwise.views.report.answer import site_treatment
 from foldwise.views.report.blocks import Block, Code
 from foldwise.views.report.sections import classification_rule
-from foldwise.views.report.words import KNOBS, RULES, chosen_model, metric_name, model_name, wording
+from foldwise.views.report.words import (
+    KNOBS,
+    RULES,
+    chosen_model,
+    metric_name,
+    model_name,
+    outcome_words,
+    wording,
+)
 
 _SCALED = {"linear", "ridge", "lasso", "elastic-net", "pcr", "logistic", "qda", "knn"}
 
@@ -29,10 +38,14 @@ def _data(contents: Contents) -> Iterator[str]:
     rows += "" if data.site_count is None else f" from {counted(data.site_count, 'site')}"
     kind = wording(contents).outcome
     kind = kind if data.events is None else counted(data.events, "event")
+    if followup := contents.followup:
+        kind = followup_section.endings(followup)
     yield (
-        f"We predicted {quoted(data.outcome)} ({kind}) from "
+        f"We predicted {outcome_words(contents, quoted(data.outcome))} ({kind}) from "
         f"{counted(data.predictors, 'predictor')}, in {rows}."
     )
+    if followup:
+        yield followup_section.length(followup)
     if data.n < data.rows_read:
         yield f"Of {data.rows_read:,} rows read, we left out {data.rows_read - data.n:,}."
     steps = []
@@ -69,6 +82,8 @@ def _models(contents: Contents) -> Iterator[str]:
         for name, grid in procedure.models.items()
     )
     yield f"We fitted {listing(tried, 30)}."
+    if contents.followup:
+        yield from followup_section.of_models(contents, contents.followup)
     if procedure.inner_design is not None:
         what = "model and its setting were" if len(procedure.models) > 1 else "setting was"
         yield (
@@ -93,6 +108,8 @@ def _validation(contents: Contents) -> Iterator[str]:
         yield f"Training always preceded testing, by {order}."
     if "site" in roles:
         yield site_treatment(contents)
+    if contents.followup:
+        yield from followup_section.in_methods(contents, contents.followup)
     by_rule: dict[str, list[str]] = {}
     for each in headline.each_metric():
         if each.interval is not None:
@@ -121,8 +138,8 @@ def _further(contents: Contents) -> Iterator[str]:
         yield f"From the held-out predictions we drew {drawn}."
     if curve := contents.size_curve:
         yield f"A learning curve, by {curve.design}, refitted the chosen model to fewer rows."
-    if found := contents.coefficients:
-        kind = "linear" if found.event is None else "logistic"
+    if contents.coefficients:
+        kind = wording(contents).plain_model
         yield f"Coefficients came from unpenalised {kind} regression on all rows."
     if importance := contents.importance:
         yield f"Permutation importance was measured on the held-out rows of {importance.design}."
@@ -179,7 +196,8 @@ def checklist(contents: Contents) -> Iterator[Block]:
     def where(part: object, section: str) -> str:
         return section if part else "Not in this report"
 
-    errors = wording(contents).errors
+    errors, has_followup = wording(contents).errors, contents.followup is not None
+    groups = where(contents.risk_groups, "Risk groups")
     rows = [
         ["Handling of missing data and predictors (11, 12b)", "Methods"],
         ["Model building, tuning and internal validation (12a, 12c)", "Methods"],
@@ -189,9 +207,10 @@ def checklist(contents: Contents) -> Iterator[Block]:
             where(wording(contents).predicts_labels, "Methods"),
         ],
         ["Participants, their characteristics and events (20a, 20b, 21)", "The data"],
+        *([["Time horizon and follow-up (8a, 20a)", "Follow-up and risk"]] * has_followup),
         ["Performance, with confidence intervals (23a)", "Performance"],
         ["Performance in key subgroups (23a)", where(contents.subgroups, "Performance")],
-        ["Plots of performance (23a)", where(_plots_drawn(contents), errors)],
+        ["Plots of performance (23a)", errors if _plots_drawn(contents) else groups],
         ["Heterogeneity across clusters (12d, 23b)", where(contents.audit, "Other sites")],
         [
             "The full model, for others to use (22)",

@@ -18,7 +18,8 @@ from foldwise.views.report.audit_section import other_sites
 from foldwise.views.report.blocks import Block, Notes, Plot
 from foldwise.views.report.data_section import the_data
 from foldwise.views.report.drawing import svg_of
-from foldwise.views.report.words import capitalised, figures, metric_name, wording
+from foldwise.views.report.followup_section import by_group, over_time
+from foldwise.views.report.words import capitalised, figures, metric_name, outcome_words, wording
 
 _FIGURE = re.compile(r"[-+<]?[\d.]([-+\d.,%()e\s]|to|or more|or less)*|n/a|-?inf.*|unbounded|")
 _OPTION = re.compile(r"""((?<![\w'"-])--[a-z][a-z-]+)""")
@@ -26,10 +27,12 @@ _OPTION = re.compile(r"""((?<![\w'"-])--[a-z][a-z-]+)""")
 
 def page_of(contents: Contents, command: str, versions: Mapping[str, str]) -> str:
     """Word and draw everything. All text is escaped; only the drawings' own markup is not."""
-    errors = wording(contents).errors
+    errors, followup = wording(contents).errors, contents.followup
     body = {
         "The data": the_data(contents),
+        "Follow-up and risk": followup and over_time(contents, followup),
         "Performance": sections.performance(contents),
+        "Risk groups": followup and by_group(contents),
         "Models compared": sections.models(contents),
         "How flexible?": sections.flexibility(contents),
         "Would more rows help?": sections.more_rows(contents),
@@ -70,9 +73,10 @@ def page_of(contents: Contents, command: str, versions: Mapping[str, str]) -> st
     return environment.from_string((here / "page.html").read_text("utf-8")).render(
         style=Markup((here / "page.css").read_text("utf-8")),
         data=contents.data,
+        outcome=outcome_words(contents, contents.data.outcome),
         answer=answer_of(contents),
         cards=_cards(contents),
-        sections={title: list(tidied(blocks)) for title, blocks in body.items()},
+        sections={title: list(tidied(blocks)) for title, blocks in body.items() if blocks},
         drawing=drawing,
         of_figures=_of_figures,
     )
@@ -90,7 +94,8 @@ def _of_figures(table: TextTable) -> list[bool]:
 
 def _cards(contents: Contents) -> list[dict[str, Any]]:
     cards = []
-    for each in featured(contents):
+    beside = [each for each in contents.headline.each_metric() if each.metric == "concordance"]
+    for each in {each.metric: each for each in (*featured(contents), *beside)}.values():
         (score, span, baseline), interval, name = figures(each), each.interval, each.metric
         lines = [f"{interval.title} {span}" if interval else "No interval"]
         lines += [] if baseline == "n/a" else [f"{baseline} without predictors"]

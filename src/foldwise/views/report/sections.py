@@ -27,12 +27,15 @@ from foldwise.views.report.words import (
     metric_meaning,
     metric_name,
     model_name,
+    outcome_words,
     span,
+    time_words,
     with_interval,
     wording,
 )
 
 _WITH_BASELINE = {"mse", "rmse", "mae", "r2", "auc", "log_loss", "brier", "accuracy", "error"}
+_WITH_BASELINE |= {"concordance"}
 
 
 def performance(contents: Contents) -> Iterator[Block]:
@@ -52,6 +55,11 @@ def performance(contents: Contents) -> Iterator[Block]:
     yield TextTable(["measure", "estimate", interval, "no predictors", "how to read it"], rows)
     if any(map(is_unbounded, headline.each_metric())):
         yield 'Where an interval says "or more" or "or less", the rows can\'t bound that end.'
+    if (followup := contents.followup) and followup.horizon is not None:
+        yield (
+            "Concordance takes all the follow-up. The other measures are of the event by "
+            f"{time_words(followup, followup.horizon)}, with weights that allow for censoring."
+        )
     if wording(contents).predicts_labels:
         yield classification_rule(contents)
     if corrected := [(e.metric, e.bootstrap) for e in headline.each_metric() if e.bootstrap]:
@@ -72,7 +80,7 @@ def performance(contents: Contents) -> Iterator[Block]:
             "The same held-out predictions, scored within each subgroup of at least "
             f"{FEWEST_SUMMARISED} cases, with {interval}s."
         )
-        yield _subgroup_table(contents.subgroups)
+        yield _subgroup_table(contents.subgroups, headline.horizon)
     else:
         usual = (
             f"No subgroup of {FEWEST_SUMMARISED} cases or more was found; to score some, "
@@ -88,9 +96,10 @@ def classification_rule(contents: Contents) -> str:
     return f"Where a measure needs a class, a row was flagged from a probability of {threshold:g}."
 
 
-def _subgroup_table(subgroups: Sequence[Subgroup]) -> TextTable:
+def _subgroup_table(subgroups: Sequence[Subgroup], horizon: float | None) -> TextTable:
     has_events = subgroups[0].events is not None
-    header = ["subgroup", "rows", *["events"] * has_events, *map(metric_name, subgroups[0].scores)]
+    events = "events" if horizon is None else "events by then"
+    header = ["subgroup", "rows", *[events] * has_events, *map(metric_name, subgroups[0].scores)]
     rows = [
         [f"{each.column}: {each.label}", f"{each.n:,}"]
         + ([f"{each.events:,}"] if has_events else [])
@@ -228,7 +237,11 @@ def _two_classes(contents: Contents, curves: ClassifierCurves) -> Iterator[Block
     gain = "" if curves.decision is None else str(curves.decision.summary()[0])
     if contents.verdict != "better" and curves.decision is not None:
         gain += " The model isn't shown to beat using no predictors, so a gain may be chance."
-    yield f"{words}: {number(100 * curves.prevalence, 3)}% of the tested rows. {gain}"
+    share = f"{number(100 * curves.prevalence, 3)}% of the tested rows"
+    if contents.followup is not None:
+        words = f"These curves are for {outcome_words(contents, quoted(contents.data.outcome))}"
+        share += ", allowing for censoring"
+    yield f"{words}: {share}. {gain}"
     yield Plots(_plots(curves))
     yield Heading("Acting at a threshold")
     yield "Choose the threshold from the costs of a miss and of a false alarm, not from this table."
@@ -261,11 +274,18 @@ def predictors(contents: Contents) -> Iterator[Block]:
 
 
 def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
-    is_odds = found.event is not None
+    model, ratio = wording(contents).plain_model, wording(contents).ratio
     words = (
-        f"These come from plain {'logistic' if is_odds else 'linear'} regression on all rows, and "
+        f"These come from plain {model} regression on all rows, and "
         "show association given the other predictors, not cause."
     )
+    if contents.followup is not None:
+        words += " A hazard ratio compares rates of the event, and is taken to be constant in time."
+        if contents.followup.competing.rows:
+            words += (
+                " These are cause-specific: the rate is among rows that have had neither event, "
+                "so the risk also depends on a predictor's effect on the competing one."
+            )
     if contents.choice["model"] in ("ridge", "logistic"):
         words += " The model that was assessed has a penalty, so its own are shrunk towards zero."
     elif contents.choice["model"] == "lda":
@@ -278,12 +298,14 @@ def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
     values = np.array([found.estimates, found.low, found.high])
     header = ["term", "coefficient, for one unit", found.title]
     rows = [[term, *_estimate(each)] for term, each in zip(found.terms, values.T, strict=True)]
-    if is_odds:
-        header = ["term", "log odds, for one unit", f"odds ratio for {found.event!r}", found.title]
+    if ratio is not None:
+        of_event = "" if found.event is None else f" for {found.event!r}"
+        header = ["term", f"log {ratio}, for one unit", f"{ratio} ratio{of_event}", found.title]
         with np.errstate(over="ignore"):
             ratios = np.exp(values.T)
         rows = [row[:2] + _estimate(each) for row, each in zip(rows, ratios, strict=True)]
-        rows[0][2:] = "", ""
+        if contents.followup is None:  # the intercept's is no ratio
+            rows[0][2:] = "", ""
     yield TextTable(header, rows)
     yield Notes(found.notes)
 

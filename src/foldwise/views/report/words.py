@@ -5,9 +5,11 @@ from math import isfinite, isinf
 from typing import NamedTuple
 
 from foldwise.inference.interval import Interval
+from foldwise.metrics import BUILT_IN
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.audit.records import figure
 from foldwise.studies.report.contents import Contents
+from foldwise.studies.report.followup import Followup
 
 # Each metric's name, and what it means.
 _METRICS = {
@@ -21,6 +23,7 @@ _METRICS = {
     "mape": ("mean relative error", "The average miss as a share of the target: 0.1 is 10%."),
     "rmsle": ("RMSLE", "The typical miss in log(1 + target): 0.1 is about 10%."),
     "auc": ("AUC", "How often a row with the outcome is ranked above one without. 1 is perfect."),
+    "concordance": ("concordance", "How often the row with the earlier event is ranked higher."),
     "log_loss": ("log loss", "Penalises confident mistakes. Lower is better."),
     "brier": ("Brier score", "The squared error of the probabilities. Lower is better."),
     "accuracy": ("accuracy", "The share of rows classified rightly."),
@@ -63,6 +66,13 @@ _FOR_CLASSES = {
     "elastic-net": "elastic-net logistic regression",
     "pcr": "logistic regression on principal components",
 }
+_FOR_FOLLOWUP = {
+    "cox": "Cox regression",
+    "ridge": "ridge-penalised Cox regression",
+    "lasso": "lasso-penalised Cox regression",
+    "elastic-net": "elastic-net Cox regression",
+}
+_UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
 KNOBS = {
     "alpha": "penalty alpha",
     "C": "inverse penalty C",
@@ -103,17 +113,37 @@ class Wording(NamedTuple):
     plots: str  # and its part of the contents
     models: Mapping[str, str]  # that have another name here
     predicts_labels: bool
+    plain_model: str  # that gives the coefficients
+    ratio: str | None  # what they are the logarithms of
 
 
 def wording(contents: Contents) -> Wording:
     """Return the words for a report's kind of outcome."""
     classes = f"{contents.data.classes} classes"
+    curves = "Calibration and decisions", "classifier_curves"
+    metrics = (BUILT_IN.get(each.metric) for each in contents.headline.each_metric())
+    has_labels = any(each.needs == "label" for each in metrics if each)
     return {
-        "numbers": Wording("a number", "Residuals", "residuals", {}, False),
-        "classes": Wording(
-            classes, "Calibration and decisions", "classifier_curves", _FOR_CLASSES, True
-        ),
+        "numbers": Wording("a number", "Residuals", "residuals", {}, False, "linear", None),
+        "classes": Wording(classes, *curves, _FOR_CLASSES, True, "logistic", "odds"),
+        "survival": Wording("a time", *curves, _FOR_FOLLOWUP, has_labels, "Cox", "hazard"),
     }[contents.data.kind]
+
+
+def time_words(followup: Followup, time: float) -> str:
+    """Word a time. Its unit is known only if it is the column's name."""
+    if followup.column.casefold() in _UNITS:
+        return f"{time:,.10g} {followup.column.casefold()}".removesuffix("s" * (time == 1))
+    return f"{followup.column} = {time:.10g}"
+
+
+def outcome_words(contents: Contents, name: str) -> str:
+    """Add to the outcome's name the time by which it is predicted."""
+    if (followup := contents.followup) is None:
+        return name
+    if followup.horizon is None:
+        return f"the time to {name}"
+    return f"{name} by {time_words(followup, followup.horizon)}"
 
 
 def model_name(contents: Contents, model: str) -> str:
