@@ -49,7 +49,7 @@ class Followup:
 
 @dataclass(frozen=True)
 class RiskCurve:
-    """The observed risk at each of some times, and the rows that are still at risk then."""
+    """The observed risk at each of some times, and the rows `at_risk` then, or NaN if a few."""
 
     name: str
     rows: int
@@ -90,18 +90,27 @@ class RiskOverTime(Result):
         """Find a mark, or the horizon, among `times`."""
         return int(np.abs(self.times - time).argmin())
 
-    def words(self, curve: RiskCurve, time: float) -> list[str]:
-        """Word the risk by a time, and its interval."""
+    def words(self, curve: RiskCurve, time: float, title: str = "") -> str:
+        """Word the risk by a time, with its interval."""
         figures = (each[self.place(time)] for each in (curve.risk, curve.low, curve.high))
         risk, low, high = map(percent, figures)
-        return [risk, risk if risk == "n/a" else f"{low} to {high}"]
+        return risk if risk == "n/a" else f"{risk} ({title}{low} to {high})"
+
+    def at_risk(self, curve: RiskCurve, time: float) -> str:
+        """Word the number at risk."""
+        count = curve.at_risk[self.place(time)]
+        return f"<{FEWEST_NAMED}" if np.isnan(count) else f"{count:,.0f}"
 
     def summary(self) -> Summary:
-        rows = [
-            [number(time, 9)] + ["{} ({})".format(*self.words(each, time)) for each in self.curves]
-            for time in sorted({*self.marks[1:], self.horizon or self.marks[-1]})
-        ]
-        return [TextTable([self.column, *(each.name for each in self.curves)], rows)]
+        times = sorted({*self.marks[1:], self.horizon or self.marks[-1]})
+        cells = [[self.column, *(number(time, 9) for time in times)]]
+        if not self.are_groups:
+            cells.append(["at risk", *(self.at_risk(self.curves[0], time) for time in times)])
+        for each in self.curves:
+            name = f"{each.name.lower()} group" if self.are_groups else each.name.lower()
+            cells.append([f"risk: {name}", *(self.words(each, time) for time in times)])
+        header, *rows = zip(*cells, strict=True)
+        return [TextTable(header, rows)]
 
 
 def percent(share: float) -> str:
@@ -197,16 +206,19 @@ def _traced(
 
     def curve(name: str, rows: _Rows, cause: int, predicted: float) -> RiskCurve:
         found, ordered = rows.incidence(cause), np.sort(rows.y["time"])
-        low, high = np.transpose([found.bounds(time, rows.units, level) for time in times])
+        figures = np.array([(found.by(t), *found.bounds(t, rows.units, level)) for t in times])
+        at_risk = len(ordered) - np.searchsorted(ordered, times)
+        is_thin = at_risk < FEWEST_NAMED
+        figures[is_thin & (times > (horizon or 0))] = np.nan
         before = np.nextafter(horizon or np.nan, 0)
         return RiskCurve(
             name=name,
             rows=len(ordered),
             events=int(np.sum(found.is_event & (rows.y["time"] <= (horizon or np.inf)))),
-            risk=np.array([found.by(time) for time in times]),
-            low=low,
-            high=high,
-            at_risk=len(ordered) - np.searchsorted(ordered, times),
+            risk=figures[:, 0],
+            low=figures[:, 1],
+            high=figures[:, 2],
+            at_risk=np.where(is_thin & (at_risk > 0), np.nan, at_risk),
             predicted=predicted,
             cut_short=rows.incidence(CENSORED).by(before) if horizon else np.nan,
         )

@@ -45,4 +45,6 @@ def curves_of(headline: Headline) -> list[ClassifierCurves]:
 def _thresholds(rows: int, share: float, chosen: float | None) -> list[float]:
     step = 1 if rows >= ROWS_FOR_FINE_STEPS else 5 if rows >= 200 else 10
     rare = [each for each in (0.002, 0.005, 0.01, 0.02, 0.05) if share < 10 * each <= share * 50]
+    if rows >= ROWS_FOR_FINE_STEPS / 4 and share < 0.15:  # most of the rows lie down there
+        rare += (np.arange(1, 200 * share) / 100).tolist()
     return [*rare, *(np.arange(step, 100, step) / 100), *([] if chosen is None else [chosen])]

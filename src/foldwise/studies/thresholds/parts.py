@@ -146,4 +146,5 @@ class ByThreshold(Part):
             rare = [each for each in (0.002, 0.005, 0.01, 0.02) if self.prevalence < 10 * each]
             wanted = np.array([*rare, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9])
             shown = np.unique(np.abs(self.threshold - wanted[:, None]).argmin(axis=1))
+            shown = shown[: np.count_nonzero(self.share_flagged[shown]) + 1]  # the rest repeat it
         return [self._table(shown)]

@@ -67,6 +67,8 @@ def draw(assessment: Assessment, ax: Axes) -> None:
         draw_span(ax, low, high, row, color=style.BLUE, linewidth=size, markersize=5 * size)
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.set_xlabel(plain(assessment.metric))
+    is_timeless = assessment.horizon is None or assessment.metric == "concordance"
+    by = "" if is_timeless else f", for the event by time {assessment.horizon:g}"
+    ax.set_xlabel(plain(assessment.metric + by))
     ax.set_title(plain(f"{assessment.metric} by {assessment.design}, {assessment.n:,} rows", 65))
     ax.grid(axis="x")

@@ -1,7 +1,6 @@
 """The observed risk against time, over the numbers at risk."""
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from foldwise.common.display import number
 from foldwise.studies.report.followup import RiskOverTime
@@ -26,7 +25,7 @@ def draw(result: RiskOverTime, ax: Axes) -> None:
     ax.set_xticks(result.marks, [number(each, 9) for each in result.marks])
     ax.set(xlabel=style.plain(f"Follow-up ({result.column})", 60, 1), ylabel="Observed risk")
     ax.set(xlim=(0, 1.02 * result.times[-1]), ylim=(0, min(ax.get_ylim()[1], 1.01)))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(lambda risk, _: f"{100 * risk:.6g}%")
     ax.set_title(f"{result.method} risk, with {result.level * 100:g}% intervals")
     ax.grid(axis="y")
     ax.legend(loc="best", labelspacing=0.4, reverse=result.are_groups)
@@ -45,4 +44,4 @@ def _numbers_at_risk(result: RiskOverTime, ax: Axes) -> None:
         if result.are_groups:
             write(curve.name, 0, line, colour, is_name=True)
         for time in result.marks:
-            write(f"{curve.at_risk[result.place(time)]:,}", time, line, style.INK)
+            write(result.at_risk(curve, time), time, line, style.INK)

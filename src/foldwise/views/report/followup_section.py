@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import isnan
 
-from foldwise.common.display import TextTable, number
+from foldwise.common.display import TextTable
 from foldwise.common.errors import listing
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.followup import Ending, Followup, percent
@@ -22,8 +22,8 @@ def in_brief(contents: Contents, followup: Followup) -> str:
         )
     words = f"The model predicts the risk by {time_words(followup, followup.horizon)}."
     if found := contents.risk_over_time:
-        risk, ends = found.words(found.curves[0], followup.horizon)
-        words += f" The observed risk by then is {risk} ({found.level * 100:g}% interval {ends})."
+        risk = found.words(found.curves[0], followup.horizon, f"{found.level * 100:g}% interval ")
+        words += f" The observed risk by then is {risk}."
     if lost := followup.censored.by_horizon:
         words += f" The figures allow for {counted(lost, 'row')} censored earlier, and assume "
         return f"{words}{assumed}."
@@ -32,11 +32,10 @@ def in_brief(contents: Contents, followup: Followup) -> str:
 
 def length(followup: Followup) -> str:
     """Give the median follow-up."""
-    low, median, high = followup.quartiles
+    low, median, high = (float(f"{each:.4g}") for each in followup.quartiles)
     if isnan(median):
         return "Too few rows were censored to estimate the median follow-up (reverse Kaplan-Meier)."
-    spread = "" if isnan(high) else f"; quartiles {number(low, 4)} to {number(high, 4)}"
-    median = float(number(median, 4))
+    spread = "" if isnan(high) else f"; quartiles {low:,.10g} to {high:,.10g}"
     return f"Median follow-up was {time_words(followup, median)} (reverse Kaplan-Meier{spread})."
 
 
@@ -53,7 +52,8 @@ def endings(followup: Followup) -> str:
 
 def over_time(contents: Contents, followup: Followup) -> Iterator[Block]:
     """Describe the follow-up, draw the risk, and say what is assumed of censoring."""
-    yield f"{length(followup)} That is how long rows would have been followed without an event."
+    meaning = " That is how long rows would have been followed without an event."
+    yield length(followup) + ("" if isnan(followup.quartiles[1]) else meaning)
     header = ["how it ended", quoted(contents.data.roles["target"]), "rows"]
     if followup.horizon is not None:
         header.append(f"by {time_words(followup, followup.horizon)}")
@@ -110,7 +110,7 @@ def by_group(contents: Contents) -> Iterator[Block]:
             f"{each.rows:,}",
             f"{each.events:,}",
             percent(each.predicted),
-            "{} ({})".format(*found.words(each, found.horizon)),
+            found.words(each, found.horizon),
             percent(each.cut_short),
         ]
         for each in found.curves

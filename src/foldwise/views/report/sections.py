@@ -151,6 +151,14 @@ def _beside_the_headline(contents: Contents, comparison: Comparison) -> Iterator
             "The headline doesn't show such a gain, because it tests the whole procedure, which "
             "picks a model in each split without seeing the test rows."
         )
+    if beats_baseline:
+        gain = abs(comparison.between(comparison.baseline, best).difference)
+        worse = (name for name in comparison.ranking[1:] if name not in comparison.tied)
+        if slight := [n for n in worse if abs(comparison.between(n, best).difference) < gain / 100]:
+            yield (
+                f"Its lead over {listing(map(repr, slight))} is consistent, but too small to "
+                "matter: under 1% of its gain over using no predictors."
+            )
     if best not in (chosen, comparison.baseline):
         yield (
             f"The report's model is {chosen!r}, not {best!r}, because it was chosen by each "
@@ -300,7 +308,8 @@ def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
     rows = [[term, *_estimate(each)] for term, each in zip(found.terms, values.T, strict=True)]
     if ratio is not None:
         of_event = "" if found.event is None else f" for {found.event!r}"
-        header = ["term", f"log {ratio}, for one unit", f"{ratio} ratio{of_event}", found.title]
+        logarithm = "log odds" if ratio == "odds" else f"log {ratio} ratio"
+        header = ["term", f"{logarithm}, for one unit", f"{ratio} ratio{of_event}", found.title]
         with np.errstate(over="ignore"):
             ratios = np.exp(values.T)
         rows = [row[:2] + _estimate(each) for row, each in zip(rows, ratios, strict=True)]
