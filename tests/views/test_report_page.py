@@ -54,7 +54,7 @@ def browser():
         launched.close()
 
 
-@pytest.fixture(scope="module", params=["classes", "numbers"])
+@pytest.fixture(scope="module", params=["classes", "numbers", "survival"])
 def opened(request, browser, tmp_path_factory):
     """Return a report's page, with the requests and errors that opening it caused."""
     rng, n = np.random.default_rng(0), 240
@@ -65,6 +65,10 @@ def opened(request, browser, tmp_path_factory):
     if request.param == "classes":
         frame[target] = np.where(signal > 0, "<script>", "$x$")
         keywords = {"event": "<script>", "models": "logistic,lda"}
+    elif request.param == "survival":
+        frame[target] = rng.choice(["<script>", "$x$", "[red]"], n)
+        frame["$<b>$"] = np.exp(signal)
+        keywords = {"followup": "$<b>$", "event": "<script>", "competing": "$x$", "horizon": 1}
     else:
         frame[target], keywords = signal, {"models": "knn"}
     fw.report(frame, target, path, site="site", subgroups="site", cv=3, n_jobs=1, **keywords)
@@ -94,7 +98,8 @@ def test_nothing_is_fetched_or_cut_off(opened, media, width):
 def test_users_text_stays_text(opened):
     page, _ = opened
     assert page.locator("script, img").count() == 0
-    assert page.title() == page.inner_text("h1") == "Predicting </title><script>"
+    assert page.title() == page.inner_text("h1")
+    assert page.title().removesuffix(" = <script> by time 1") == "Predicting </title><script>"
     in_tables = page.locator("tbody th").all_text_contents()
     in_plots = page.locator("svg text").all_text_contents()
     for text in AWKWARD:

@@ -31,6 +31,8 @@ MOST_SPLITS = 100
 MOST_DISTANCES = 3e9  # splits × rows² × terms
 MOST_POLYNOMIAL_ROWS = 25_000  # splits × rows
 MOST_POWERS = 100
+MOST_HAZARD_CELLS = 500_000  # splits × rows × terms, for a penalty that is not needed
+AMPLE_EVENTS = 100  # for each term
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,7 @@ def _powers(problem: Problem, degree: int) -> int:
 
 
 def _objection(name: str, problem: Problem, splitting: Splitting) -> str | None:
-    """Say why a default model isn't tried. Ridge and logistic regression always are."""
+    """Say why a default model isn't tried. One of each kind of outcome's always is."""
     n, terms, splits = len(problem.y), problem.terms, splitting.scheme.n_splits
     slow = f"it would be slow with {n:,} rows and {splits:,} splits"
     if name in ("lda", "knn") and problem.roles.weight:
@@ -126,6 +128,9 @@ def _objection(name: str, problem: Problem, splitting: Splitting) -> str | None:
     if name == "cox" and 2 * terms > problem.rarest:
         events = counted(problem.rarest, "event")
         return f"{counted(terms, 'term')} are too many for {events} without a penalty"
+    if name == "ridge" and problem.roles.followup and splits * n * terms > MOST_HAZARD_CELLS:
+        needless = f"with {AMPLE_EVENTS} events or more for each term, a penalty changes little"
+        return f"{slow}, and {needless}" if problem.rarest >= AMPLE_EVENTS * terms else None
     if name == "polynomial":
         if not (powers := _powers(problem, 2)):
             return "no predictor is a number"

@@ -84,8 +84,7 @@ def description_of(problem: Problem) -> Description:
     if isinstance(outcome, Status):
         described = [_characteristic(target, problem.column(target), kind, (), parts, people)]
         events: int | None = problem.rarest
-        if outcome.events != (1,) or outcome.competing:
-            target = f"{target} = {listing(map(number, outcome.events), last='or')}"
+        target = f"{target} = {listing(map(number, outcome.events), last='or')}"
     else:
         described = [_characteristic(target, pd.Series(problem.y), kind, (), parts, people)]
         events = None if outcome.event is None else int((problem.y == outcome.event).sum())

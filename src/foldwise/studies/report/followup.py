@@ -209,7 +209,8 @@ def _traced(
         figures = np.array([(found.by(t), *found.bounds(t, rows.units, level)) for t in times])
         at_risk = len(ordered) - np.searchsorted(ordered, times)
         is_thin = at_risk < FEWEST_NAMED
-        figures[is_thin & (times > (horizon or 0))] = np.nan
+        # A step from a few rows would show what became of them.
+        figures[np.r_[False, is_thin[:-1]] & (times > (horizon or 0))] = np.nan
         before = np.nextafter(horizon or np.nan, 0)
         return RiskCurve(
             name=name,
@@ -238,6 +239,6 @@ def _times(
         raise FoldwiseError("Too few rows were followed to show without revealing them.")
     widths = np.array([1, 2, 5, 10, 20]) * 10 ** np.floor(np.log10(end / (MOST_MARKS + 1)))
     width = widths[end / widths < MOST_MARKS + 1][0]
-    steps = int(np.clip(events / FEWEST_NAMED / (end / width), 1, MOST_STEPS))
+    steps = int(np.clip(round(events / FEWEST_NAMED / (end / width)), 1, MOST_STEPS))
     times = [float(f"{k * width / steps:.12g}") for k in range(int(end / width * steps) + 1)]
     return np.unique([*times, horizon or 0]), np.array(times[::steps])

@@ -28,7 +28,7 @@ def other_sites(contents: Contents) -> Iterator[Block]:
         if forest := audit.part("forest").summary():
             caption = (
                 "Squares that lie far apart, for their intervals, show sites that truly differ. "
-                "The grey line is chance for the AUC, and else the ideal."
+                "The grey line is chance for AUC or concordance, and else the ideal."
             )
             yield Plot(audit.part("forest"), caption, height)
             yield from forest

@@ -36,7 +36,8 @@ def length(followup: Followup) -> str:
     if isnan(median):
         return "Too few rows were censored to estimate the median follow-up (reverse Kaplan-Meier)."
     spread = "" if isnan(high) else f"; quartiles {low:,.10g} to {high:,.10g}"
-    return f"Median follow-up was {time_words(followup, median)} (reverse Kaplan-Meier{spread})."
+    amount = time_words(followup, median).removeprefix("time ")
+    return f"Median follow-up was {amount} (reverse Kaplan-Meier{spread})."
 
 
 def endings(followup: Followup) -> str:

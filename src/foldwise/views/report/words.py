@@ -134,7 +134,7 @@ def time_words(followup: Followup, time: float) -> str:
     """Word a time. Its unit is known only if it is the column's name."""
     if followup.column.casefold() in _UNITS:
         return f"{time:,.10g} {followup.column.casefold()}".removesuffix("s" * (time == 1))
-    return f"{followup.column} = {time:.10g}"
+    return f"time {time:,.10g}"
 
 
 def outcome_words(contents: Contents, name: str) -> str:
