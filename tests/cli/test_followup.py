@@ -4,10 +4,10 @@ import json
 
 import pandas as pd
 import pytest
+from cohorts import cohort
 from sklearn.preprocessing import StandardScaler
 
 import foldwise as fw
-from cohorts import cohort
 from foldwise.studies.table.named_models import recipe_for
 from foldwise.tables.problem.prepare import problem_of
 from foldwise.tables.problem.roles import Roles

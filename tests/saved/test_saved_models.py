@@ -193,7 +193,7 @@ def test_version_1_files_predict_as_they_did(path, auto):
 
 def test_the_kept_files_use_every_stage():
     records = [
-        json.loads(zipfile.ZipFile(each).read("model.json")) for each in KEPT.glob("*.foldwise")
+        json.loads(zipfile.ZipFile(each).read("model.json")) for each in KEPT.rglob("*.foldwise")
     ]
     assert {stage["kind"] for each in records for stage in each["stages"]} == set(STAGES)
 

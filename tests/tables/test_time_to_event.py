@@ -129,6 +129,12 @@ def test_what_is_known_at_the_start_goes_on(seed):
     assert "follow-up" not in points(table, horizon=500)
 
 
+def test_copies_agree_in_their_follow_up_too():
+    table = cohort()
+    assert read(pd.concat([table, table[:40]])).copies == 40
+    assert read(pd.concat([table, table[:40].assign(days=lambda t: t.days + 1)])).copies == 0
+
+
 def test_rows_that_join_late_are_refused():
     table = cohort().assign(tstart=lambda t: t.days // 2 * (t.index % 2))
     assert "followed from time 0" in stop(table)

@@ -65,9 +65,7 @@ def predict(
     elif not json:
         text = sheet_of(rows, predictions).to_csv(index=False, lineterminator="\n")
         print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text, end="")
-    outcome = saved.schema.outcome
-    meaning = [f"Class 1 is where {outcome.name!r} is {outcome.rule}."] if outcome.rule else []
-    for sentence in (*predictions.attrs["notes"], *meaning):
+    for sentence in (*predictions.attrs["notes"], *saved.schema.outcome.meaning):
         say(f"Note: {sentence}")
     if output is not None:
         say(f"Wrote {len(predictions):,} predictions to {output}")

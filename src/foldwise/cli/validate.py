@@ -11,6 +11,7 @@ from foldwise.cli.predict import Extrapolate
 from foldwise.cli.saved_options import ModelFile, Using
 from foldwise.common.errors import FoldwiseError
 from foldwise.common.output import check_writable
+from foldwise.common.spelling import for_the_command
 
 
 @Parameter(name="*")
@@ -18,6 +19,8 @@ from foldwise.common.output import check_writable
 class Testing:
     target: str | None = None
     "The column of outcomes, if its name has changed."
+    followup: str | None = None
+    "For the time to an event, the column of times, if its name has changed."
     group: str | None = None
     "The column whose rows belong together, or none. By default, as in fit."
     weight: str | None = None
@@ -61,10 +64,13 @@ def validate(
         check_writable(testing.output, [model, file])
     check_output(shown, [model, file], beside=testing.output)
     saved = using.open(model)
-    roles = {role: getattr(testing, role) for role in ("target", "group", "weight", "time")}
-    rows = saved.schema.apply(
-        file, using.reading, labelled=True, na=using.na, roles=roles, extrapolate=extrapolate
-    )
+    roles = {
+        role: getattr(testing, role) for role in ("target", "followup", "group", "weight", "time")
+    }
+    with for_the_command():
+        rows = saved.schema.apply(
+            file, using.reading, labelled=True, na=using.na, roles=roles, extrapolate=extrapolate
+        )
     with fitting():
         result = validation_of(
             saved, rows, names_in(testing.metric), testing.level, testing.recalibrate

@@ -146,6 +146,7 @@ FAMILIES = (
             "elastic-net": "cox.named:elastic_net",
         },
         outcomes=_SURVIVAL,
+        saved_as="log hazards",
     ),
     Family("SGDClassifier", uses_every_column=True),
     Family("SVC SVR NuSVC NuSVR KernelRidge", simpler={"gamma": "low"}),

@@ -34,7 +34,7 @@ class Foreign:
 
         rows = np.random.default_rng(0).integers(len(X), size=(PROBES, X.shape[1]))
         probes = np.take_along_axis(X, rows, axis=0)
-        expected = outputs_of(model, _frame_of(probes, schema) if takes_frame else probes)
+        expected = _probed(model, probes, schema, takes_frame)
         try:
             content = io.dumps(model)
             kept = cls(np.frombuffer(content, np.uint8), probes, expected, np.array(takes_frame))
@@ -73,10 +73,14 @@ class Foreign:
         )
 
     def _checked(self, model: Any, schema: Schema) -> Any:
-        probes = _frame_of(self.probes, schema) if self.takes_frame else self.probes
-        if not agree(outputs_of(model, probes), self.expected):
+        if not agree(_probed(model, self.probes, schema, bool(self.takes_frame)), self.expected):
             raise ValueError("it now predicts differently")
         return model
+
+
+def _probed(model: Any, probes: np.ndarray, schema: Schema, takes_frame: bool) -> np.ndarray:
+    X = _frame_of(probes, schema) if takes_frame else probes
+    return outputs_of(model, X, schema.outcome.outcome.horizon)
 
 
 def _frame_of(X: np.ndarray, schema: Schema) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldwise.engine.family import kind_of
 from foldwise.engine.steps import Step, candidates_of
+from foldwise.outcomes.survival.risks import gives_risk, risk_of
 from foldwise.saved import stages
 from foldwise.saved.stages import Stage
 
@@ -17,8 +18,11 @@ class _NotPlain(Exception):
     """A setting that no stage expresses."""
 
 
-def outputs_of(model: Any, X: Any) -> np.ndarray:
-    """Return an estimator's class probabilities, or its predictions as one column."""
+def outputs_of(model: Any, X: Any, horizon: float | None = None) -> np.ndarray:
+    """Return an estimator's class probabilities or risks, or its predictions as one column."""
+    if horizon is not None and gives_risk(model):
+        risk = risk_of(model, X, horizon)
+        return np.column_stack([1 - risk, risk])
     if hasattr(model, "predict_proba"):
         return np.asarray(model.predict_proba(X), np.float64)
     if hasattr(model, "classes_"):
@@ -39,16 +43,18 @@ def agree(found: np.ndarray, expected: np.ndarray) -> bool:
     return found.shape == expected.shape and bool((np.abs(found - expected) <= tolerance).all())
 
 
-def frozen(model: Any, X: np.ndarray) -> list[Stage] | None:
+def frozen(model: Any, X: np.ndarray, horizon: float | None = None) -> list[Stage] | None:
     """Return the stages of a fitted model, checked on rows X without gaps; None if it has none."""
     try:
         (candidate,) = candidates_of(model, [{}])
         chain = [stage for step in candidate.steps for stage in _form_of(step)(step.estimator)]
+        if horizon is not None and gives_risk(model):
+            chain.append(_risk(candidate.steps[-1].estimator, horizon))
     except (KeyError, AttributeError, _NotPlain):
         return None
     # Which of equally near neighbours count is arbitrary, and scikit-learn's choice undocumented.
     is_same = isinstance(chain[-1], stages.Neighbours) or agree(
-        through(chain, X), outputs_of(model, X)
+        through(chain, X), outputs_of(model, X, horizon)
     )
     return chain if is_same else None
 
@@ -101,6 +107,18 @@ def _components(model: Any) -> list[Stage]:
 def _linear(model: Any) -> list[Stage]:
     affine = stages.Affine(np.atleast_2d(model.coef_), np.atleast_1d(model.intercept_))
     return [affine, stages.Softmax()] if hasattr(model, "classes_") else [affine]
+
+
+def _log_hazards(model: Any) -> list[Stage]:
+    slopes = [each for each in (model.coef_, model.competing_coef_) if each is not None]
+    return [stages.Affine(np.array(slopes), -np.array([level for *_, level in model.baselines_]))]
+
+
+def _risk(model: Any, horizon: float) -> Stage:
+    """Keep the baseline hazards without their times, which are those of the training rows."""
+    from foldwise.linalg.glm.hazards import Baseline, hazard_steps
+
+    return stages.Risk(hazard_steps(horizon, [Baseline(*each) for each in model.baselines_]))
 
 
 def _quadratic(model: Any) -> list[Stage]:
@@ -164,6 +182,7 @@ FORMS: dict[str | None, Callable[[Any], list[Stage]]] = {
     "spline": lambda model: [stages.Spline(**vars(model.spline_))],
     "quadratic": _quadratic,
     "linear": _linear,
+    "log hazards": _log_hazards,
     "neighbours": _neighbours,
     "forest": _forest,
     "boosting": _boosting,

@@ -9,8 +9,11 @@ from sklearn.pipeline import Pipeline
 
 from foldwise.calls.study import Study
 from foldwise.common import notes
+from foldwise.common.errors import FoldwiseError
 from foldwise.common.result import jsonable
+from foldwise.data import Outcome
 from foldwise.engine.execution.running import Execution
+from foldwise.engine.paths.as_scored import as_scored
 from foldwise.engine.paths.refit import fit_model
 from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
@@ -25,7 +28,11 @@ from foldwise.tables.problem.problem import Problem
 from foldwise.tuning.tuned import Tuned
 
 # The figures that a later validation is set beside.
-_PROMISED = {"numbers": ("rmse", "mae", "r2"), "classes": ("auc", "brier", "error")}
+_PROMISED = {
+    "numbers": ("rmse", "mae", "r2"),
+    "classes": ("auc", "brier", "error"),
+    "survival": ("auc", "concordance"),
+}
 
 
 def made_model(
@@ -36,6 +43,8 @@ def made_model(
     `finds_groups`: the user left it to the table to say which rows belong together.
     """
     keeps_errors = problem.outcome.pick("A saved model", **HAS_RANGES)
+    if problem.roles.followup is not None:
+        _check_gives_risks(recipe.estimator, problem.outcome)
     study = Study.of(tuned(recipe), X, problem.y, {**keywords, "predictions": keeps_errors})
     outcome = study.data.outcome
     if keywords.get("metric") is None and study.metrics[0].needs == outcome.expected:
@@ -44,8 +53,11 @@ def made_model(
     chosen = assessment.tuning.params if recipe.knob and assessment.tuning else {}
     # The same seed as in the assessment, where a tuned model brings its own.
     everything = all_rows_of(study.data, Execution() if chosen else study.options.execution)
+    timing = _horizon_for(recipe.estimator, outcome.horizon)
+    if outcome.fits_scored(recipe.estimator) and not timing:
+        everything = as_scored(everything)
     with notes.collecting() as log:
-        fitted = _as_tuned(fit_model(Step("", recipe.estimator, chosen), everything))
+        fitted = _as_tuned(fit_model(Step("", recipe.estimator, chosen | timing), everything))
         saved = SavedModel.of(
             fitted, problem, isinstance(X, pd.DataFrame), study.data.outcome.threshold
         )
@@ -63,6 +75,23 @@ def made_model(
         "quantiles": quantiles_of([fitted]),
     }
     return replace(saved, about=about, assessment=assessment.to_dict()), assessment
+
+
+def _horizon_for(model: Any, horizon: float | None, prefix: str = "") -> dict[str, float]:
+    """Return the setting that hands the horizon to a `Tuned` at the model's end, as studies do."""
+    if isinstance(model, Pipeline):
+        return _horizon_for(model[-1], horizon, f"{prefix}{model.steps[-1][0]}__")
+    return {f"{prefix}horizon": horizon} if horizon and isinstance(model, Tuned) else {}
+
+
+def _check_gives_risks(model: Any, outcome: Outcome) -> None:
+    if outcome.horizon is None:
+        raise FoldwiseError(
+            "A saved model predicts the risk by a given time; add --horizon, in the unit of the "
+            "follow-up."
+        )
+    if not outcome.may_give(model, "probability"):
+        raise FoldwiseError("This model predicts no risk to save; use one such as cox or forest.")
 
 
 def _as_tuned(fitted: Any) -> Any:

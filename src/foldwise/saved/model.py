@@ -12,19 +12,21 @@ import pandas as pd
 from foldwise import __version__
 from foldwise.common.errors import FoldwiseError, check_share, unknown
 from foldwise.data import Outcome, Predictions
+from foldwise.outcomes.survival.risks import gives_risk, hazard_score_of
 from foldwise.saved import archive
 from foldwise.saved.errors import Errors
 from foldwise.saved.foreign import Foreign
 from foldwise.saved.freezing import frozen, outputs_of, through
-from foldwise.saved.stages import STAGES, Neighbours, Stage
+from foldwise.saved.stages import STAGES, Neighbours, Risk, Stage
 from foldwise.tables.parse.spelling import key
 from foldwise.tables.problem.problem import Problem
 from foldwise.tables.problem.schema import NewRows, Schema
+from foldwise.tables.problem.status import Status
 
 CHECKED_ROWS = 2_000
 ROWS_AT_ONCE = 20_000
 LEVEL = 0.9
-HAS_RANGES = {"numbers": True, "classes": False}
+HAS_RANGES = {"numbers": True, "classes": False, "survival": False}
 _NO_ERRORS = (
     "There is no low or high, since this model comes from a file of format version 1, which kept "
     "no held-out errors; fit it again to get them."
@@ -55,10 +57,11 @@ class SavedModel:
         schema = Schema.of(problem)
         X = problem.X[:: len(problem.X) // CHECKED_ROWS + 1]
         X = np.where(np.isnan(X), [each.fill for each in schema.predictors], X)
-        stages = None if takes_frame else frozen(fitted, X)
+        horizon = problem.outcome.horizon
+        stages = None if takes_frame else frozen(fitted, X, horizon)
         foreign = None if stages else Foreign.of(fitted, X, schema, takes_frame)
         versions = {"foldwise": __version__} | {name: version(name) for name in _LIBRARIES}
-        probabilities = hasattr(fitted, "predict_proba")
+        probabilities = hasattr(fitted, "predict_proba") or horizon is not None
         return cls(
             schema,
             stages or [],
@@ -91,6 +94,8 @@ class SavedModel:
     def with_event(self, typed: str) -> "SavedModel":
         """Name the positive class, if that was left open when the model was fitted."""
         outcome = self.schema.outcome
+        if isinstance(outcome, Status) and outcome.has_event(typed):
+            return self
         labels = {key(label): label for label in outcome.classes or ()}
         if not labels or (
             self.outcome.event is not None
@@ -116,11 +121,21 @@ class SavedModel:
 
     def outputs(self, rows: NewRows) -> np.ndarray:
         """Return each row's class probabilities, or its prediction as one column."""
-        if self.foreign is None:  # in parts, since many labels make the rows much wider
-            starts = range(0, len(rows.X), ROWS_AT_ONCE)
-            return np.vstack([through(self.stages, rows.X[i : i + ROWS_AT_ONCE]) for i in starts])
+        if self.foreign is None:
+            return _in_parts(self.stages, rows.X)
         X = rows.frame if self.foreign.takes_frame else rows.X
-        return through(self.stages, outputs_of(self.estimator, X))
+        return through(self.stages, outputs_of(self.estimator, X, self.outcome.horizon))
+
+    def hazard_scores(self, rows: NewRows) -> np.ndarray:
+        """Return what the concordance ranks. With a competing event, risks rank otherwise."""
+        if self.foreign is not None and gives_risk(self.estimator):
+            return hazard_score_of(
+                self.estimator, rows.frame if self.foreign.takes_frame else rows.X
+            )
+        for position, stage in enumerate(self.stages):
+            if isinstance(stage, Risk):
+                return _in_parts(self.stages[:position], rows.X)[:, 0]
+        return self.outputs(rows)[:, 1]
 
     def decide(self, outputs: np.ndarray) -> np.ndarray:
         """Turn outputs into predictions, at the saved threshold if there is one."""
@@ -130,6 +145,8 @@ class SavedModel:
         self, table: Any, *, level: float = LEVEL, extrapolate: bool = False
     ) -> pd.DataFrame:
         """Return each row's `prediction`, with `low` and `high` or any class probabilities.
+
+        For the time to an event, `prediction` is the risk by the model's horizon.
 
         Parameters
         ----------
@@ -162,6 +179,12 @@ class SavedModel:
             notes.append(_NO_ERRORS)
         frame.attrs["notes"] = tuple(notes)
         return frame
+
+
+def _in_parts(stages: Sequence[Stage], X: np.ndarray) -> np.ndarray:
+    """Apply stages to a few rows at a time, since many labels make the rows much wider."""
+    starts = range(0, len(X), ROWS_AT_ONCE)
+    return np.vstack([through(stages, X[i : i + ROWS_AT_ONCE]) for i in starts])
 
 
 def load_model(path: str | Path, trust: Collection[str] = ()) -> SavedModel:

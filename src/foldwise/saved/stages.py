@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import expit, softmax
+from scipy.special import expit, exprel, softmax
 
 from foldwise.linalg.arnoldi import PolynomialBasis
 from foldwise.linalg.spline import Splines
@@ -147,6 +147,25 @@ class Softmax(Stage):
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         return np.hstack([expit(-X), expit(X)]) if X.shape[1] == 1 else softmax(X, axis=1)
+
+
+@dataclass(frozen=True)
+class Risk(Stage):
+    """The chances of not having had the first cause by a horizon, and of having had it.
+
+    A cause's column is the logarithm of the row's multiple of that cause's hazard, which rises by
+    `steps` (steps, causes). Within a step, the causes' hazards are proportional.
+    """
+
+    steps: np.ndarray
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        relative, risk, alive = np.exp(np.minimum(X, 300)), np.zeros(len(X)), np.ones(len(X))
+        for step in self.steps:
+            total = relative @ step
+            risk += alive * step[0] * relative[:, 0] * exprel(-total)
+            alive *= np.exp(-total)
+        return np.column_stack([1 - risk, risk]).clip(0, 1)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from foldwise.common.display import Summary, TextTable, number
 from foldwise.common.errors import FoldwiseError, listing
 from foldwise.inference.interval import span
 from foldwise.metrics.calibration import slope
+from foldwise.outcomes import data_of
 from foldwise.saved import calibration
 from foldwise.saved.errors import Errors
 from foldwise.saved.model import HAS_RANGES, SavedModel
@@ -113,6 +114,16 @@ class _Replay:
             self.estimator = DummyRegressor(strategy="quantile", quantile=quantiles)
 
 
+class _ReplayOfRisks:
+    """The same for the time to an event, where X also has the hazard scores."""
+
+    def predict(self, outputs: pd.DataFrame) -> np.ndarray:
+        return outputs["hazard score"].to_numpy()
+
+    def predict_risk(self, outputs: pd.DataFrame, horizon: float) -> np.ndarray:
+        return outputs[1].to_numpy()
+
+
 def validation_of(
     model: SavedModel, rows: NewRows, metrics: Sequence[str], level: float, is_recalibrated: bool
 ) -> Validation:
@@ -124,10 +135,15 @@ def validation_of(
     has_risks = model.has_probabilities and model.outcome.event is not None
     usual = dict.fromkeys([*promised, *(calibration.OF_RISKS if has_risks else ())])
     outputs = pd.DataFrame(model.outputs(rows), rows.frame.index)
+    replay: Any = _Replay(model)
+    of_replay = {}
+    if model.outcome.horizon is not None:
+        replay, outputs["hazard score"] = _ReplayOfRisks(), model.hazard_scores(rows)
+        of_replay = {"threshold": model.threshold}  # it has no labels of its own
 
     def scored(metric: Any, **keywords: Any) -> Assessment:
-        keywords |= rows.keywords
-        return validate(_Replay(model), outputs, rows.y, metric=metric, level=level, **keywords)
+        keywords |= rows.keywords | of_replay
+        return validate(replay, outputs, rows.y, metric=metric, level=level, **keywords)
 
     def of_classes() -> list[calibration.Measure]:
         classes = model.outcome.classes
@@ -143,7 +159,9 @@ def validation_of(
         return calibration.of_numbers(outputs[0].to_numpy(), rows, level)
 
     found = scored(list(metrics or usual))
-    measures = model.outcome.pick("Validating", numbers=of_numbers, classes=of_classes)()
+    measures = model.outcome.pick(
+        "Validating", numbers=of_numbers, classes=of_classes, survival=of_classes
+    )()
     may_advise = not is_recalibrated and model.outcome.width <= 2
     cautions = [*calibration.cautions(measures, may_advise), *found.notes]
     if rows.table.checksum in (model.about["table"], model.about.get("recalibrated_on")):
@@ -159,12 +177,14 @@ def recalibrated(
     model: SavedModel, rows: NewRows, level: float
 ) -> tuple[SavedModel, Recalibration]:
     """Refit the intercept and slope to new rows. The order of the predictions stays."""
-    X, y, weights = model.outputs(rows), rows.y, rows.keywords.get("sample_weight")
-    assert y is not None
-    prepare = model.outcome.pick("Recalibrating", numbers=_straight, classes=_on_log_odds)
-    X, line, before, behind = prepare(model, X, y)
+    X, y = model.outputs(rows), rows.y
+    prepare = model.outcome.pick(
+        "Recalibrating", numbers=_straight, classes=_on_log_odds, survival=_on_log_odds
+    )
+    known, seen = _as_seen(model, rows)
+    X, line, before, behind = prepare(model, X, known, seen)
     with notes.collecting():  # the assessment below repeats any warning that matters
-        line.fit(X, y, weights)
+        line.fit(X, known, seen)
     if not (steepness := float(np.ravel(line.coef_)[0])) > 0:
         raise FoldwiseError(
             "On these rows the predictions don't rise with the outcome, which recalibrating "
@@ -186,22 +206,35 @@ def recalibrated(
     return changed, Recalibration(shift, steepness, after)
 
 
+def _as_seen(model: SavedModel, rows: NewRows) -> tuple[np.ndarray, np.ndarray]:
+    """Return the outcomes and their weights, which at a horizon allow for censoring."""
+    assert rows.y is not None
+    weights, horizon = rows.keywords.get("sample_weight"), model.outcome.horizon
+    if horizon is None:
+        return rows.y, np.ones(len(rows.y)) if weights is None else weights
+    data = data_of([], rows.X, rows.y, horizon=horizon, sample_weight=weights).scored
+    assert data.weights is not None
+    return data.y, data.weights
+
+
 # What the line is fitted to, its model, and the stages before and behind it.
 _Line = tuple[np.ndarray, Any, list[Stage], list[Stage]]
 
 
-def _straight(model: SavedModel, outputs: np.ndarray, y: np.ndarray) -> _Line:
+def _straight(model: SavedModel, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> _Line:
     return outputs, LinearRegression(), [], []
 
 
-def _on_log_odds(model: SavedModel, outputs: np.ndarray, y: np.ndarray) -> _Line:
+def _on_log_odds(
+    model: SavedModel, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray
+) -> _Line:
     classes = model.outcome.classes
     if len(classes) > 2 or not model.has_probabilities:
         raise FoldwiseError(
             "Only numbers and the probabilities of two classes can be recalibrated."
         )
     X = LogOdds().apply(outputs)
-    if np.isnan(slope(X[:, 0], y == classes[1], np.ones(len(y)), np.zeros(len(y), int))):
+    if np.isnan(slope(X[:, 0], y == classes[1], 1.0 * (weights > 0), np.zeros(len(y), int))):
         raise FoldwiseError(
             "The classes don't overlap in these rows, so no slope fits them; give more rows."
         )

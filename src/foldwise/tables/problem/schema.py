@@ -22,6 +22,7 @@ from foldwise.tables.problem.predictors import check_finite
 from foldwise.tables.problem.prepare import described_rows, kinds_for
 from foldwise.tables.problem.problem import Problem, as_predictor, keywords_for, matrix_of
 from foldwise.tables.problem.roles import Roles
+from foldwise.tables.problem.status import Status
 from foldwise.tables.problem.target import Target
 from foldwise.tables.read.cells import Cells, Reading
 from foldwise.tables.read.load import load
@@ -87,10 +88,9 @@ class Schema:
                 has_gaps = len(seen) < len(values)
                 fill = GAP if has_gaps else float(np.bincount(seen.astype(int)).argmax())
                 predictors.append(Predictor(name, kind, fill, tuple(levels)))
-        roles, target = problem.roles.descriptors, problem.roles.target
-        if problem.target.is_written_as_amounts:
-            amounts = problem.column(target).to_numpy(float)
-            measures[target] = Measure.of(amounts, cells.frame[target])
+        roles = problem.roles.descriptors
+        for name in problem.target.amounts.values():
+            measures[name] = Measure.of(problem.column(name).to_numpy(float), cells.frame[name])
         return cls(
             tuple(predictors),
             problem.target,
@@ -120,10 +120,10 @@ class Schema:
         def with_tuples(record: Mapping[str, Any]) -> dict[str, Any]:
             return {k: tuple(v) if isinstance(v, list) else v for k, v in dict(record).items()}
 
-        measures = saved["measures"]
+        measures, kind = saved["measures"], Status if "followup" in saved["outcome"] else Target
         return cls(
             tuple(Predictor(**with_tuples(each)) for each in saved["predictors"]),
-            Target(**with_tuples(saved["outcome"])),
+            kind(**with_tuples(saved["outcome"])),
             dict(saved["descriptors"]),
             {name: list(codes) for name, codes in dict(saved["na"]).items()},
             Reading(**saved["reading"]),
@@ -145,8 +145,8 @@ class Schema:
         """Read a file or a frame for the saved model.
 
         With `labelled`, the target is needed and rows without it are left out. `roles` names the
-        target, group, weight or site column where the new table calls it something else; the
-        group may be none.
+        target, follow-up, group, weight or site column where the new table calls it something
+        else; the group may be none.
         Without `extrapolate`, a column that plainly means something else is refused.
         """
         wanted = [each.name for each in self.predictors]
@@ -168,33 +168,34 @@ class Schema:
                 "number" if self.outcome.is_written_as_amounts else "category"
             )
         renamed = {name: names[name] for name in wanted}
-        renamed |= {self.outcome.name: described["target"]} if labelled else {}
+        renamed |= self._of_outcome(described)
         cells = self._with_verbatim(cells, renamed, described)
+        used = [*dict.fromkeys([*kinds, *described.values()])]
         table = Table.of(
             cells,
             self._na(names, missing_codes(na, cells), described),
             kinds,
             self.reading,
-            keep=kinds,
+            keep=used,
             only=True,
             every_row=not labelled,
             levels={renamed[name]: each for name, each in self._labels.items() if name in renamed},
         )
-        findings = [*table.findings, *table.require(kinds)]
+        findings = [*table.findings, *table.require(used)]
         rows = described_rows(table, described, findings) if labelled else _with_blank_rows(table)
         frame = pd.DataFrame(
             {each.name: _values(rows[names[each.name]], each) for each in self.predictors}
         )
         X = self._matrix(frame)
         columns = dict(zip(wanted, X.T, strict=True))
-        if labelled and self.outcome.is_written_as_amounts:
-            columns[self.outcome.name] = rows[described["target"]].to_numpy(float)
+        for name in self.outcome.amounts.values() if labelled else ():
+            columns[name] = rows[renamed[name]].to_numpy(float)
         written = {old: cells.frame[new] for old, new in renamed.items()}
         if misfits := self._misfits(columns, frame, written):
             findings += refused_unless(extrapolate, misfits)
         findings += self._oddities(X, frame, misfits)
         findings += self._fill(X)
-        y = self.outcome.values(rows[described["target"]]) if labelled else None
+        y = self.outcome.y_of(rows, described) if labelled else None
         others = {
             role: rows[name].to_numpy() for role, name in described.items() if role != "target"
         }
@@ -202,7 +203,9 @@ class Schema:
             groups, found = groups_for_testing(self._problem(table, rows, described, y))
             others |= {} if groups is None else {"group": groups}
             findings += found
-        keywords = keywords_for(others, self.outcome.event)
+        if y is not None:
+            self.outcome.check_testable(y, others.get("weight"))
+        keywords = keywords_for(others, self.outcome.event, self.outcome.outcome.horizon)
         is_frame = isinstance(data, pd.DataFrame)
         frame.index = data.index[rows.index - 1] if is_frame else pd.RangeIndex(len(frame))
         return NewRows(table, rows.index, frame, X, y, others, keywords, tuple(findings))
@@ -219,11 +222,26 @@ class Schema:
         found = {role: names.find(name) for role, name in self.descriptors.items()}
         target = names[roles.get("target") or self.outcome.name]
         found = {"target": target, **found}
+        followup = self.outcome.amounts.get("followup")
+        if followup is None and roles.get("followup"):
+            raise FoldwiseError("This model is not of the time to an event; drop --followup.")
+        if followup is not None:
+            found["followup"] = roles.get("followup") or names.find(followup)
+            if found["followup"] is None:
+                raise FoldwiseError(
+                    f"The model's follow-up was {quoted(followup)}, which this table lacks; name "
+                    "its column with --followup."
+                )
         features = [each.name for each in self.predictors]
         if Roles(target, features, group=roles.get("group")).declines_groups(names):
             roles, found = {**roles, "group": None}, {**found, "group": None}
         found |= {role: names[name] for role, name in roles.items() if name}
         return {role: name for role, name in found.items() if name}
+
+    def _of_outcome(self, described: dict[str, str]) -> dict[str, str]:
+        """Give the new table's name for each of the outcome's columns that is read."""
+        saved = {"target": self.outcome.name, **self.outcome.amounts}
+        return {name: described[role] for role, name in saved.items() if described}
 
     def _problem(
         self, table: Table, rows: pd.DataFrame, described: dict[str, str], y: np.ndarray
@@ -241,7 +259,12 @@ class Schema:
             {names[each.name]: _values(rows[names[each.name]], each) for each in self.predictors}
         )
         levels = {names[each.name]: list(each.levels) for each in self.predictors if each.levels}
-        roles = Roles(described["target"], na=na, time=described.get("time"))
+        roles = Roles(
+            described["target"],
+            na=na,
+            time=described.get("time"),
+            followup=described.get("followup"),
+        )
         return Problem(
             roles, table, rows, frame, levels, self.outcome, y, {}, left_out, identifiers, ()
         )
@@ -251,8 +274,7 @@ class Schema:
     ) -> dict[str, list[str]]:
         """Add the saved missing codes to `codes`, under the new table's names."""
         for saved, values in self.na.items():
-            is_target = saved == self.outcome.name and described
-            if name := described["target"] if is_target else names.find(saved):
+            if name := self._of_outcome(described).get(saved) or names.find(saved):
                 codes.setdefault(name, []).extend(values)
         return codes
 

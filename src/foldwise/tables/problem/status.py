@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.common.errors import FoldwiseError
+from foldwise.common.errors import FoldwiseError, listing
 from foldwise.common.spelling import keyword
 from foldwise.outcomes import Classes, Survival
 from foldwise.outcomes.survival.censoring import check_horizon
@@ -63,8 +63,33 @@ class Status(Target):
     def is_written_as_amounts(self) -> bool:
         return False
 
+    @property
+    def amounts(self) -> dict[str, str]:
+        return {"followup": self.followup}
+
+    @property
+    def meaning(self) -> tuple[str, ...]:
+        event = f"{self.name!r} is {listing(self.events, last='or')}"
+        return (f"The prediction is the risk that {event} by time {self.horizon:g}.",)
+
+    def has_event(self, typed: str) -> bool:
+        """Say whether what was typed names just the statuses of the event."""
+        labels = pd.Series(self.labels, name=self.name)
+        return tuple(labels[holds(labels, typed)]) == self.events
+
+    def check_testable(self, y: np.ndarray, weights: np.ndarray | None) -> None:
+        assert self.horizon is not None
+        try:
+            if not y["event"].any():
+                raise FoldwiseError("No row has the event; give rows with and without it.")
+            check_horizon(held(y, len(y)), weights, self.horizon)
+        except FoldwiseError as error:
+            opening = "These rows can't test the model at the horizon that it was fitted with"
+            raise FoldwiseError(f"{opening}. {error}") from None
+
     def y_of(self, rows: pd.DataFrame, columns: Mapping[str, str]) -> np.ndarray:
-        positions = self._positions(rows[columns["target"]], self.labels)
+        column = rows[columns["target"]]
+        positions = self._positions(column, _respelled(self.labels, classes_of(column)))
         is_event, is_rival = (
             np.array([each in some for each in self.labels])[positions]
             for some in (self.events, self.competing)
@@ -136,10 +161,20 @@ def _meant(column: pd.Series, role: str, given: Any) -> tuple[Any, ...]:
     return tuple(labels[at] for at in np.unique(pd.factorize(column, sort=True)[0][found]))
 
 
+def _yes_among(labels: tuple[Any, ...]) -> int | None:
+    """Find the 1, true or yes of two labels."""
+    return Classes.of(np.array(labels, dtype=object)).event
+
+
+def _respelled(known: tuple[Any, ...], met: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Let another table write 0 and 1 as no and yes."""
+    old, new = _yes_among(known), _yes_among(met)
+    return known if old is None or new is None else met if old == new else met[::-1]
+
+
 def _inferred(name: str, labels: tuple[Any, ...]) -> tuple[Any, ...]:
     for absent in ([0], [1], ["no"], ["yes"], [False], [True]) if len(labels) == 1 else ([],):
-        known = np.array([*labels, *absent], dtype=object)
-        event = Classes.of(known).event
+        event = _yes_among((*labels, *absent))
         if event is not None and not names_no_event(name):
             if event == len(labels):
                 raise FoldwiseError(

@@ -98,6 +98,19 @@ class Target:
         """Whether the column holds amounts, even if a cut-off makes classes of them."""
         return self.classes is None or bool(self.rule and not self.labels)
 
+    @property
+    def amounts(self) -> dict[str, str]:
+        """The outcome's columns that have a unit, by role."""
+        return {"target": self.name} if self.is_written_as_amounts else {}
+
+    @property
+    def meaning(self) -> tuple[str, ...]:
+        """What a reader of predictions must be told of them, if anything."""
+        return (f"Class 1 is where {self.name!r} is {self.rule}.",) if self.rule else ()
+
+    def check_testable(self, y: np.ndarray, weights: np.ndarray | None) -> None:
+        """Refuse new rows that can't show how well a model predicts this."""
+
     def y_of(self, rows: pd.DataFrame, columns: Mapping[str, str]) -> np.ndarray:
         """Return `y` for rows that have a value in each of these columns, which are by role."""
         return self.values(rows[columns["target"]])
