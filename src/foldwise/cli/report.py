@@ -12,7 +12,8 @@ from foldwise.cli.options import MODEL_NAMES, ColumnOptions, File, Method, Outpu
 _SITE = Parameter(help="The column that names each row's site, to test the model at other sites.")
 _MODELS = Parameter(
     help=f"The models to choose from, as a,b,c: {MODEL_NAMES}. By default "
-    "linear,ridge,polynomial,knn, or logistic,lda,knn for classes, as the table's size allows."
+    "linear,ridge,polynomial,knn, logistic,lda,knn for classes, or cox,ridge with --followup, "
+    "as the table's size allows."
 )
 _SUBGROUPS = Parameter(
     help="Columns within whose values to score the model, as a,b. "

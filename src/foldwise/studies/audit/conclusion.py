@@ -158,7 +158,7 @@ def _new_site(audit: "Audit") -> str | None:
 
 def _probabilities(audit: "Audit") -> str | None:
     """Word the verdict on the probabilities, naming the site that is furthest off."""
-    if audit.calibration is None or audit.verdict in ("fails", "no_signal"):
+    if audit.ranking != "auc" or audit.verdict in ("fails", "no_signal"):
         return None
     if audit.calibration == "holds":
         return (

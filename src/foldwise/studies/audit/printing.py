@@ -91,7 +91,7 @@ def calibration(audit: "Audit") -> Summary:
     }
     if not cells:
         return []
-    of = "" if audit.event is None else f" for class {audit.event!r}"
+    of = "" if audit.event is None else f" for {audit.event_words}"
     return [
         f"Calibration{of} at each site left out. An intercept above 0 means that the predictions "
         "are too low. A slope between 0 and 1 means that they are too extreme, and one below 0 "

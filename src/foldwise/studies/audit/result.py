@@ -57,6 +57,7 @@ class Audit(ByMetric):
     new_site: Interval | None
     differences: Differences
     event: Any  # the class that `events` and the calibration are about
+    horizon: float | None  # for a time to an event, when it counts
     best: str | float | None  # which way the metric is better
     notes: tuple[str, ...]
     others: Mapping[str, "Audit"] = field(default_factory=dict)
@@ -72,6 +73,12 @@ class Audit(ByMetric):
     def parts(self) -> tuple[str, ...]:
         """The names that `part` takes."""
         return tuple(_SUMMARIES)
+
+    @property
+    def event_words(self) -> str:
+        """Name what the probabilities are of."""
+        by_time = self.horizon is not None
+        return f"the event by time {self.horizon:g}" if by_time else f"class {self.event!r}"
 
     @property
     def ranking(self) -> str:

@@ -159,6 +159,7 @@ def _result(
         event=None
         if calibration.event is None
         else data.outcome.classes.tolist()[calibration.event],
+        horizon=data.outcome.horizon,
         best=found.metric.best,
         notes=notes.distinct([*earlier_notes, *log.notes]),
     )

@@ -35,7 +35,7 @@ def draw(part: Section, ax: Axes) -> None:
     if audit.calibration is None:
         ax.set(xlabel="Mean prediction", ylabel="Mean outcome", title="Calibration by site")
     else:
-        ax.set_xlabel(style.plain(f"Predicted probability of class {audit.event}", 50))
+        ax.set_xlabel(style.plain(f"Predicted probability of {audit.event_words}", 50))
         ax.set(ylabel="Observed share", title=f"Calibration by site. Verdict: {audit.calibration}")
     ax.grid()
     return None
