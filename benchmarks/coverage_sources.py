@@ -137,7 +137,11 @@ class Classes(Source):
         hits, events = table.diagonal(), slice(1, 2) if self.classes == 2 else slice(None)
         calls, cases = table.sum(axis=0), table.sum(axis=1)
 
-        def of_pairs(function):
+        def margins():
+            """scikit-learn's average precision ranks by these, which differ for many classes."""
+            return model.decision_function(X) if self.classes > 2 else said
+
+        def of_pairs(function, said=said):
             return np.mean([function(true[:, k], said[:, k]) for k in range(self.classes)[events]])
 
         scores = {
@@ -149,7 +153,7 @@ class Classes(Source):
             "log_loss": lambda: -np.sum(true * np.log(said.clip(2.2e-16))) / len(X),
             "brier": lambda: np.sum((true * (1 - true) + (true - said) ** 2)[:, events]) / len(X),
             "auc": lambda: of_pairs(_auc),
-            "average_precision": lambda: of_pairs(_average_precision),
+            "average_precision": lambda: of_pairs(_average_precision, margins()),
             "observed_expected": lambda: true[:, 1].sum() / said[:, 1].sum(),
             "calibration_intercept": lambda: of_pairs(_calibration_intercept),
             "calibration_slope": lambda: of_pairs(_calibration_slope),

@@ -4,7 +4,7 @@
 as columns come and go, so correlation among them costs no extra steps.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -141,6 +141,49 @@ def _settle(
             for i in range(size):
                 net[i] = (1 - length) * net[i + (i >= leaving)]
     return -1
+
+
+class Kept(NamedTuple):
+    """The last solution and its factor, with room for more columns."""
+
+    factor: np.ndarray
+    active: np.ndarray
+    signs: np.ndarray
+    slopes: np.ndarray
+    size: np.ndarray  # (1,): the columns in the factor; below zero if there is none
+
+
+@kernel
+def room_for(columns: int) -> Kept:
+    """Return no solution."""
+    factor, active = np.empty((columns, columns)), np.empty(columns, np.int64)
+    return Kept(factor, active, np.zeros(columns), np.zeros(columns), np.full(1, -1))
+
+
+@kernel
+def resume(
+    gram: np.ndarray, cross: np.ndarray, slopes: np.ndarray, l1: float, l2: float, kept: Kept
+) -> None:
+    """Move `slopes` to the optimum, if it is sure. `kept` is for this `l2` and a leading block."""
+    p, reach = len(cross), 0.0
+    size: Any = max(kept.size[0], 0)
+    for j in range(len(kept.signs) if kept.size[0] < 0 else 0):
+        kept.signs[j], kept.slopes[j] = 0.0, slopes[j] if j < p else 0.0
+    gradient, noise = np.empty(p), np.empty(p)
+    for j in range(p):
+        reach += abs(slopes[j]) * np.sqrt(gram[j, j])
+    for j in range(p):
+        noise[j] = ROUNDING * (reach * np.sqrt(gram[j, j]) + l1)
+    factor, active, signs, exact, _ = kept
+    size = _settle(
+        gram, cross, noise, l1, l2, exact, signs, gradient, factor, active, size, l2, 100 + 20 * p
+    )
+    for i in range(size):
+        if factor[i, i] ** 2 < DEPENDENT * gram[active[i], active[i]]:
+            size = -1
+    kept.size[0] = size
+    for j in range(p if size >= 0 else 0):
+        slopes[j] = exact[j]
 
 
 @kernel

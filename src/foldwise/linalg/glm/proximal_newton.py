@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import overload
 
 from foldwise.linalg.compiled import kernel
-from foldwise.linalg.elastic_net.active_set import trace
+from foldwise.linalg.elastic_net.active_set import Kept, resume, room_for
 from foldwise.linalg.elastic_net.descent import REORDER, dot, subtract, sweep
 from foldwise.linalg.glm.loss import Compiled
 
@@ -144,16 +144,18 @@ def _model_step(
     l2: float,
     small: float,
     is_hard: bool,
+    solved: Kept,
 ) -> tuple[np.ndarray, float, bool]:
     """Minimise the quadratic model. Return the step, its squared norm, and the next `is_hard`.
 
-    A model `is_hard` if coordinate descent is slower on it than factoring.
+    A model `is_hard` if coordinate descent is slower on it than factoring. A factor that is
+    kept from the last step is quicker than either.
     """
     m = len(at)
     new, left, before = at.copy(), gradient.copy(), np.empty(m)
     size = last = 0.0
     is_done = False
-    for sweeps in range(3 if is_hard else 12 + m // 3):
+    for sweeps in range(0 if solved.size[0] >= 0 else 3 if is_hard else 12 + m // 3):
         for a in range(m):
             before[a] = new[a]
         sweep(hessian, left, new, l1, l2)
@@ -168,14 +170,15 @@ def _model_step(
             break
         last = moved
     if not is_done:
-        cross, exact = np.empty(m), np.empty((1, m))
+        cross = np.empty(m)
         for a in range(m):
             cross[a] = gradient[a] + dot(hessian[a], at)
-        trace(
-            hessian, cross, 0.0, new, np.full(1, l1), np.full(1, l2), 0.0, exact, np.zeros((1, m))
-        )
-        if exact[0, 0] == exact[0, 0]:
-            new = exact[0]
+        was_kept = solved.size[0] >= 0
+        resume(hessian, cross, new, l1, l2, solved)
+        if was_kept and solved.size[0] < 0:  # nothing has moved yet, so start again with sweeps
+            for _ in range(12):
+                sweep(hessian, left, new, l1, l2)
+            resume(hessian, cross, new, l1, l2, solved)
     for a in range(m):
         new[a] -= at[a]
     size = l2 * dot(new, new)
@@ -239,7 +242,7 @@ def follow(
     for i in range(n):
         mass += weights[i]
     _move(linear, change, 0.0, loss, weights, state, residuals)
-    wasted, is_stale = 0.0, True
+    wasted, is_stale, solved = 0.0, True, room_for(count)
     for c in range(len(l1)):
         is_complete = False
         if c > 0:
@@ -267,6 +270,10 @@ def follow(
                 count, hessian, anchor, wasted = kept, np.empty((0, 0)), state.copy(), 0.0
             if count > most_members:
                 return
+            if count > len(solved.signs):
+                solved = room_for(min(2 * count, size))
+            if is_stale or (steps == 0 and l2[c] > 0):
+                solved.size[0] = -1
             if count > len(hessian):
                 hessian = _extended(hessian, design, units, members[:count], loss, weights, anchor)
             gradient, now = np.empty(count), np.empty(count)
@@ -275,7 +282,9 @@ def follow(
                 gradient[a], now[a] = _product(design, j, residuals[k]) / units[j], at[members[a]]
                 gradients[members[a]] = abs(gradient[a])
             small = mass * (accuracy if is_complete else max(accuracy, LOOSE)) ** 2
-            step, moved, is_hard = _model_step(hessian, gradient, now, l1[c], l2[c], small, is_hard)
+            step, moved, is_hard = _model_step(
+                hessian, gradient, now, l1[c], l2[c], small, is_hard, solved
+            )
             _set_change(change, design, units, members[:count], step)
             length, rise = 1.0, _move(linear, change, 1.0, loss, weights, state, residuals)
             while rise > OVERSHOOT * moved > small and length > 1e-9:
