@@ -224,3 +224,13 @@ def test_new_rows_are_read_as_the_training_rows_were(fit, tmp_path, labels, opti
         found = model.predict("new.csv")
         np.testing.assert_allclose(found["prediction"], 50 * np.array(places), atol=2)
         assert found.attrs["notes"] == ()
+
+
+def test_a_promise_over_all_classes_is_not_held_against_one(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    x = np.random.default_rng(0).normal(size=300)
+    y = np.where(x > 0.5, "c", np.where(np.arange(300) % 2, "a", "b"))
+    pd.DataFrame({"x": x + np.sin(np.arange(300)) / 2, "y": y}).to_csv("t.csv", index=False)
+    assert command("fit", "t.csv", "--target", "y", "--metric", "auc", "--output", "m")[0] == 0
+    status, out, _ = command("validate", "m", "t.csv", "--event", "c")
+    assert status == 0 and "auc" in out and "wholly" not in out

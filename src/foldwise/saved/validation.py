@@ -24,6 +24,8 @@ from foldwise.studies.assess.study import assess
 from foldwise.studies.assess.validate import validate
 from foldwise.tables.problem.schema import NewRows
 
+_OF_ALL_CLASSES = ("log_loss", "brier", "error", "accuracy", "balanced_accuracy", "mcc")
+
 
 @dataclass(frozen=True)
 class Recalibration:
@@ -132,8 +134,12 @@ def validation_of(
     promised = {
         each["metric"]: {name: each[name] for name in ("score", "interval")} for each in promises
     }
+    usual = [*promised]
+    if model.outcome.width > 2 and model.assessment["event"] != model.outcome.event_label:
+        # Those were averaged over the classes, and are now of one class against the rest.
+        promised = {name: each for name, each in promised.items() if name in _OF_ALL_CLASSES}
     has_risks = model.has_probabilities and model.outcome.event is not None
-    usual = dict.fromkeys([*promised, *(calibration.OF_RISKS if has_risks else ())])
+    usual = [*dict.fromkeys([*usual, *(calibration.OF_RISKS if has_risks else ())])]
     outputs = pd.DataFrame(model.outputs(rows), rows.frame.index)
     replay: Any = _Replay(model)
     of_replay = {}
