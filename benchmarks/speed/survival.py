@@ -22,8 +22,7 @@ def coxnet_fold(X, y, test, alphas, **settings):
     from sksurv.linear_model import CoxnetSurvivalAnalysis
 
     model = CoxnetSurvivalAnalysis(l1_ratio=1, alphas=alphas, **settings).fit(X[~test], y[~test])
-    # It stops early once the fit is nearly perfect; the last fit then stands for the rest.
-    scores = X[test] @ model.coef_[:, np.minimum(np.arange(len(alphas)), len(model.alphas_) - 1)]
+    scores = X[test] @ model.coef_
     times, events = y["followup"][test], y["event"][test]
     first, second = np.nonzero(events[:, None] & (times[:, None] < times))
     gaps = scores[first] - scores[second]
@@ -44,14 +43,28 @@ def lasso(rows, columns, depth):
             )
         except ImportError as error:
             raise Unavailable("install scikit-survival") from error
-        return sum(right for right, _ in each) / sum(pairs for _, pairs in each)
+        count = min(len(right) for right, _ in each)
+        return sum(right[:count] for right, _ in each) / sum(pairs for _, pairs in each)
+
+    def ours():
+        return fw.curve(fw.Cox(l1_ratio=1), X, y, {"alpha": alphas}, cv=fw.given(folds)).scores
+
+    # Coxnet gives up on the weakest penalties. We fit them all, and compare those that it reaches.
+    try:
+        converged = coxnet(-1, tol=1e-13)
+        reached = slice(min(len(converged), len(coxnet(-1))))
+    except Unavailable:
+        converged, reached = None, slice(None)
 
     return Race(
         f"lasso Cox, {rows:,} × {columns:,}, 100 penalties down to {depth:g}, 10 folds",
-        lambda: fw.curve(fw.Cox(l1_ratio=1), X, y, {"alpha": alphas}, cv=fw.given(folds)).scores,
-        {"Coxnet in a loop": coxnet, "Coxnet in a parallel loop": lambda: coxnet(-1)},
+        lambda: ours()[reached],
+        {
+            "Coxnet in a loop": lambda: coxnet()[reached],
+            "Coxnet in a parallel loop": lambda: coxnet(-1)[reached],
+        },
         2,
-        converged=lambda: coxnet(-1, tol=1e-13),
+        converged=lambda: converged[reached],
     )
 
 
@@ -65,7 +78,9 @@ def optimism():
     days = np.where(table["recur"], table["rtime"], table["dtime"])
     y, draws = fw.survival(days, status), fw.bootstrap(200)
     code = """
-        fit <- cph(survival::Surv(days, status) ~ X, x = TRUE, y = TRUE)
+        rows <- data.frame(X, days = c(days), status = c(status))
+        formula <- reformulate(paste0("X", 1:ncol(X)), "Surv(days, status)")
+        fit <- cph(formula, data = rows, x = TRUE, y = TRUE)
         0.5 + validate(fit, B = 200)["Dxy", "index.corrected"] / 2
     """
     return Race(

@@ -6,6 +6,7 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
+_PLAIN = (float, int, str, type(None))  # most settings, which need no closer look
 _OURS = ("sklearn", "foldwise")
 
 
@@ -72,12 +73,13 @@ def parts_of(estimator: Any, skipped: Any = ()) -> Iterator[Any]:
     """Yield an estimator and each one inside it, at any depth."""
     if isinstance(estimator, skipped):
         return
-    if isinstance(estimator, Mapping | list | tuple):  # steps, or a grid
-        inside = estimator.values() if isinstance(estimator, Mapping) else estimator
+    if isinstance(estimator, (dict, list, tuple)):  # steps, or a grid
+        inside = estimator.values() if isinstance(estimator, dict) else estimator
     elif hasattr(estimator, "get_params") and not isinstance(estimator, type):
         yield estimator
         inside = estimator.get_params(deep=False).values()
     else:
         return
     for each in inside:
-        yield from parts_of(each, skipped)
+        if not isinstance(each, _PLAIN):
+            yield from parts_of(each, skipped)

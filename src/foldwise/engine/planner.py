@@ -54,7 +54,10 @@ def models_of(estimator: Any, grid: Sequence[Mapping[str, Any]] = ({},)) -> list
 
     These, and not the template, say what can be predicted.
     """
-    telling = ({k: v for k, v in setting.items() if not is_number(v)} for setting in grid)
+    telling = (
+        {k: v for k, v in setting.items() if not (isinstance(v, float) or is_number(v))}
+        for setting in grid
+    )
     distinct = {tuple((k, key_of(v)) for k, v in each.items()): each for each in telling}
     models = _last_steps(estimator, list(distinct.values()))
     # A number may set a quantile, which says what is predicted too.
