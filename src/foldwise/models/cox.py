@@ -13,6 +13,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from foldwise.common.errors import FoldwiseError, is_number, listing
 from foldwise.common.spelling import either
 from foldwise.data import Data, Predictions
+from foldwise.linalg.risks import Baseline, risk_by
 from foldwise.metrics import BUILT_IN, Truth
 from foldwise.outcomes import Survival
 from foldwise.outcomes.survival.target import COMPETING, EVENT, held
@@ -109,8 +110,6 @@ class Cox(BaseEstimator):
 
     def predict_risk(self, X: Any, horizon: float) -> np.ndarray:
         """Return the chance of the event by `horizon`. It stays level after the last event."""
-        from foldwise.linalg.glm.hazards import Baseline, risk_by
-
         if not (is_number(horizon) and horizon >= 0):
             raise FoldwiseError(f"horizon is {horizon!r}; give a time in the follow-up's unit.")
         X, causes = self._checked(X), [Baseline(*each) for each in self.baselines_]

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldwise.engine.family import kind_of
 from foldwise.engine.steps import Step, candidates_of
+from foldwise.linalg.risks import Baseline, hazard_steps
 from foldwise.outcomes.survival.risks import gives_risk, risk_of
 from foldwise.saved import stages
 from foldwise.saved.stages import Stage
@@ -116,8 +117,6 @@ def _log_hazards(model: Any) -> list[Stage]:
 
 def _risk(model: Any, horizon: float) -> Stage:
     """Keep the baseline hazards without their times, which are those of the training rows."""
-    from foldwise.linalg.glm.hazards import Baseline, hazard_steps
-
     return stages.Risk(hazard_steps(horizon, [Baseline(*each) for each in model.baselines_]))
 
 

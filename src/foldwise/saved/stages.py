@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import expit, exprel, softmax
+from scipy.special import expit, softmax
 
 from foldwise.linalg.arnoldi import PolynomialBasis
+from foldwise.linalg.risks import risk_over
 from foldwise.linalg.spline import Splines
 from foldwise.metrics.calibration import logits_of
 
@@ -160,11 +161,7 @@ class Risk(Stage):
     steps: np.ndarray
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        relative, risk, alive = np.exp(np.minimum(X, 300)), np.zeros(len(X)), np.ones(len(X))
-        for step in self.steps:
-            total = relative @ step
-            risk += alive * step[0] * relative[:, 0] * exprel(-total)
-            alive *= np.exp(-total)
+        risk = risk_over(self.steps, X)
         return np.column_stack([1 - risk, risk]).clip(0, 1)
 
 

@@ -13,11 +13,12 @@ from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Step
 from foldwise.families.linear.scaling import SCALER_PARAMETERS
+from foldwise.linalg.risks import Baseline, risk_by
 from foldwise.models.cox import is_penalty, running_off
 from foldwise.outcomes.survival.target import COMPETING, EVENT
 
 if TYPE_CHECKING:
-    from foldwise.linalg.glm.hazards import Baseline, Hazards
+    from foldwise.linalg.glm.hazards import Hazards
 
 
 class ProportionalHazards(Shortcut):
@@ -93,7 +94,7 @@ class _CoxFit(Fit):
         self.candidates, self.slopes = sets.path.candidates[kept], sets.event[0][index, kept]
 
     @cached_property
-    def _causes(self) -> list[tuple[np.ndarray, list["Baseline"]]]:
+    def _causes(self) -> list[tuple[np.ndarray, list[Baseline]]]:
         sets, slopes, found = self.sets, {EVENT: self.slopes}, []
         if sets.data.y["cause"].max() == COMPETING:
             slopes[COMPETING] = sets.competing[0][self.index, self.kept]
@@ -106,8 +107,6 @@ class _CoxFit(Fit):
         return found
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
-        from foldwise.linalg.glm.hazards import risk_by
-
         outcome: Any = sample.data.outcome
         rows, predicted = sample.dense(), Predictions()
         if "decision" in wanted:

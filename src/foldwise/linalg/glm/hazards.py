@@ -1,64 +1,21 @@
-"""Proportional hazards for many weightings of the same rows, from slopes to risks."""
+"""Proportional hazards for many weightings of the same rows."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import exprel
 
 from foldwise.common.threads import spread
 from foldwise.linalg.glm.cox import PartialLikelihood, latest_first
 from foldwise.linalg.glm.lasso_path import lasso_path
 from foldwise.linalg.glm.newton import FLATTEST, Objective, newton
 from foldwise.linalg.glm.ridge_path import ridge_path
+from foldwise.linalg.risks import Baseline
 
 ACCURACY = 1e-9
 # With many rows the optimum is well marked, and looser L1 fits keep four digits of a score.
 L1_ACCURACY, L1_ACCURACY_OF_MANY, MANY_ROWS = 1e-6, 1e-4, 1000
 FAINT_RIDGE = 10 * FLATTEST  # on scaled columns; it settles redundant ones, and those that run off
-MOST_STEPS = 256  # of time, in which the hazards of competing events are combined
-SUREST = 1 - 1e-15  # a finite hazard never makes the event certain, though rounding would
 MOST_BATCH_CELLS = 2**21
-
-
-class Baseline(NamedTuple):
-    """A cause's cumulative hazard at rising `times`, where the linear predictor is `level`."""
-
-    times: np.ndarray
-    hazard: np.ndarray
-    level: float
-
-    def at(self, times: np.ndarray | float) -> np.ndarray:
-        """Read the step function."""
-        return np.r_[0, self.hazard][np.searchsorted(self.times, times, side="right")]
-
-    def relative(self, linear: np.ndarray) -> np.ndarray:
-        """Return the rows' multiples of this hazard."""
-        return np.exp(np.minimum(linear - self.level, 300))
-
-
-def hazard_steps(horizon: float, causes: Sequence[Baseline]) -> np.ndarray:
-    """Return (steps, causes): what each cause's hazard gains in each step to the horizon."""
-    ends = np.array([horizon])
-    if len(causes) > 1:
-        times = np.union1d(*(cause.times[cause.times <= horizon] for cause in causes))
-        counts = np.unique(np.ceil(np.linspace(0, len(times), MOST_STEPS + 1)).astype(int))
-        ends = times[counts[1:] - 1]
-    return np.column_stack([np.diff(cause.at(ends), prepend=0) for cause in causes])
-
-
-def risk_by(horizon: float, causes: Sequence[Baseline], linear: Sequence[np.ndarray]) -> np.ndarray:
-    """Return the chance of the first cause by the horizon, given each cause's linear predictors."""
-    relative = [cause.relative(each) for cause, each in zip(causes, linear, strict=True)]
-    if len(causes) == 1:
-        return np.minimum(-np.expm1(-causes[0].at(horizon) * relative[0]), SUREST)
-    risk, alive = np.zeros(len(linear[0])), np.ones(len(linear[0]))
-    for own, rival in hazard_steps(horizon, causes):
-        both = own * relative[0] + rival * relative[1]
-        risk += alive * own * relative[0] * exprel(-both)
-        alive *= np.exp(-both)
-    return np.minimum(risk, SUREST)
 
 
 class Hazards:
