@@ -1,6 +1,7 @@
 """Cox's model, in which a fold or a bootstrap draw is a weighting of rows that are sorted once."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +11,11 @@ from foldwise.common.notes import note
 from foldwise.data import Data, Predictions
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.shortcut import Shortcut
-from foldwise.engine.sample import Sample
+from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.steps import Step
-from foldwise.families.linear.scaling import SCALER_PARAMETERS
+from foldwise.engine.summaries import summary
+from foldwise.families.linear.scaling import SCALER_PARAMETERS, Coordinates
+from foldwise.linalg.moments import Marginals
 from foldwise.linalg.risks import Baseline, risk_by
 from foldwise.models.cox import is_penalty, running_off
 from foldwise.outcomes.survival.target import COMPETING, EVENT
@@ -82,10 +85,16 @@ def _hazards(data: Data, cause: int) -> "Hazards":
 
 
 def _scaling(train: Sample, scaler: Step) -> tuple[np.ndarray, np.ndarray]:
-    rows = train.dense()
-    found = scaler.build(0).fit(rows)
-    centre = found.mean_ if scaler.get("with_mean") else np.zeros(rows.shape[1])
-    return centre, found.scale_ if scaler.get("with_std") else np.ones(rows.shape[1])
+    """Return the scaler's centre and scale, from the summaries that a round's splits share."""
+    blocks = train.blocks
+
+    def of_predictors() -> Blocks:  # summaries need a numeric y
+        data = replace(blocks.data, y=np.zeros(blocks.data.n), weights=None)
+        return Blocks(data, blocks.labels, blocks.count)
+
+    plain = train.over(blocks.shared(_scaling, of_predictors))
+    found = Coordinates.of(plain, summary(plain, Marginals, False), scaler, intercept=False)
+    return found.centre, found.scale
 
 
 class _CoxFit(Fit):

@@ -69,14 +69,14 @@ class Hazards:
             path = lasso_path(self.loss, weights[some], units[some], strengths, l1_ratio, accuracy)
             return path.coefficients[0]
 
-        smooth = slice(penalised if l1_ratio else 0, len(alphas))
-        if len(sets) and smooth.start:
+        with_l1 = penalised if l1_ratio else 0  # the first so many alphas
+        if len(sets) and with_l1:
             found[sets, :penalised] = spread(
                 sparsely, [*sets], 250.0 * len(sets) * self.design.size
             )
         sizes = units * np.sqrt(masses)[:, None]
         for some in np.array_split(sets, len(sets) * len(self.order) // MOST_BATCH_CELLS + 1):
-            for part in (slice(smooth.start, penalised), slice(penalised, None)):
+            for part in (slice(with_l1, penalised), slice(penalised, None)):
                 if len(some) and len(alphas[part]):
                     path = ridge_path(self.loss, weights[some], sizes[some], alphas[part], ACCURACY)
                     found[some, part] = path.coefficients
