@@ -49,6 +49,16 @@ class WithoutBlocks(NamedTuple):
     held_out: np.ndarray  # each row's prediction by the model that lacks it, or NaN
 
 
+class Selected(Fit):
+    """Gives each of `candidates` the predictions of one of another fit's, by a list or a mask."""
+
+    def __init__(self, inner: Fit, which: np.ndarray, candidates: np.ndarray) -> None:
+        self.inner, self.which, self.candidates = inner, which, candidates
+
+    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
+        return self.inner.predict(sample, wanted).of(self.which)
+
+
 class Path:
     """A way of fitting some candidates. Paths are pickled, and hold no data."""
 

@@ -4,14 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise.metrics.arithmetic import effective_rows
+
 CELLS = 2**18  # new rows × training rows that are ranked at a time
 ROUNDING = 1e-12  # so that 0.9 × 10 counts as 9
-
-
-def effective_rows(weights: np.ndarray) -> float:
-    """Count the equally weighted rows that would tell as much (Kish)."""
-    shares = weights / weights.max()
-    return float(shares.sum() ** 2 / (shares @ shares))
 
 
 @dataclass(frozen=True, eq=False)

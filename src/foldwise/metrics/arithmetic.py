@@ -19,3 +19,9 @@ def ratio(top: Any, bottom: Any) -> np.ndarray:
 def mean_of_defined(values: np.ndarray) -> np.ndarray:
     """Average over the last axis, passing over NaN."""
     return ratio(np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1))
+
+
+def effective_rows(weights: np.ndarray) -> float:
+    """Count the equally weighted rows that would tell as much (Kish)."""
+    shares = weights / weights.max()
+    return float(shares.sum() ** 2 / (shares @ shares))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from foldwise.inference.cv_plus import ROUNDING, effective_rows
+from foldwise.inference.cv_plus import ROUNDING
+from foldwise.metrics.arithmetic import effective_rows
 from foldwise.studies.assess.result import Assessment
 
 MOST_QUANTILES = 199

@@ -1,12 +1,12 @@
 """Fits a classifier to an outcome that is scored as two classes, such as a risk by a horizon."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from foldwise.data import Data, Predictions
-from foldwise.engine.path import Fit
+from foldwise.data import Data
+from foldwise.engine.path import Fit, Selected
 from foldwise.engine.paths.baseline import Baseline
 from foldwise.engine.paths.leading import MappedFit, Wrapper
 from foldwise.engine.sample import Blocks, Sample
@@ -30,7 +30,8 @@ class AsScored(Wrapper):
     def fit(self, train: Sample) -> Iterator[Fit]:
         known = as_scored(train)
         if len(np.unique(known.y)) < 2:  # no classifier can be fitted, and none would do better
-            yield _Repeated(next(iter(Baseline(None).fit(train))), self.candidates)
+            (constant,) = Baseline(None).fit(train)
+            yield Selected(constant, np.zeros_like(self.candidates), self.candidates)
             return
         for path in self.rest:
             for fit in path.fit(known):
@@ -40,11 +41,3 @@ class AsScored(Wrapper):
 def _scored(sample: Sample) -> Sample:
     blocks = sample.blocks.shared(AsScored, lambda: Blocks(sample.data.scored))
     return Sample(blocks, rows=sample.rows)
-
-
-class _Repeated(Fit):
-    def __init__(self, inner: Fit, candidates: np.ndarray) -> None:
-        self.inner, self.candidates = inner, candidates
-
-    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
-        return self.inner.predict(sample, wanted).of(np.zeros(len(self.candidates), int))

@@ -12,7 +12,7 @@ import numpy as np
 from foldwise.common import notes
 from foldwise.common.errors import is_count
 from foldwise.data import Predictions
-from foldwise.engine.path import CandidateFailed, Fit
+from foldwise.engine.path import CandidateFailed, Fit, Selected
 from foldwise.engine.paths.fallback import Fallback
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate
@@ -125,12 +125,4 @@ def _without(fit: Fit, dropped: Collection[int]) -> Fit | None:
     if not dropped:
         return fit
     kept = ~np.isin(fit.candidates, list(dropped))
-    return _SomeOf(fit, kept) if kept.any() else None
-
-
-class _SomeOf(Fit):
-    def __init__(self, inner: Fit, kept: np.ndarray) -> None:
-        self.inner, self.kept, self.candidates = inner, kept, inner.candidates[kept]
-
-    def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
-        return self.inner.predict(sample, wanted).of(self.kept)
+    return Selected(fit, kept, fit.candidates[kept]) if kept.any() else None

@@ -9,6 +9,7 @@ import numpy as np
 from foldwise.common.notes import note
 from foldwise.data import Predictions
 from foldwise.inference.tested import Tested
+from foldwise.metrics.arithmetic import effective_rows
 
 # Mean squares over squared means, from which losses count as heavy. Normal errors give 3.
 HEAVY_LOSSES, HEAVY_TARGET = 4.0, 5.25
@@ -51,7 +52,7 @@ def _reach(tested: Tested) -> tuple[float, float]:
     truth, metric = tested.truth, tested.metric
     units = tested.rows if tested.groups is None or tested.times is not None else tested.groups
     masses = np.bincount(units, truth.weights) / truth.weights.sum()
-    size = 1 / (masses @ masses)
+    size = effective_rows(masses)
 
     def heaviness(losses: np.ndarray) -> float:
         totals = np.bincount(units, truth.weights * losses)

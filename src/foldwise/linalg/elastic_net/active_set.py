@@ -143,6 +143,15 @@ def _settle(
     return -1
 
 
+@kernel
+def _if_independent(gram: np.ndarray, factor: np.ndarray, active: np.ndarray, size: int) -> int:
+    """Return `size`, or -1 if an active column lies among the others."""
+    for i in range(size):
+        if factor[i, i] ** 2 < DEPENDENT * gram[active[i], active[i]]:
+            return -1
+    return size
+
+
 class Kept(NamedTuple):
     """The last solution and its factor, with room for more columns."""
 
@@ -178,9 +187,7 @@ def resume(
     size = _settle(
         gram, cross, noise, l1, l2, exact, signs, gradient, factor, active, size, l2, 100 + 20 * p
     )
-    for i in range(size):
-        if factor[i, i] ** 2 < DEPENDENT * gram[active[i], active[i]]:
-            size = -1
+    size = _if_independent(gram, factor, active, size)
     kept.size[0] = size
     for j in range(p if size >= 0 else 0):
         slopes[j] = exact[j]
@@ -257,9 +264,7 @@ def trace(
             size = found if found >= 0 or is_fresh else size
             if found >= 0:
                 break
-        for i in range(size):
-            if factor[i, i] ** 2 < DEPENDENT * gram[active[i], active[i]]:
-                size = -1
+        size = _if_independent(gram, factor, active, size)
         if size > 0:
             _find_slack(gram, gradient, noise, l1[c], ridge, signs, factor, active[:size], slack[c])
         ridge = ridge if size >= 0 else np.nan

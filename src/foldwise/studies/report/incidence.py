@@ -3,6 +3,7 @@
 import numpy as np
 
 from foldwise.inference.intervals.wilson import wilson
+from foldwise.metrics.arithmetic import effective_rows
 
 
 class Incidence:
@@ -40,7 +41,7 @@ class Incidence:
             return wilson(risk, risk * (1 - risk) / max(variance, 1e-300), level)
         is_known = self.has_ended | (self.times[self.places] >= time)
         known = np.bincount(units, self.weights * is_known)
-        return wilson(risk, known.sum() ** 2 / (known @ known), level)
+        return wilson(risk, effective_rows(known), level)
 
     def _influence(self, time: float) -> np.ndarray:
         """Return each row's weight times the risk's derivative by that weight."""
