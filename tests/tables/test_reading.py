@@ -292,7 +292,7 @@ def test_dates_agree_with_strftime(form, read):
         (b"PK\3\4broken", "damaged"),
         (b"PAR1broken", "damaged"),
         (b"$FL2broken", "damaged"),
-        (gzip.compress(b"y,x\n1,2\n")[:-6], "damaged"),
+        (gzip.compress(b"y,x\n1,2\n", mtime=0)[:-6], "damaged"),
     ],
     ids=lambda value: ascii(value)[:30],
 )
