@@ -2,10 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_transformer
+from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -44,6 +46,44 @@ def mixed_frame():
     return against_grid_search(work, model, frame, y, grid, folds, target=8)
 
 
+def log_target():
+    X, y, folds = workload(5_000, 30)
+    ridge = make_pipeline(StandardScaler(), Ridge())
+    model = TransformedTargetRegressor(ridge, func=np.log, inverse_func=np.exp)
+    grid = {"regressor__ridge__alpha": np.geomspace(1e-2, 1e4, 20)}
+    work = "log target around scaler and ridge, 5,000 × 30, 20 penalties"
+    return against_grid_search(work, model, X, np.exp(y / 4), grid, folds, target=15)
+
+
+def filtered():
+    X, y, folds = workload(5_000, 100)
+    model = make_pipeline(SelectKBest(f_regression), Ridge())
+    work = "SelectKBest, then ridge, 5,000 × 100, 20 sizes"
+    return against_grid_search(work, model, X, y, {"selectkbest__k": range(5, 101, 5)}, folds, 8)
+
+
+def resampled():
+    from imblearn.over_sampling import SMOTE
+    from imblearn.pipeline import make_pipeline as with_sampler
+
+    X, y, folds = workload(5_000, 30)
+    y, grid = y > np.quantile(y, 0.85), {"logisticregression__C": np.geomspace(1e-3, 100, 10)}
+    model = with_sampler(StandardScaler(), SMOTE(random_state=0), LogisticRegression())
+    exact = clone(model).set_params(
+        logisticregression__solver="newton-cholesky", logisticregression__tol=1e-12
+    )
+    return Race(
+        "scaler, SMOTE, logistic, 5,000 × 30, 10 values of C",
+        lambda: fw.curve(model, X, y, grid, cv=fw.given(folds)).scores,
+        grid_search(model, X, y, grid, folds, "neg_log_loss"),
+        target=4,
+        converged=grid_search(exact, X, y, grid, folds, "neg_log_loss")["GridSearchCV"],
+    )
+
+
 def races():
     yield components()
     yield mixed_frame()
+    yield log_target()
+    yield filtered()
+    yield resampled()

@@ -39,7 +39,8 @@ def losses_and_inflation(model, X, y, folds, metric):
         test = folds == fold
         fit = fitted(model, X, y, np.flatnonzero(~test))
         losses[test] = row_losses(fit, X[test], y[test], metric)
-        trained.append(row_losses(fit, X[~test], y[~test], metric).mean())
+        following = folds == (fold + 1) % (folds.max() + 1)
+        trained += [*row_losses(fit, X[following], y[following], metric)]
     return losses, np.clip(1 + 2 * (1 - np.mean(trained) / losses.mean()), 1, 2)
 
 
@@ -48,6 +49,13 @@ def log_t(losses, inflation, level=0.95):
     freedom = min(n - 1, 2 * n / (stats.kurtosis(losses, fisher=False) - 1))
     reach = stats.t.ppf((1 + level) / 2, freedom) * losses.std(ddof=1) * np.sqrt(inflation / n)
     return mean * np.exp(np.array([-reach, reach]) / mean)
+
+
+def test_a_sample_of_rows_tells_how_far_a_large_study_overfits():
+    (X, y), folds = linear(6000, 400), np.arange(6000) % 5
+    losses, inflation = losses_and_inflation(Ridge(), X, y, folds, "mse")
+    width = np.ptp(ends(fw.assess(Ridge(), X, y, cv=fw.given(folds))))
+    assert inflation > 1.25 and width == pytest.approx(np.ptp(log_t(losses, inflation)), rel=0.03)
 
 
 def test_log_t_follows_its_formula():
@@ -247,9 +255,10 @@ def test_nested_assessment_shows_the_choices_and_the_curves_optimism():
     (X, y), grid = linear(50, 10, noise=5), {"alpha": [0.1, 10, 30, 100]}
     result = fw.assess(fw.Tuned(Ridge(), grid), X, y, cv=5, metric=["r2", "mae"])
     curve = fw.curve(Ridge(), X, y, grid, cv=5, metric="r2")
+    folds = result.predictions["split"].to_numpy()
     assert result.chosen == [
-        fw.curve(Ridge(), X[train], y[train], grid, cv=5, metric="r2").best
-        for train, _ in fw.folds(5).split(X, y)
+        fw.curve(Ridge(), X[kept], y[kept], grid, cv=fw.given(folds[kept]), metric="r2").best
+        for kept in (folds != fold for fold in range(5))
     ]
     assert result.tuning.params == curve.best
     assert result.tuning.optimism == pytest.approx(curve.scores.max() - result.score)

@@ -37,9 +37,12 @@ def test_differences_are_paired_t_with_a_variance_that_follows_overfitting():
     own = REGRESSORS | {"tree": DecisionTreeRegressor(random_state=0)}
     result, models = fw.compare(own, X, y, cv=cv, level=0.9), own | {"baseline": DummyRegressor()}
     held = {name: losses(model, X, y, cv) for name, model in models.items()}
-    scoring = {"scoring": "neg_mean_squared_error", "return_train_score": True}
+    splits = list(cv.split(X))
+    following = [(train, splits[(k + 1) % 5][1]) for k, (train, _) in enumerate(splits)]
     trained = {
-        name: -cross_validate(model, X, y, cv=cv, **scoring)["train_score"].mean()
+        name: -cross_validate(model, X, y, cv=following, scoring="neg_mean_squared_error")[
+            "test_score"
+        ].mean()
         for name, model in own.items()
     } | {"baseline": held["baseline"].mean()}
     factors = []

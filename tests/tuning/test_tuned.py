@@ -97,6 +97,7 @@ def test_groups_times_weights_and_parameters_reach_the_inner_loop(role, in_pipel
         labels,
         sample_weight=labels + 1,
         params={name: labels + 1},
+        interval=None,  # which would have it predict some training rows
         **design,
     )
     assert len(result.chosen) == 3 and not any("failed" in note for note in result.notes)

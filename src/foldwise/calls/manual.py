@@ -24,6 +24,7 @@ _MEANINGS = {
     "random_state": "int, default=0|Seeds the splits, and any estimator that has no seed.",
     "train": "bool, default=True|False skips the fit to all rows, and its training score.",
     "predictions": "bool, default=True|False drops the frame of held-out predictions.",
+    "models": "bool, default=False|True keeps each split's fitted estimator, so each is refitted.",
     "n_jobs": "int|Cores. By default all, once the work outweighs starting them.",
     "shortcuts": "bool, default=True|False refits every candidate on every split.",
     "progress": "bool or 'auto'|A bar appears after two seconds on a terminal or in a notebook.",
@@ -32,11 +33,14 @@ _MEANINGS = {
 RUNNING = "random_state n_jobs shortcuts progress checkpoint"
 
 
-def with_keywords(only: str = "", but: str = "") -> Callable[[Documented], Documented]:
+def with_keywords(
+    only: str = "", but: str = "", also: str = ""
+) -> Callable[[Documented], Documented]:
     """Put an "Other Parameters" section before a docstring's "Returns" or "Attributes"."""
     lines = ["Other Parameters", "----------------"]
+    taken = {*only.split()} or _MEANINGS.keys() - {"models"} | {also}
     for name, meaning in _MEANINGS.items():
-        if name in (only.split() or _MEANINGS) and name not in but.split():
+        if name in taken - {*but.split()}:
             kind, sentence = meaning.split("|")
             lines += [f"{name} : {kind}", textwrap.indent(textwrap.fill(sentence, 88), "    ")]
 

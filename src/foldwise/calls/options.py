@@ -32,6 +32,7 @@ class Keywords(TypedDict, total=False):
     random_state: Any
     train: bool
     predictions: bool
+    models: bool
     n_jobs: int | None
     shortcuts: bool
     progress: bool | str
@@ -62,6 +63,7 @@ class Options:
     random_state: int = 0
     train: bool = True
     predictions: bool = True
+    models: bool = False
     n_jobs: int | None = None
     shortcuts: bool = True
     progress: bool | str = "auto"

@@ -36,12 +36,15 @@ class Plan(Result):
         splits = scheme.n_splits + all_rows
         shortcuts = dict.fromkeys(name for path in paths for name in path.shortcuts())
         reasons = [*dict.fromkeys(reason for path in paths for reason in path.reasons())]
-        refits, trials = (unforeseen[each] if unforeseen else 0 for each in ("refits", "trials"))
+        counts = unforeseen or Counter[str]()
+        refits, trials, spared = counts["refits"], counts["trials"], counts["spared"]
+        if spared > 0:
+            reasons.append(f"Racing spared {spared:,} fits.")
         if trials:
             reasons.append(f"{trials:,} trial fits checked whether the estimator stops short.")
         if refits:
             reasons.append(f"{refits:,} fits that might not have equalled refitting were refitted.")
-        fits = refits + trials + sum(path.fits(splits) for path in paths)
+        fits = refits + trials - spared + sum(path.fits(splits) for path in paths)
         return cls(", ".join(shortcuts) or None, " ".join(reasons), fits, trials)
 
     def summary(self) -> Summary:

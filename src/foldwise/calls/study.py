@@ -27,8 +27,6 @@ from foldwise.outcomes import data_of
 
 Grid = Sequence[Mapping[str, Any]]
 
-MOST_TRAINED = 10_000  # of a split's training rows, enough to tell an interval how far it overfits
-
 
 @dataclass(frozen=True, eq=False)
 class Study:
@@ -79,14 +77,21 @@ class Study:
 
     def paths(self, grid: Grid) -> list[Path]:
         """Plan the fitting of every setting of `grid`."""
-        outer = Outer(self.scheme.design, self.metrics[0], self.options.shortcuts)
-        return plan(self.estimator, grid, self.data, outer)
+        return plan(self.estimator, grid, self.data, self.outer)
+
+    @property
+    def outer(self) -> Outer:
+        """What the planner needs to know of this study."""
+        is_whole = self.options.models or any(each.asks_estimator for each in self.metrics)
+        options, scheme = self.options, self.scheme
+        return Outer(scheme.design, self.metrics[0], options.shortcuts, True, is_whole, scheme)
 
     def scoring(self, keep: bool = False, train: bool = False) -> Scoring:
         """Return the tally for this study's metrics."""
         by_row = self.scheme.leaves_one_out or self.scheme.n_splits == 1
         train = train and not self.scheme.leaves_one_out
-        return Scoring(self.metrics, keep, train, by_row, MOST_TRAINED if train else None)
+        in_folds, models = self.scheme.is_partition, self.options.models
+        return Scoring(self.metrics, keep, train, by_row, train, in_folds, models)
 
     def score(self, paths: Sequence[Path], scoring: Scoring, all_rows: bool = False) -> Scores:
         """Run `paths` over the splits. If every candidate fails, raise the first error."""
@@ -94,10 +99,14 @@ class Study:
             paths, self.data, self.scheme.rounds, scoring, self.options.execution, all_rows
         )
         count = sum(len(path.candidates) for path in paths)
-        scores = Scores(observed, scoring, self.data, self.scheme, count)
-        if np.all(scores.failed):
-            raise explained(scores.errors[0], self.data)
-        return scores
+        return some_sound(Scores(observed, scoring, self.data, self.scheme, count))
+
+
+def some_sound(scores: Scores) -> Scores:
+    """Raise the first error if every candidate failed."""
+    if np.all(scores.failed):
+        raise explained(scores.errors[0], scores.data)
+    return scores
 
 
 def _lacks_pairs(metric: Metric, scheme: Scheme) -> bool:

@@ -7,9 +7,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from foldwise.common.threads import ProcessWide
+
+
+class Timing(NamedTuple):
+    """The seconds that a fit took. Work that several fits share counts for the first of them."""
+
+    fitting: float
+    scoring: float
 
 
 @dataclass
@@ -18,6 +25,7 @@ class Log:
 
     notes: list[str] = field(default_factory=list)
     # Fits that the plan did not foresee: "refits" in a shortcut's place, and "trials" to check it.
+    # Those that it foresaw and a race "spared" count too.
     fits: Counter[str] = field(default_factory=Counter)
 
 

@@ -33,6 +33,7 @@ class Design(BaseCrossValidator):
     """A way of splitting rows. It also works as `cv=` in scikit-learn."""
 
     random_state: int | None = Seed.OF_THE_STUDY
+    follows_time = False
     __metadata_request__split = {"groups": True}  # noqa: RUF012
 
     def __post_init__(self) -> None:

@@ -25,6 +25,8 @@ class Rolling(Design):
     gap: int = 0
     window: int | None = None
 
+    follows_time = True
+
     def __post_init__(self) -> None:
         check_count(keyword("splits"), self.splits, 1)
         check_count("gap", self.gap, 0)

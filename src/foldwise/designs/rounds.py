@@ -119,6 +119,13 @@ class Scheme:
         return all(each.is_partition for each in self.rounds)
 
     @cached_property
+    def runs_forward(self) -> bool:
+        """Whether the splits follow the rows' times, or take the rows' order for their time."""
+        if self.design.follows_time or self.is_partition or self.n_splits < 2:
+            return self.design.follows_time
+        return all(train.max() < test.min() for train, test in self.index_pairs())
+
+    @cached_property
     def split_sizes(self) -> tuple[np.ndarray, np.ndarray]:
         """Each split's numbers of training rows and test rows."""
         train, test = zip(*(each.split_sizes() for each in self.rounds), strict=True)

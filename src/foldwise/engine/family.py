@@ -30,6 +30,7 @@ class Family:
     is_least_squares: bool = False  # once its `alpha` is zero
     selects_columns: bool = False
     keeps_columns: bool = False  # a transformer that gives as many as it gets
+    sized_by: str | None = None  # a selector's parameter that only cuts its ranking short
     tunes: bool = True  # by its `cv`, if it has one
     forwards: bool = False  # its methods pass any keyword on to a model inside it
     quantile: str | None = None  # reads from its parameters which quantile it predicts, if any

@@ -1,13 +1,17 @@
 """The two interfaces behind every way of fitting: a Path makes Fits, and a Fit predicts."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from foldwise.data import Predictions
+from foldwise.data import Data, Predictions
+from foldwise.designs import Round
+from foldwise.engine.execution.running import Execution
 from foldwise.engine.sample import Blocks, Sample
+
+Value = TypeVar("Value")
 
 
 class CandidateFailed(Exception):
@@ -21,6 +25,7 @@ class Fit:
     detail: Any = None  # a small, picklable finding for the study, such as what tuning chose
     # The candidates whose estimator may stop short of this fit, each with how hard it has it.
     doubts: Mapping[int, float] = MappingProxyType({})
+    parts: Mapping[str, Any] = MappingProxyType({})  # fitted estimators, by their steps' prefixes
     tiled = True  # predicts for tiles of rows on threads, at no extra cost
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
@@ -30,6 +35,10 @@ class Fit:
     def squared_error(self, sample: Sample) -> np.ndarray | None:
         """Return each candidate's weighted sum of squared errors, if that needs no predicting."""
         return None
+
+    def with_estimator(self, use: Callable[[Any, Sample], Value], sample: Sample) -> Value:
+        """Call `use` with the whole fitted estimator, and with `sample` as that takes it."""
+        raise NotImplementedError
 
 
 class Failed(Fit):
@@ -66,6 +75,10 @@ class Path:
     batch = 1  # splits in one task
     is_threaded = False  # a task shares its own work among cores, so workers would gain nothing
     solves_left_out = False  # `leave_one_out` is worth trying
+
+    def prepared(self, data: Data, rounds: Sequence[Round], execution: Execution) -> "Path":
+        """Do first any run of its own that the splits share, and return the path to go on with."""
+        return self
 
     def fit(self, train: Sample) -> Iterable[Fit]:
         """Fit every candidate. A generator keeps only one fitted model alive at a time."""

@@ -1,7 +1,7 @@
 """Looks at an estimator and picks the paths that share the most work."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import comb
 from typing import Any, NamedTuple
@@ -13,15 +13,26 @@ from foldwise.common.errors import FoldwiseError, is_count, is_number, listing
 from foldwise.common.limits import MOST_EXPANDED, check_limit
 from foldwise.data import Data
 from foldwise.data.dataset import is_per_row
-from foldwise.designs import Design
+from foldwise.designs import Design, Scheme
 from foldwise.engine.family import load, own_quantile, parts_of
 from foldwise.engine.path import Path
 from foldwise.engine.paths.as_scored import AsScored, for_planning
 from foldwise.engine.paths.leading import Expanded, Pairwise, Preprocessed
 from foldwise.engine.paths.offsets import is_offset
+from foldwise.engine.paths.ranked import Ranked, ranked_alike
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.paths.shortcut import Shortcut
-from foldwise.engine.steps import Candidate, Step, candidates_of, grouped, key_of, takes_weights
+from foldwise.engine.paths.target import TransformedTarget
+from foldwise.engine.paths.whole import Whole
+from foldwise.engine.steps import (
+    Candidate,
+    Step,
+    candidates_of,
+    grouped,
+    key_of,
+    opened,
+    takes_weights,
+)
 from foldwise.metrics import Metric
 
 
@@ -32,6 +43,8 @@ class Outer(NamedTuple):
     metric: Metric | None
     shortcuts: bool
     sees_data: bool = True  # False behind leading steps, whose output isn't known in advance
+    is_whole: bool = False  # the study wants fitted estimators, and not only their predictions
+    scheme: Scheme | None = None  # its splits, if their folds may serve for tuning too
 
 
 class SelfPlanning:
@@ -79,11 +92,18 @@ def _last_steps(estimator: Any, grid: Sequence[Mapping[str, Any]]) -> list[Any]:
     return models
 
 
-def plan(estimator: Any, grid: Sequence[Mapping[str, Any]], data: Data, outer: Outer) -> list[Path]:
-    """Return paths that between them fit every setting of `grid`."""
-    candidates = candidates_of(estimator, grid)
+def plan(
+    estimator: Any,
+    grid: Sequence[Mapping[str, Any]],
+    data: Data,
+    outer: Outer,
+    only: Collection[int] | None = None,
+) -> list[Path]:
+    """Return paths that between them fit every setting of `grid`, or `only` some positions."""
+    candidates = [c for c in candidates_of(estimator, grid) if only is None or c.position in only]
+    shares = outer.shortcuts and not outer.is_whole
     paths: list[Path] = []
-    for alike in grouped(candidates, lambda each: tuple(id(step.estimator) for step in each.steps)):
+    for alike in grouped(candidates, _estimators):
         model = alike[0].steps[-1].estimator
         is_reduced = data.outcome.fits_scored(model) and not isinstance(model, SelfPlanning)
         if is_reduced and not takes_weights(model):
@@ -94,11 +114,25 @@ def plan(estimator: Any, grid: Sequence[Mapping[str, Any]], data: Data, outer: O
         planner = _Planner(for_planning(data) if is_reduced else data, outer)
         _check_fittable(alike[0].steps, planner.data)
         is_pairwise = _is_pairwise(alike[0].steps[0])
-        for group in [alike] if outer.shortcuts else [[each] for each in alike]:
+        if shares and not data.params and not is_pairwise:
+            alike = [_opened(each) for each in alike]
+        for group in grouped(alike, _estimators) if shares else [[each] for each in alike]:
             found = planner.paths(group, outer.sees_data and not is_pairwise)
+            if outer.is_whole:
+                found = [Whole([Step("", estimator, grid[group[0].position])], found)]
             found = [Pairwise([], [path]) for path in found] if is_pairwise else found
             paths += [AsScored([], [path]) for path in found] if is_reduced else found
     return paths
+
+
+def _estimators(candidate: Candidate) -> tuple[int, ...]:
+    return tuple(id(step.estimator) for step in candidate.steps)
+
+
+def _opened(candidate: Candidate) -> Candidate:
+    """Open a wrapper, unless its model splits the rows and so must get them as they were."""
+    inner = opened(candidate)
+    return candidate if isinstance(inner.steps[-1].estimator, SelfPlanning) else inner
 
 
 @dataclass
@@ -133,7 +167,7 @@ class _Planner:
 
     def _family(self, steps: Sequence[Step]) -> type[Shortcut] | None:
         kinds = " ".join(step.kind for step in steps)
-        if not self.outer.shortcuts:
+        if not self.outer.shortcuts or self.outer.is_whole:
             return None
         known = map(load, steps[-1].family.shortcuts)
         served = (each for each in known if self.data.outcome.kind in each.outcomes)
@@ -151,9 +185,18 @@ class _Planner:
         if len(steps) == 1:
             return [self._model(each, sees_data, why) for each in group]
         paths: list[Path] = []
-        for alike in grouped(group, lambda each: each.steps[0].identity()):
+        for alike in grouped(group, lambda each: ranked_alike(each.steps[0])):
             first = alike[0].steps[0]
-            rest = self.paths([each.after(1) for each in alike], False, why)
+            by_size = grouped(alike, lambda each: each.steps[0].identity())
+            if len(by_size) > 1:
+                rests = [self.paths([c.after(1) for c in each], False, why) for each in by_size]
+                paths.append(Ranked([each[0].steps[0] for each in by_size], rests))
+                continue
+            keeps_X = first.kind == "TransformedTargetRegressor"
+            rest = self.paths([each.after(1) for each in alike], sees_data and keeps_X, why)
+            if keeps_X:
+                paths += [TransformedTarget(first, path) for path in rest]
+                continue
             if first.kind == "PolynomialFeatures":
                 if sees_data:
                     _check_expansion(first, self.data)
@@ -168,10 +211,13 @@ class _Planner:
     def _model(self, candidate: Candidate, sees_data: bool, why: str | None) -> Path:
         (step,) = candidate.steps
         if isinstance(step.estimator, SelfPlanning):
-            outer = self.outer._replace(sees_data=sees_data)
+            scheme = self.outer.scheme if sees_data else None
+            outer = self.outer._replace(sees_data=sees_data, scheme=scheme)
             return step.build(None).as_path(candidate.position, step.prefix, self.data, outer)
         if not self.outer.shortcuts:
             why = "shortcuts are turned off"
+        elif self.outer.is_whole:
+            why = "the fitted estimators are wanted"
         why = why or f"{type(step.estimator).__name__} has no shortcut"
         return Refit(candidate, f"Refitted on every split, because {why}.")
 

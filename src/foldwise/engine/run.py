@@ -13,7 +13,7 @@ from foldwise.engine.execution.progress import Progress
 from foldwise.engine.execution.running import Execution
 from foldwise.engine.path import Path
 from foldwise.engine.tally import ALL_ROWS, Observations, Tally
-from foldwise.engine.tasks import Done, Task, Work, leaves_one_out, tasks_for
+from foldwise.engine.tasks import Done, Only, Task, Work, leaves_one_out, tasks_for
 
 Value = TypeVar("Value")
 
@@ -27,16 +27,18 @@ def run(
     tally: Tally[Value],
     execution: Execution,
     all_rows: bool = False,
+    only: Only = None,
 ) -> Observations[Value]:
-    """Fit every path on every split, and with `all_rows` to all the data too.
+    """Fit every path on every split, or `only` on some, and with `all_rows` to all the data too.
 
     Stops early once every candidate has failed.
     """
-    job = Work(paths, data, tally, Execution(execution.seed))
     observed: Observations[Value] = Observations()
-    n_candidates = sum(len(path.candidates) for path in paths)
-    tasks = list(tasks_for(paths, rounds, all_rows))
+    n_candidates = len({position for path in paths for position in path.candidates.tolist()})
+    tasks = list(tasks_for(paths, rounds, all_rows, only))
     with notes.collecting() as log, Progress(execution.progress, 0) as progress:
+        paths = [path.prepared(data, rounds, execution) for path in paths]
+        job = Work(paths, data, tally, Execution(execution.seed))
         while tasks and len(observed.errors) < n_candidates:
             progress.total += sum(task.size for task in tasks)
             if len(tasks) > 1 and leaves_one_out(rounds):
@@ -53,6 +55,7 @@ def run(
             tasks = sequels
     observed.entries.sort(key=lambda entry: (entry.split == ALL_ROWS, entry.split))
     observed.notes += log.notes
+    observed.fits.update(log.fits)
     return observed
 
 

@@ -73,7 +73,7 @@ class Sample:
     `seed` is for whatever is fitted to it at random. It is the same for every candidate.
     """
 
-    __slots__ = ("_rows", "blocks", "counts", "seed")
+    __slots__ = ("_rows", "blocks", "counts", "seed", "split")
 
     def __init__(
         self,
@@ -81,8 +81,10 @@ class Sample:
         counts: np.ndarray | None = None,
         rows: np.ndarray | None = None,
         seed: int = 0,
+        split: int | None = None,
     ) -> None:
         self.blocks, self.counts, self._rows, self.seed = blocks, counts, rows, seed
+        self.split = split  # the number of the run's split that trains on it, if one does
 
     @property
     def data(self) -> Data:

@@ -1,6 +1,6 @@
 """Reads the observations of `Scoring` as scores by candidate and split."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 from foldwise.data import Data, Predictions
 from foldwise.designs import Scheme
 from foldwise.engine.predicting import not_a_number
-from foldwise.engine.scoring import Scored, Scoring
-from foldwise.engine.tally import ALL_ROWS, EACH_ROW, Observations
+from foldwise.engine.scoring import Measured, Scored, Scoring, probed_rows
+from foldwise.engine.tally import ALL_ROWS, EACH_ROW, Entry, Observations
 from foldwise.metrics import HeldOut, Metric
 from foldwise.metrics.arithmetic import mean_of_defined, ratio
 
@@ -18,7 +18,10 @@ JACKKNIFE_PARTS = 20
 
 
 class Scores:
-    """The scores of `count` candidates. One that failed on any split has NaN throughout."""
+    """The scores of `count` candidates. One that failed on any split has NaN throughout.
+
+    One that a race `dropped`, after so many splits, has scores on those splits alone.
+    """
 
     def __init__(
         self,
@@ -27,6 +30,7 @@ class Scores:
         data: Data,
         scheme: Scheme,
         count: int,
+        dropped: np.ndarray | None = None,
     ) -> None:
         self.observed, self.scoring, self.data, self.scheme, self.count = (
             observed,
@@ -43,6 +47,8 @@ class Scores:
                     self.errors.setdefault(position, not_a_number())
         self.failed = np.zeros(count, bool)
         self.failed[list(self.errors)] = True
+        self.dropped = np.zeros(count, int) if dropped is None else dropped
+        self.is_sound = ~self.failed & (self.dropped == 0)
         self._names = [metric.name for metric in scoring.metrics]
         self._sums: dict[tuple[str, str], np.ndarray] = {}
 
@@ -55,8 +61,12 @@ class Scores:
             index, one_out = self._names.index(metric.name), self.scheme.leaves_one_out
             width = getattr(self._splits[0].value, part).sums[index].shape[1]
             sums = np.zeros((self.count, 1 if one_out else self.scheme.n_splits, width))
+            sums[self.dropped > 0] = np.nan
             for split, candidates, value in self._splits:
-                sums[candidates, 0 if one_out else split] += getattr(value, part).sums[index]
+                if one_out:
+                    sums[candidates, 0] += getattr(value, part).sums[index]
+                else:
+                    sums[candidates, split] = getattr(value, part).sums[index]
             sums[self.failed] = np.nan
             self._sums[metric.name, part] = sums
         return self._sums[metric.name, part]
@@ -86,13 +96,37 @@ class Scores:
         sums = self.all_rows_sums(metric)
         return None if sums is None else metric.finish(sums)
 
+    def train_value(self, metric: Metric) -> np.ndarray:
+        """Estimate the only candidate's value on the rows that its splits trained on."""
+        if metric.rule is None:  # nothing is known of how it overfits
+            return np.array(np.nan)
+        if self.scheme.leaves_one_out:
+            trained = self.training(metric)
+            assert trained is not None
+            return metric.value_of(trained[0])
+        if not self.scoring.in_folds:
+            by_split = metric.value_of(metric.finish(self.sums(metric, "train")[0]))
+            return mean_of_defined(by_split.T)
+        probed = [Entry(*entry[:2], part) for entry in self._splits if (part := entry.value.train)]
+        inside = metric.value_of(metric.score(held_out_of(self.data, probed))[0])
+        is_probed = self.data.once(probed_rows, probed_rows)
+        if is_probed.all() or metric.perfect is None:
+            return inside
+        # The same rows' held-out loss shows how much easier or harder they are than the rest.
+        outside = metric.score(self.held_out.take(is_probed[self.held_out.rows]))[0]
+        best, outside, whole = map(
+            metric.value_of, (metric.perfect, outside, self.pooled(metric)[0])
+        )
+        return best + (inside - best) * np.nan_to_num(ratio(whole - best, outside - best), nan=1)
+
     def standard_errors(self, metric: Metric) -> np.ndarray:
         """Return the standard deviation of the fold scores over √k: (c,).
 
         Under leave-one-out, or with a single split, rows stand in for the folds.
         """
         if not self.scoring.by_row:
-            return _deviation(metric.finish(self.sums(metric))) / np.sqrt(self.scheme.k)
+            errors = _deviation(metric.finish(self.sums(metric))) / np.sqrt(self.scheme.k)
+            return np.where(self.dropped, np.nan, errors)
         if not metric.has_row_losses:
             return self._jackknife(metric)
         index, totals = self._names.index(metric.name), np.zeros((self.count, 3))
@@ -120,7 +154,7 @@ class Scores:
         for name, values in parts[0].items():
             if all(name in part for part in parts):  # tuning may choose models that differ in this
                 kept[name] = np.zeros((self.count, len(rows), *values.shape[2:]), values.dtype)
-        for (split, candidates, (test, _, _)), part in zip(self._splits, parts, strict=True):
+        for (split, candidates, (test, *_)), part in zip(self._splits, parts, strict=True):
             where: Any = candidates, slice(starts[split], starts[split + 1])
             if split == EACH_ROW:
                 where = candidates[:, None], self.scheme.rounds[0].labels[test.rows]
@@ -130,19 +164,28 @@ class Scores:
 
     def _of_sound(self, score: Callable[[HeldOut], np.ndarray]) -> np.ndarray:
         """Apply `score`, which gives (c, ...), to the candidates that didn't fail."""
-        found = score(self.held_out.by(~self.failed) if self.errors else self.held_out)
+        sound = self.is_sound
+        found = score(self.held_out if sound.all() else self.held_out.by(sound))
         scores = np.full((self.count, *found.shape[1:]), np.nan)
-        scores[~self.failed] = found
+        scores[sound] = found
         return scores
 
     def _jackknife(self, metric: Metric) -> np.ndarray:
         n = len(self.held_out.rows)
         count = min(JACKKNIFE_PARTS, n)
-        if count < 3:
+        if count < 3 or metric.asks_estimator:
             return np.full(self.count, np.nan)
         parts = np.random.default_rng(0).permutation(n) % count
         without = self._of_sound(lambda sound: metric.without_each(sound, parts).T)
         return _deviation(without) * (count - 1) / np.sqrt(count)
+
+
+def held_out_of(data: Data, entries: Sequence[Entry[Measured]]) -> HeldOut:
+    """Join the predictions of entries that have the same candidates, each from another split."""
+    rows = [np.asarray(entry.value.rows) for entry in entries]
+    predictions = Predictions.join([entry.value.predictions or Predictions() for entry in entries])
+    splits = np.repeat([entry.split for entry in entries], [len(each) for each in rows])
+    return HeldOut.of(data, np.concatenate(rows), predictions, splits)
 
 
 def _deviation(scores: np.ndarray) -> np.ndarray:

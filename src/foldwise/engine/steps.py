@@ -136,6 +136,27 @@ def key_of(value: Any) -> Hashable:
     return (type(value).__name__, value) if is_plain else id(value)
 
 
+def is_sampler(estimator: Any) -> bool:
+    """Say whether a step changes the training rows, as imbalanced-learn's do."""
+    return hasattr(estimator, "fit_resample") and not hasattr(estimator, "transform")
+
+
+def opened(candidate: Candidate) -> Candidate:
+    """See through a last step that is imbalanced-learn's pipeline, or transforms the target."""
+    *leading, last = candidate.steps
+    prefix, estimator, changes = last.prefix, last.estimator, dict(last.changes)
+    if last.kind == "imblearn.Pipeline":
+        inner = _steps(estimator, changes, prefix, set(), type(estimator))
+    elif last.kind == "TransformedTargetRegressor" and last.get("regressor") is not None:
+        model = changes.pop("regressor", estimator.regressor)
+        own = _own_changes(changes, "regressor__")
+        inner = [Step(prefix, estimator, changes), *_steps(model, own, prefix, set())]
+    else:
+        return candidate
+    is_same = len(inner) == 1 and inner[0].estimator is estimator
+    return candidate if is_same else opened(Candidate(candidate.position, (*leading, *inner)))
+
+
 def candidates_of(estimator: Any, grid: Sequence[Mapping[str, Any]]) -> list[Candidate]:
     """Read each setting of `grid` as steps, and refuse a parameter that doesn't exist."""
     checked: set[tuple[int, str]] = set()
@@ -145,10 +166,12 @@ def candidates_of(estimator: Any, grid: Sequence[Mapping[str, Any]]) -> list[Can
     ]
 
 
-def _steps(estimator: Any, changes: dict[str, Any], prefix: str, checked: set) -> list[Step]:
+def _steps(
+    estimator: Any, changes: dict[str, Any], prefix: str, checked: set, kind: Any = Pipeline
+) -> list[Step]:
     # Only the pipeline itself can take `transform_input` through its steps.
     is_whole = changes.get("transform_input", getattr(estimator, "transform_input", None))
-    if type(estimator) is not Pipeline or "steps" in changes or is_whole:
+    if type(estimator) is not kind or "steps" in changes or is_whole:
         for name in changes:
             if (id(estimator), name) not in checked:
                 _check_parameter(estimator, name, prefix, changes)
@@ -157,16 +180,18 @@ def _steps(estimator: Any, changes: dict[str, Any], prefix: str, checked: set) -
     steps = []
     for name, step in estimator.steps:
         step, inner = changes.pop(name, step), f"{name}__"
-        own = {
-            key.removeprefix(inner): changes.pop(key)
-            for key in list(changes)
-            if key.startswith(inner)
-        }
+        own = _own_changes(changes, inner)
         if step is not None and not isinstance(step, str):
             steps += _steps(step, own, prefix + inner, checked)
     for name in changes:
         _check_parameter(estimator, name, prefix, {})
     return steps
+
+
+def _own_changes(changes: dict[str, Any], prefix: str) -> dict[str, Any]:
+    """Take out of `changes` those of one part."""
+    names = [name for name in changes if name.startswith(prefix)]
+    return {name.removeprefix(prefix): changes.pop(name) for name in names}
 
 
 def _check_parameter(estimator: Any, name: str, prefix: str, changes: Mapping[str, Any]) -> None:

@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from foldwise.common.notes import Timing
 from foldwise.engine.path import Fit
 from foldwise.engine.sample import Sample
 
@@ -39,6 +40,7 @@ class Observations(Generic[Value]):
     errors: dict[int, BaseException] = field(default_factory=dict)  # the first, by candidate
     notes: list[str] = field(default_factory=list)
     fits: Counter[str] = field(default_factory=Counter)  # as in `notes.Log`
+    timings: list[Entry[Timing]] = field(default_factory=list)
 
     def extend(self, other: "Observations[Value]") -> None:
         """Add the observations of later tasks."""
@@ -46,3 +48,4 @@ class Observations(Generic[Value]):
         self.errors |= {k: error for k, error in other.errors.items() if k not in self.errors}
         self.notes += [each for each in other.notes if each not in self.notes]
         self.fits.update(other.fits)
+        self.timings += other.timings

@@ -1,7 +1,8 @@
 """Cuts a run into picklable tasks, and does one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -18,6 +19,7 @@ from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.tally import ALL_ROWS, EACH_ROW, Entry, Observations, Tally
 
 Value = TypeVar("Value")
+Only = Sequence[Collection[int]] | None  # for each path, the numbers of the splits to fit it on
 
 _digests: WeakKeyDictionary[Round, str] = WeakKeyDictionary()
 
@@ -75,20 +77,26 @@ def _check_fits(candidates: int, splits: int) -> None:
     check_limit(candidates * splits, MOST_FITS, "separate fits", remedy)
 
 
-def tasks_for(paths: Sequence[Path], rounds: Sequence[Round], all_rows: bool) -> Iterator[Task]:
+def tasks_for(
+    paths: Sequence[Path], rounds: Sequence[Round], all_rows: bool, only: Only = None
+) -> Iterator[Task]:
     """Cut the work into tasks, in a way that doesn't depend on the workers."""
     first, one_out = 0, leaves_one_out(rounds)
     separate = sum(len(path.candidates) for path in paths if not (one_out and path.solves_left_out))
-    _check_fits(separate, sum(len(each.splits) for each in rounds))
+    _check_fits(separate, max(map(len, only)) if only else sum(len(each.splits) for each in rounds))
     for each in rounds:
         extra = [ALL_ROWS] if all_rows and not first else []
         for index, path in enumerate(paths):
-            task = Task(index, each, first, [EACH_ROW])
+            task, splits = Task(index, each, first, [EACH_ROW]), range(len(each.splits))
             if one_out and path.solves_left_out:
                 yield task
                 yield from _batches(task, extra, 1)
-            else:
-                yield from _batches(task, [*range(len(each.splits)), *extra], path.batch)
+                continue
+            wanted = [k for k in splits if first + k in only[index]] if only else [*splits]
+            # Alone, the fit to all rows is the longest task, and should not be the last to start.
+            yield from _batches(
+                task, extra + wanted if path.batch == 1 else wanted + extra, path.batch
+            )
         first += len(each.splits)
 
 
@@ -114,9 +122,17 @@ class Work(Generic[Value]):
         splits = [self._samples(blocks, task, position) for position in task.splits]
         done: Done[Value] = Done(Observations(), [])
         with notes.collecting() as log:
-            fitted = _fits(path, task, [train for _, train, _ in splits])
+            start, fitted = perf_counter(), _fits(path, task, [train for _, train, _ in splits])
+            shared = (perf_counter() - start) / len(splits)
+            start = perf_counter()
             for position, split, fits in zip(task.splits, splits, fitted, strict=True):
-                seen = [self._observe(fit, *split, done.observed) for fit in fits]
+                seen, start = [], start - shared
+                for fit in fits:
+                    ready = perf_counter()
+                    seen.append(self._observe(fit, *split, done.observed))
+                    fitting, start = ready - start, perf_counter()
+                    timing = notes.Timing(fitting, start - ready)
+                    done.observed.timings.append(Entry(split[0], fit.candidates, timing))
                 if not task.only and (left_out := path.missing_from(seen)):
                     done.left.append((position, left_out))
         done.observed.notes, done.observed.fits = log.notes, log.fits
@@ -147,7 +163,7 @@ class Work(Generic[Value]):
         number, (train, test, order) = task.first + position, task.round.splits[position]
         return (
             number,
-            Sample(blocks, train, order, self.execution.seed_for(number)),
+            Sample(blocks, train, order, self.execution.seed_for(number), number),
             Sample(blocks, test),
         )
 

@@ -4,12 +4,13 @@ from foldwise.engine.family import Family
 
 _SQUARES = "least_squares.path:LeastSquares", "least_squares.several:SeveralTargets"
 _COMPONENTS = "components.path:PrincipalComponents"
+_FILTERED = "filtered.path:Filtered"
 _NUMBERS, _CLASSES, _SURVIVAL = ("numbers",), ("classes",), ("survival",)
 
 FAMILIES = (
     Family(
         "LinearRegression",
-        (*_SQUARES, "polynomial.path:Polynomial", _COMPONENTS),
+        (*_SQUARES, "polynomial.path:Polynomial", _COMPONENTS, _FILTERED),
         named={"linear": "least_squares.named:linear"},
         outcomes=_NUMBERS,
         saved_as="linear",
@@ -31,7 +32,7 @@ FAMILIES = (
     ),
     Family(
         "Ridge",
-        (*_SQUARES, _COMPONENTS),
+        (*_SQUARES, _COMPONENTS, _FILTERED),
         named={"ridge": "least_squares.named:ridge"},
         outcomes=_NUMBERS,
         saved_as="linear",
@@ -159,6 +160,9 @@ FAMILIES = (
     Family("SparseTableEncoder", saved_as="sparse encoder"),
     Family("ColumnTransformer", saved_as="leading powers"),
     Family("TargetEncoder", tunes=False),
+    Family("SelectKBest", sized_by="k"),
+    Family("SelectPercentile", sized_by="percentile"),
+    Family("RFE", sized_by="n_features_to_select"),
     Family("SelectFpr SelectFdr SelectFwe", simpler={"alpha": "low"}),
 )
 

@@ -62,6 +62,8 @@ class Metric:
     is_linear: ClassVar[bool] = False  # and its score is linear in that
     is_squared_error: ClassVar[bool] = False  # its sums follow from the total squared error
 
+    asks_estimator: ClassVar[bool] = False  # it has `sums_of_estimator`, and no others
+
     # What interval rules need to know. They work with its *value*, such as the mean loss.
     rule: ClassVar[str | None] = None  # for independent rows; None if it has no `terms`
     rule_for_many_columns: ClassVar[str | None] = None
@@ -88,15 +90,19 @@ class Metric:
 
     def on(self, data: Data) -> "Metric":
         """Return the form that scores these rows, or refuse them."""
+        self.check_weights(data)
+        ranks = self.needs == "ranking" or ranks_rows(self.pooled, self.needs, data)
+        return (
+            WithinSplits(self.name, self.function, self.needs, self.best, self) if ranks else self
+        )
+
+    def check_weights(self, data: Data) -> None:
+        """Refuse weights that the function can't take."""
         if data.weights is not None and not takes(self.function, "sample_weight", or_any=True):
             raise FoldwiseError(
                 f"The metric {self.name!r} can't be weighted; "
                 "give its function a sample_weight argument, or drop the weights."
             )
-        ranks = self.needs == "ranking" or ranks_rows(self.pooled, self.needs, data)
-        return (
-            WithinSplits(self.name, self.function, self.needs, self.best, self) if ranks else self
-        )
 
     @property
     def adds_splits(self) -> bool:
@@ -206,6 +212,10 @@ class Metric:
         self, truth: Truth, predicted: Predictions
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return `sums`, and the rows' losses (c, m), if it `has_row_losses`."""
+        raise NotImplementedError
+
+    def sums_of_estimator(self, model: Any, X: Any, y: Any, weights: Any) -> np.ndarray:
+        """Return `sums` for one fitted estimator, if it `asks_estimator`."""
         raise NotImplementedError
 
     def sums_from_total(self, total: np.ndarray, truth: Truth) -> np.ndarray:

@@ -20,7 +20,7 @@ from foldwise.metrics.matthews import MCC
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.observed_expected import OBSERVED_EXPECTED
 from foldwise.metrics.ranking import RANKING
-from foldwise.metrics.scorers import Scorer
+from foldwise.metrics.scorers import OfEstimator, Scorer
 
 BUILT_IN: dict[str, Metric] = {
     m.name: m
@@ -89,7 +89,8 @@ def resolve_metrics(
     for response in (outcome.point, *(each.needs for each in metrics.values())):
         if not any(outcome.may_give(model, response) for model in models):
             raise outcome.lacks(response)
-    return tuple(outcome.scored_by(each).on(data.scored) for each in metrics.values())
+    scored = (each if each.asks_estimator else outcome.scored_by(each) for each in metrics.values())
+    return tuple(each.on(data.scored) for each in scored)
 
 
 def _listed(metric: Any, outcome: Outcome) -> list[Metric]:
@@ -117,8 +118,11 @@ def _one(entry: Any, outcome: Outcome) -> Metric:
         raise unknown("metric", entry, [*BUILT_IN, *get_scorer_names()])
     if hasattr(entry, "_score_func"):
         return _built_in_for(Scorer.of(entry, _name_of(entry._score_func), outcome), outcome)
+    is_estimators_own = type(entry).__name__ == "_PassthroughScorer"  # from `check_scoring`
     if callable(entry) and _required_arguments(entry) == 2:
         return Metric(_name_of(entry), entry, outcome.point)
+    if callable(entry) and (_required_arguments(entry) == 3 or is_estimators_own):
+        return OfEstimator(_name_of(entry), entry, outcome.point, "high")
     raise FoldwiseError(
         f"The metric {_name_of(entry)!r} isn't a function of (y, prediction); give a name, "
         "a scorer from make_scorer, or fw.Metric(name, function, needs=..., best=...)."

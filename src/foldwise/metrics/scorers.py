@@ -9,7 +9,10 @@ import numpy as np
 
 from foldwise.common.errors import FoldwiseError
 from foldwise.common.spelling import keyword
-from foldwise.data import Data, Outcome
+from foldwise.data import Data, Outcome, Predictions
+from foldwise.data.outcome import Constant
+from foldwise.metrics.arithmetic import ratio
+from foldwise.metrics.held_out import HeldOut, Truth
 from foldwise.metrics.metric import BoundedLike, Metric, takes
 from foldwise.metrics.twins import EQUAL, twin_of
 
@@ -83,3 +86,42 @@ class Scorer(BoundedLike):
         """Say whether the function takes the last class for the event, so that they must swap."""
         is_standard = getattr(self.function, "__module__", "").startswith("sklearn.")
         return not is_point or (is_standard and "labels" not in self.keywords)
+
+
+class OfEstimator(Metric):
+    """A function of (estimator, X, y). Its score is the splits' mean, weighted by their rows."""
+
+    asks_estimator = adds_splits = True
+
+    def on(self, data: Data) -> Metric:
+        self.check_weights(data)
+        return self
+
+    def sums_of_estimator(self, model: Any, X: Any, y: Any, weights: Any) -> np.ndarray:
+        keywords = {} if weights is None else {"sample_weight": weights}
+        score = self.function(model, X, y, **keywords)
+        if np.ndim(score) or isinstance(score, Mapping):
+            raise FoldwiseError(
+                f"The scorer {self.name!r} gave a {type(score).__name__}; have it return one "
+                "number, and give several scorers as a dict."
+            )
+        mass = (len(y) if weights is None else weights.sum()) * np.isfinite(score)
+        return np.array([[score * mass if mass else 0, mass]], float)
+
+    def finish(self, sums: np.ndarray) -> np.ndarray:
+        return ratio(sums[..., 0], sums[..., 1])
+
+    def best_constant(self, truth: Truth) -> Constant | None:
+        return None
+
+    def defined(self, truth: Truth, predicted: Predictions, splits: np.ndarray) -> np.ndarray:
+        return self.pooled(truth, predicted, splits)
+
+    def without_each(self, held_out: HeldOut, parts: np.ndarray) -> np.ndarray:
+        return np.full((len(np.unique(parts)), held_out.predictions.shape[0]), np.nan)
+
+    def pooled(self, truth: Truth, predicted: Predictions, splits: np.ndarray) -> np.ndarray:
+        raise FoldwiseError(
+            f"The scorer {self.name!r} takes an estimator, and this study scores predictions; "
+            "give a scorer from make_scorer, or fw.Metric(name, function, needs=..., best=...)."
+        )

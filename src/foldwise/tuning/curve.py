@@ -10,11 +10,12 @@ import pandas as pd
 from foldwise.calls.by_metric import ByMetric, joined
 from foldwise.calls.failures import failure_notes
 from foldwise.calls.manual import with_keywords
-from foldwise.calls.options import Keywords
+from foldwise.calls.options import Keywords, seed_of
 from foldwise.calls.plan import Plan
 from foldwise.calls.study import Grid, Study
 from foldwise.common.display import Summary, TextTable, column, number, settings, short_name
 from foldwise.common.notes import distinct
+from foldwise.engine.path import Path
 from foldwise.engine.scores import Scores
 from foldwise.engine.tally import ALL_ROWS
 from foldwise.metrics import Metric
@@ -47,6 +48,7 @@ class Curve(ByMetric):
     plan: Plan
     notes: tuple[str, ...]
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # of the fits to all rows, by name
+    dropped: np.ndarray | None = None  # after how many splits a race dropped each; 0 if it didn't
     others: Mapping[str, "Curve"] = field(default_factory=dict)
 
     view = "curve"
@@ -62,6 +64,8 @@ class Curve(ByMetric):
             **self.extras,
         }.items():
             frame[name] = values
+        if self.dropped is not None:
+            frame["dropped"] = self.dropped
         positions = np.arange(len(frame))
         frame["best"], frame["one_se"] = (
             positions == self.best_index,
@@ -82,15 +86,20 @@ class Curve(ByMetric):
         rows = []
         for index in self._printed():
             chosen = {"best": self.best_index, "simplest within one SE": self.one_se_index}
+            marks = [mark for mark, position in chosen.items() if position == index]
+            if self.dropped is not None and (after := int(self.dropped[index])):
+                marks = [f"dropped after {after} split{'s' * (after > 1)}"]
             rows.append(
                 [number(self.params[index].get(name, ""), 4) for name in names]
                 + [values[index] for values in cells.values()]
-                + [", ".join(mark for mark, position in chosen.items() if position == index)]
+                + [", ".join(marks)]
             )
         left_out = len(self.params) - len(rows)
         choices = f"Best: {settings(self.best)}."
         if self.one_se is not None:
             choices += f" Simplest within one standard error: {settings(self.one_se)}."
+        if self.dropped is not None:
+            choices += f" Racing dropped {np.count_nonzero(self.dropped):,} candidates."
         return [
             f"{self.metric} by {self.design}, on {self.n:,} rows",
             TextTable([*(short_name(name, names) for name in names), *cells, ""], rows),
@@ -99,6 +108,9 @@ class Curve(ByMetric):
 
     def _printed(self) -> list[int]:
         spaced = np.linspace(0, len(self.params) - 1, MOST_PRINTED).round().astype(int).tolist()
+        if self.dropped is not None:
+            lasted = np.where(self.dropped, self.dropped, np.inf)
+            spaced = np.argsort(-lasted, kind="stable")[:MOST_PRINTED].tolist()
         return sorted({*spaced, self.best_index, self.one_se_index or 0})
 
 
@@ -110,6 +122,7 @@ def curve(
     param_grid: Any,
     *,
     simpler: Mapping[str, str] | None = None,
+    n_iter: int | None = None,
     **keywords: Unpack[Keywords],
 ) -> Curve:
     """Cross-validate every candidate of `param_grid`, which is what `GridSearchCV` takes.
@@ -128,6 +141,8 @@ def curve(
         What `GridSearchCV` takes.
     simpler : dict, optional
         `{"name": "low"}` or `"high"`: which end of an uncommon parameter is simpler.
+    n_iter : int, optional
+        Draws that many candidates from lists or distributions.
 
     Returns
     -------
@@ -142,18 +157,26 @@ def curve(
     >>> curve(Ridge(), X, y, {"alpha": [0.001, 0.1, 10]}, cv="loo").one_se
     {'alpha': 0.1}
     """
-    grid = expand(param_grid)
-    return curve_of(Study.of(estimator, X, y, keywords, grid), grid, simpler)
-
-
-def curve_of(study: Study, grid: list[dict[str, Any]], simpler: Mapping[str, str] | None) -> Curve:
-    """Run a study over a list of settings."""
+    keywords["random_state"] = seed = seed_of(keywords.get("random_state", 0))
+    grid = expand(param_grid, n_iter, seed)
+    study = Study.of(estimator, X, y, keywords, grid)
     for metric in study.metrics:
         metric.require_direction()
-    paths, train = study.paths(grid), study.options.train
-    flexibility = Flexibility.of(study.estimator, grid, simpler)
-    scores = study.score(paths, study.scoring(), all_rows=train)
-    plan = Plan.of(paths, study.scheme, train, scores.observed.fits)
+    paths, flexibility = study.paths(grid), Flexibility.of(estimator, grid, simpler)
+    scores = study.score(paths, study.scoring(), all_rows=study.options.train)
+    return curve_of(study, grid, flexibility, paths, scores)
+
+
+def curve_of(
+    study: Study,
+    grid: list[dict[str, Any]],
+    flexibility: Flexibility,
+    paths: Sequence[Path],
+    scores: Scores,
+) -> Curve:
+    """Read the scores of a list of settings."""
+    has_all_rows = scores.training(study.metrics[0]) is not None
+    plan = Plan.of(paths, study.scheme, has_all_rows, scores.observed.fits)
     notes = distinct([*study.notes, *failure_notes(scores.errors, grid), *scores.observed.notes])
 
     def for_metric(metric: Metric) -> Curve:
@@ -182,6 +205,7 @@ def curve_of(study: Study, grid: list[dict[str, Any]], simpler: Mapping[str, str
                 *(_shape_notes(grid, list(flexibility.simpler), pooled, best) if decides else ()),
             ),
             extras=_extras(scores),
+            dropped=scores.dropped if scores.dropped.any() else None,
         )
 
     return joined([for_metric(metric) for metric in study.metrics])

@@ -1,9 +1,10 @@
 """An estimator that picks its own parameters by cross-validation."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
 from os import PathLike
+from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from foldwise.calls.manual import RUNNING, with_keywords
 from foldwise.calls.options import Keywords, Options, seed_of
 from foldwise.calls.study import Study
-from foldwise.common.errors import FoldwiseError
+from foldwise.common.errors import FoldwiseError, unknown
 from foldwise.data import Data, Predictions
 from foldwise.engine.path import Path
 from foldwise.engine.paths.as_scored import as_scored
@@ -24,14 +25,17 @@ from foldwise.engine.paths.offsets import call
 from foldwise.engine.paths.refit import EstimatorFit, fit_model
 from foldwise.engine.planner import Outer, SelfPlanning, models_of
 from foldwise.engine.sample import Blocks
+from foldwise.engine.scores import Scores
 from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
 from foldwise.metrics import HeldOut, resolve_metrics
 from foldwise.outcomes import data_of
 from foldwise.outcomes.survival.risks import gives_risk, risk_of
 from foldwise.tuning.curve import curve_of
-from foldwise.tuning.grid import Flexibility, expand
-from foldwise.tuning.nested import Nested, check_rule
+from foldwise.tuning.cv_results import cv_results
+from foldwise.tuning.grid import expand
+from foldwise.tuning.nested import Nested
+from foldwise.tuning.search import Search
 
 
 def _offers(method: str) -> Callable[["Tuned"], bool]:
@@ -42,12 +46,14 @@ def _offers(method: str) -> Callable[["Tuned"], bool]:
     return offers
 
 
-@with_keywords(f"cv metric event threshold horizon weight_fit train {RUNNING}")
+@with_keywords(f"cv metric event threshold horizon weight_fit {RUNNING}")
 class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
     """Picks parameters from `param_grid` by cross-validation, then refits on all rows.
 
-    Assessing a `Tuned` is nested cross-validation; `cv` and `metric` then follow the outer study's
-    unless they are set. `groups`, `time`, `sample_weight` and fit parameters go to `fit`.
+    Assessing a `Tuned` is nested cross-validation. Unless `cv` and `metric` are set, it then tunes
+    on the study's other folds, by the study's metric.
+
+    `groups`, `time`, `sample_weight` and fit parameters go to `fit`.
 
     Parameters
     ----------
@@ -61,6 +67,12 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         Draws that many candidates from lists or distributions.
     simpler : dict, optional
         `{"name": "low"}` or `"high"`: which end of an uncommon parameter is simpler.
+    race : bool, default=False
+        True stops fitting a candidate once the splits so far show that it can't win.
+    refit : bool or str, default=True
+        False skips the fit to all rows. A name says which of several metrics decides.
+    train : bool, optional
+        Whether `curve_` has training scores. By default it has where they take no further fits.
 
     Attributes
     ----------
@@ -68,7 +80,14 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
     best_estimator_ : estimator
         Fitted to all rows.
     curve_ : Curve
-        Every candidate's scores.
+        Every candidate's scores in their natural units, and when a race dropped it.
+    cv_results_ : dict
+        As `GridSearchCV` has it, so greater is better. Ranks go by `pooled_test_score`.
+    best_index_ : int
+    best_score_ : float
+        The chosen candidate's `mean_test_score`. It flatters, since it was chosen.
+    n_splits_ : int
+    refit_time_ : float
 
     Examples
     --------
@@ -78,6 +97,8 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
     >>> model.fit(*load_diabetes(return_X_y=True)).best_params_
     {'alpha': 0.1}
     """
+
+    __metadata_request__fit = {"groups": True, "time": True}  # noqa: RUF012
 
     def __init__(
         self,
@@ -89,11 +110,13 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         rule: str = "best",
         n_iter: int | None = None,
         simpler: Mapping[str, str] | None = None,
+        race: bool = False,
+        refit: bool | str = True,
         event: Any = None,
         threshold: float | None = None,
         horizon: float | None = None,
         weight_fit: bool = True,
-        train: bool = True,
+        train: bool | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
         shortcuts: bool = True,
@@ -107,6 +130,8 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         self.rule = rule
         self.n_iter = n_iter
         self.simpler = simpler
+        self.race = race
+        self.refit = refit
         self.event = event
         self.threshold = threshold
         self.horizon = horizon
@@ -119,9 +144,25 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         self.checkpoint = checkpoint
 
     def _keywords(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if name in Keywords.__annotations__
-        }
+        own = {k: v for k, v in vars(self).items() if k in Keywords.__annotations__}
+        return own | {"metric": self._metrics()}
+
+    def _metrics(self) -> Any:
+        """Return `metric`, with the one that `refit` names in the first place."""
+        metric, first = self.metric, self.refit
+        if isinstance(first, bool | np.bool_):
+            return metric
+        if not isinstance(first, str):
+            raise FoldwiseError(
+                f"refit is {first!r}; give True, False or a metric's name, or use rule='one_se'."
+            )
+        if not isinstance(metric, Mapping | list | tuple):
+            return metric
+        if first not in metric:
+            raise unknown("metric for refit", first, map(str, metric))
+        if isinstance(metric, Mapping):
+            return {first: metric[first], **metric}
+        return [first, *(each for each in metric if each != first)]
 
     def fit(
         self,
@@ -142,15 +183,36 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         study = Study.of(
             self.estimator, X, y, self._keywords() | of_rows | {"random_state": seed}, grid
         )
-        check_rule(self.rule, Flexibility.of(self.estimator, grid, self.simpler))
-        curve = curve_of(study, grid, self.simpler)
-        chosen = curve.one_se if self.rule == "one_se" and curve.one_se is not None else curve.best
-        everything = all_rows_of(study.data, study.options.execution)
-        if study.data.outcome.fits_scored(models_of(self.estimator, [chosen])[0]):
-            everything = as_scored(everything)
-        self.best_estimator_ = fit_model(Step("", self.estimator, chosen), everything)
-        self.best_params_, self.curve_, self._outcome = chosen, curve, study.data.outcome
+        search, paths = Search.of(self, grid, study.metrics[0]), study.paths(grid)
+        train = not any(path.fits(1) for path in paths) if self.train is None else self.train
+        self.record(search, study, paths, search.scores(study, paths, study.outer, train))
+        self.__dict__.pop("best_estimator_", None)
+        if self.refit:
+            start, everything = perf_counter(), all_rows_of(study.data, study.options.execution)
+            if study.data.outcome.fits_scored(models_of(self.estimator, [self.best_params_])[0]):
+                everything = as_scored(everything)
+            self.best_estimator_ = fit_model(
+                Step("", self.estimator, self.best_params_), everything
+            )
+            self.refit_time_ = perf_counter() - start
         return self
+
+    def record(self, search: Search, study: Study, paths: Sequence[Path], scores: Scores) -> None:
+        """Set the attributes that come of the search, whether `fit` or a study ran it."""
+        given, names = self._metrics(), [each.name for each in study.metrics]
+        self.multimetric_ = isinstance(given, Mapping | list | tuple)
+        if not self.multimetric_:
+            names = ["score"]
+        elif len(given) == len(names) and all(isinstance(each, str) for each in given):
+            names = [*given]
+        self.curve_ = curve_of(study, search.grid, search.flexibility, paths, scores)
+        self.cv_results_, self.n_splits_ = (
+            cv_results(scores, search.grid, names),
+            study.scheme.n_splits,
+        )
+        self.best_index_, self._outcome = search.choose(scores), study.data.outcome
+        self.best_params_ = search.grid[self.best_index_]
+        self.best_score_ = float(self.cv_results_[f"mean_test_{names[0]}"][self.best_index_])
 
     def models(self) -> list[Any]:
         return models_of(self.estimator, expand(self.param_grid, self.n_iter))
@@ -161,7 +223,8 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
         return Nested(self, grid, options, position, prefix, data, outer)
 
     def _best(self) -> Any:
-        check_is_fitted(self, "best_estimator_")
+        unfitted = None if self.refit else "This %(name)s has refit=False, and so no model to ask."
+        check_is_fitted(self, "best_estimator_", msg=unfitted)
         return self.best_estimator_
 
     def predict(self, X: Any, **params: Any) -> np.ndarray:
@@ -202,7 +265,11 @@ class Tuned(SelfPlanning, MetaEstimatorMixin, BaseEstimator):
             "sample_weight": sample_weight,
         }
         data = data_of([self._best()], X, y, is_fitted=True, **keywords)
-        metric = resolve_metrics(self.metric, data, [self._best()])[0]
+        metric = resolve_metrics(self._metrics(), data, [self._best()])[0]
+        if metric.asks_estimator:
+            return float(
+                metric.finish(metric.sums_of_estimator(self._best(), X, y, data.weights))[0]
+            )
         rows, fit = Blocks(data).everything(), EstimatorFit(np.zeros(1, int), self._best())
         predicted = data.outcome.predictions(partial(fit.predict, rows), [metric.needs])
         return -float(metric.badness(metric.score(HeldOut.of(data, rows.rows, predicted)))[0])

@@ -16,6 +16,8 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.common.notes import Timing
+
 ROWS_AT_ONCE = 2**14
 _NUMERICS = ("numpy", "scipy", "sklearn", "pandas")
 # Anything else that code reads may be a log or a count, which differs from run to run.
@@ -56,6 +58,8 @@ class _Describer(pickle.Pickler):
             for start in range(0, len(value), ROWS_AT_ONCE):
                 digest.update(value[start : start + ROWS_AT_ONCE].tobytes())
             return digest.hexdigest()
+        if isinstance(value, Timing):
+            return ""
         if isinstance(value, set | frozenset):
             return str(sorted(_digest(each, self.visiting, self.users_code) for each in value))
         if isinstance(value, CodeType):

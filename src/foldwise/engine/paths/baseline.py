@@ -1,6 +1,7 @@
 """The model without predictors."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -74,6 +75,9 @@ class _ConstantFit(Fit):
         self, totals: np.ndarray, point: np.ndarray | None, whose: Callable[[Sample], np.ndarray]
     ) -> None:
         self.means, self.point, self.whose = ratio(totals[:, 1:], totals[:, :1]), point, whose
+
+    def with_estimator(self, use: Callable[[Any, Sample], Any], sample: Sample) -> Any:
+        return np.zeros((1, 2))  # there is none, and so no sums
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
         data, whose = sample.data.scored, self.whose(sample)

@@ -1,17 +1,17 @@
 """Wrappers that deal with a pipeline's leading steps and hand the output to the rest."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from foldwise.common.errors import listing
-from foldwise.data import Predictions, take_rows
+from foldwise.data import Data, Predictions, take_rows
 from foldwise.data.checks import checked_predictors
-from foldwise.engine.path import CandidateFailed, Failed, Fit, Path, WithoutBlocks
+from foldwise.engine.path import CandidateFailed, Failed, Fit, Path, Value, WithoutBlocks
 from foldwise.engine.sample import Blocks, Sample
-from foldwise.engine.steps import Step
+from foldwise.engine.steps import Step, is_sampler
 
 Mapper = Callable[[Sample], Sample]
 
@@ -19,8 +19,10 @@ Mapper = Callable[[Sample], Sample]
 class MappedFit(Fit):
     """A fit that sees each sample through `mapper`."""
 
-    def __init__(self, inner: Fit, mapper: Mapper, tiled: bool) -> None:
-        self.inner, self.mapper = inner, mapper
+    def __init__(
+        self, inner: Fit, mapper: Mapper, tiled: bool, parts: Mapping[str, Any] | None = None
+    ) -> None:
+        self.inner, self.mapper, self.parts = inner, mapper, {**(parts or {}), **inner.parts}
         self.candidates, self.detail = inner.candidates, inner.detail
         self.tiled = tiled and inner.tiled
 
@@ -32,6 +34,24 @@ class MappedFit(Fit):
 
     def squared_error(self, sample: Sample) -> np.ndarray | None:
         return self.inner.squared_error(self.mapper(sample)) if self.tiled else None
+
+    def with_estimator(self, use: Callable[[Any, Sample], Value], sample: Sample) -> Value:
+        return self.inner.with_estimator(use, self.mapper(sample))
+
+
+def remembering(transform: Callable[[Any], Any]) -> Mapper:
+    """Transform each sample's predictors once, however many fits ask."""
+    seen: dict[Sample, Sample] = {}
+
+    def mapper(sample: Sample) -> Sample:
+        if sample not in seen:
+            try:
+                seen[sample] = sample.with_X(checked_predictors(transform(sample.X())))
+            except Exception as error:
+                raise CandidateFailed from error
+        return seen[sample]
+
+    return mapper
 
 
 class Wrapper(Path):
@@ -56,41 +76,39 @@ class Preprocessed(Wrapper):
 
     def fit(self, train: Sample) -> Iterator[Fit]:
         try:
-            transformed, transform = self._learn(train)
-            train = train.with_X(checked_predictors(transformed))
+            train, transform, parts = self._learn(train)
         except Exception as error:
             yield Failed(self.candidates, error)
             return
-        seen: dict[Sample, Sample] = {}
-
-        def mapper(sample: Sample) -> Sample:
-            if sample not in seen:
-                try:
-                    seen[sample] = sample.with_X(checked_predictors(transform(sample.X())))
-                except Exception as error:
-                    raise CandidateFailed from error
-            return seen[sample]
-
+        mapper = remembering(transform)
         for path in self.rest:
             for fit in path.fit(train):
-                yield MappedFit(fit, mapper, tiled=False)
+                yield MappedFit(fit, mapper, False, parts)
 
-    def _learn(self, train: Sample) -> tuple[Any, Callable[[Any], Any]]:
-        """Return the transformed training rows, and the function that transforms others."""
-        X, y, models = train.X(), train.target, [step.build(train.seed) for step in self.steps]
-        for step, model in zip(self.steps, models, strict=True):
-            keywords = train.data.params_for(train.rows, step.prefix)
+    def _learn(self, train: Sample) -> tuple[Sample, Callable[[Any], Any], dict[str, Any]]:
+        """Return the transformed training rows, the function for other rows, and the steps."""
+        X, y, models, is_resampled = train.X(), train.target, {}, False
+        for step in self.steps:
+            model, keywords = step.build(train.seed), train.data.params_for(train.rows, step.prefix)
+            if is_sampler(model):  # it has no part in predicting
+                (X, y), is_resampled = model.fit_resample(X, y), True
+                continue
+            models[step.prefix] = model
             if hasattr(model, "fit_transform"):
                 X = model.fit_transform(X, y, **keywords)
             else:
                 X = model.fit(X, y, **keywords).transform(X)
 
         def transform(rows: Any) -> Any:
-            for model in models:
+            for model in models.values():
                 rows = model.transform(rows)
             return rows
 
-        return X, transform
+        X, outcome = checked_predictors(X), train.data.outcome
+        if is_resampled:
+            resampled = Data(X, outcome.encode(np.asarray(y)), outcome)
+            return Blocks(resampled).everything(train.seed), transform, models
+        return train.with_X(X), transform, models
 
     def reasons(self) -> list[str]:
         names = listing(type(step.estimator).__name__ for step in self.steps)
@@ -106,11 +124,11 @@ class Preprocessed(Wrapper):
 class Pairwise(Preprocessed):
     """For a precomputed kernel or distances: keeps only the training rows' columns."""
 
-    def _learn(self, train: Sample) -> tuple[Any, Callable[[Any], Any]]:
+    def _learn(self, train: Sample) -> tuple[Sample, Callable[[Any], Any], dict[str, Any]]:
         def transform(rows: Any) -> Any:
             return take_rows(rows.T, train.rows).T
 
-        return transform(train.X()), transform
+        return train.with_X(checked_predictors(transform(train.X()))), transform, {}
 
     def reasons(self) -> list[str]:
         return Wrapper.reasons(self)

@@ -65,6 +65,7 @@ class EstimatorFit(Fit):
 
     def __init__(self, candidates: np.ndarray, model: Any, prefix: str = "") -> None:
         self.candidates, self.model, self.prefix = candidates, model, prefix
+        self.parts = {prefix: model}
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
         outcome, predicted = sample.data.outcome, Predictions()

@@ -9,7 +9,6 @@ import numpy as np
 
 from foldwise.designs import Design, Scheme
 from foldwise.inference.tested import Tested
-from foldwise.metrics.arithmetic import mean_of_defined
 from foldwise.metrics.influence import Influence
 
 MOST_INFLATION = 2.0
@@ -30,7 +29,7 @@ class Evidence(Tested):
 
     scheme: Scheme
     sums: np.ndarray  # the metric's sums on each split's test rows, (splits, s)
-    train_sums: np.ndarray  # and on its training rows; under leave-one-out, on all rows
+    train_value: float  # of the splits' models on their own training rows
     is_tuned: bool
     linear_model: Callable[[], LinearModel | None]  # may fit a pipeline's leading steps
     under: Callable[
@@ -62,11 +61,6 @@ class Evidence(Tested):
         """The number of rows that the fit to all of them learns from."""
         weights = self.data.fit_weights
         return self.data.n if weights is None else int(np.count_nonzero(weights))
-
-    @property
-    def train_value(self) -> float:
-        """The fold models' mean value on their own training rows."""
-        return float(mean_of_defined(self.metric.value_of(self.metric.finish(self.train_sums))))
 
     @property
     def fold_scores(self) -> np.ndarray:

@@ -41,7 +41,7 @@ def baseline_studies(study: Study) -> list[Study]:
     """Return a study for each constant that is the best for some of the metrics."""
     data, served = without_predictors(study.data), dict[Constant | None, list[Metric]]()
     options = replace(study.options, n_jobs=1, progress=False, checkpoint=None)
-    options = replace(options, interval=options.interval and "auto")
+    options = replace(options, interval=options.interval and "auto", models=False)
     for metric in study.metrics:
         served.setdefault(best_constant(metric, data), []).append(metric)
     return [

@@ -26,9 +26,11 @@ def by_target(
     apart = replace(metric, is_averaged=False)
     score, plain = (each.pooled(apart)[0] for each in (scores, baseline))
     ends = np.full((metric.count, 2), np.nan)
+    trained = scores.train_value(apart) if isinstance(tested, Evidence) else np.array(np.nan)
+    trained = np.broadcast_to(trained, metric.count)
     for target in np.flatnonzero(np.isfinite(score)).tolist() if tested else ():
         assert tested is not None and options.interval is not None
-        alone = _alone(tested, metric, target)
+        alone = _alone(tested, metric, target, trained)
         if isinstance(alone, Evidence) and alone.moved_to is not None:
             apparent = scores.training(apart)
             assert apparent is not None
@@ -39,7 +41,7 @@ def by_target(
     return pd.DataFrame(columns, pd.Index(scores.data.outcome.target_names, name="target"))
 
 
-def _alone(tested: Tested, metric: OverTargets, target: int) -> Tested:
+def _alone(tested: Tested, metric: OverTargets, target: int, trained: np.ndarray) -> Tested:
     """Return what a study of that one target would have found."""
     alone = replace(tested, metric=metric.inner, held_out=target_of(tested.held_out, target))
     if not isinstance(alone, Evidence):
@@ -48,10 +50,8 @@ def _alone(tested: Tested, metric: OverTargets, target: int) -> Tested:
 
     def under(design: Design) -> tuple[Scheme, Tested]:
         scheme, further = whole(design)
-        return scheme, _alone(further, metric, target)
+        return scheme, _alone(further, metric, target, trained)
 
-    sums, train_sums = (
-        metric.by_target(each)[:, target] for each in (alone.sums, alone.train_sums)
-    )
-    alone = replace(alone, sums=sums, train_sums=train_sums, under=under)
+    sums = metric.by_target(alone.sums)[:, target]
+    alone = replace(alone, sums=sums, train_value=float(trained[target]), under=under)
     return replace(alone, inflation=inflation_of(alone))

@@ -9,7 +9,7 @@ from foldwise.calls.cautions import searches_in
 from foldwise.calls.plan import Plan
 from foldwise.calls.study import Study
 from foldwise.common import notes
-from foldwise.designs import Design, Rolling, Scheme
+from foldwise.designs import Design, Scheme
 from foldwise.engine.family import family_of
 from foldwise.engine.path import Fit, Path
 from foldwise.engine.paths.leading import Preprocessed
@@ -38,20 +38,14 @@ class Evidences:
     def evidence(self, metric: Metric) -> Evidence:
         """Gather what the interval rules need."""
         study, scores, scheme = self.study, self.scores, self.study.scheme
-        train_sums = (
-            scores.all_rows_sums(metric)
-            if scheme.leaves_one_out
-            else scores.sums(metric, "train")[0]
-        )
-        assert train_sums is not None
         is_tuned = any(family_of(each.__class__).tunes for each in searches_in(study.estimator))
         evidence = Evidence(
             metric,
             scores.held_out,
-            in_order=_runs_forward(scheme),
+            in_order=scheme.runs_forward,
             scheme=scheme,
             sums=scores.sums(metric)[0],
-            train_sums=train_sums,
+            train_value=float(scores.train_value(metric)),
             is_tuned=is_tuned,
             linear_model=lambda: self._linear_model(inflation >= LEAST_INFLATION_OF_MANY_COLUMNS),
             under=partial(self._under, metric),
@@ -76,24 +70,10 @@ class Evidences:
         return scores
 
 
-def evidence_of(study: Study, scores: Scores, metric: Metric) -> Evidence:
-    """Gather what the interval rules need, for one metric."""
-    return Evidences(study, scores).evidence(metric)
-
-
 def settings_of(study: Study) -> list[Setting]:
     """Describe each metric's case to the rules, before any fitting."""
-    is_timed = study.data.time is not None or _runs_forward(study.scheme)
+    is_timed = study.data.time is not None or study.scheme.runs_forward
     return [Setting(metric, study.data, is_timed, study.scheme) for metric in study.metrics]
-
-
-def _runs_forward(scheme: Scheme) -> bool:
-    """Say whether the splits take the rows' order as their time."""
-    if isinstance(scheme.design, Rolling):
-        return True
-    if scheme.is_partition or scheme.n_splits < 2:
-        return False
-    return all(train.max() < test.min() for train, test in scheme.index_pairs())
 
 
 def _linear_model(study: Study, overfits: bool) -> LinearModel | None:

@@ -31,7 +31,7 @@ class DrawScoring(Scoring):
         """Extend a study's tally."""
         return cls(**{each.name: getattr(scoring, each.name) for each in fields(scoring)})
 
-    def observe(self, fit: Fit, split: int, train: Sample, test: Sample) -> Scored:
+    def _scored(self, fit: Fit, split: int, train: Sample, test: Sample) -> Scored:
         everything = train.blocks.shared(DrawScoring, train.blocks.everything)
         whole = self._measure(fit, everything, hold=True)
         if split == ALL_ROWS:

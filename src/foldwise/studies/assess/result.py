@@ -52,6 +52,7 @@ class Assessment(ByMetric):
     tuning: Tuning | None = None
     bootstrap: BootstrapEstimates | None = None
     by_target: pd.DataFrame | None = None  # each one's score, low, high and baseline, if several
+    models: list[Any] | None = field(default=None, metadata=BY_ROW)  # each split's, on request
     others: Mapping[str, "Assessment"] = field(default_factory=dict)
 
     view = "assessment"

@@ -27,7 +27,7 @@ from foldwise.studies.assess.result import Assessment, Tuning
 from foldwise.tuning.nested import Choice
 
 
-@with_keywords()
+@with_keywords(also="models")
 def assess(estimator: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Assessment:
     """Estimate the score on new data, with an interval, a baseline and held-out predictions.
 
@@ -117,6 +117,7 @@ def assessed(
             tuning=_tuning(on_all_rows, metric, score) if has_tuning else None,
             bootstrap=estimates,
             by_target=targets,
+            models=_models(scores) if options.models else None,
         )
 
     plan = Plan.of(paths or study.paths([{}]), scheme, _fits_all_rows(study), scores.observed.fits)
@@ -142,6 +143,10 @@ def _choices(scores: Scores) -> dict[int, Choice]:
     details = {split: each[0] for split, each in scores.details().items()}
     details = {k: d.detail if isinstance(d, OnAllRows) else d for k, d in details.items()}
     return {split: each for split, each in details.items() if isinstance(each, Choice)}
+
+
+def _models(scores: Scores) -> list[Any]:
+    return [entry.value.model for entry in scores.observed.entries if entry.split != ALL_ROWS]
 
 
 def _tuning(choice: Any, metric: Metric, nested: float) -> Tuning:

@@ -14,7 +14,7 @@ from foldwise.inference.comparison.paired import Paired, paired
 from foldwise.inference.interval import Interval
 from foldwise.inference.tested import NoInterval, Tested
 from foldwise.metrics import Metric
-from foldwise.studies.assess.evidence import evidence_of, settings_of
+from foldwise.studies.assess.evidence import settings_of
 from foldwise.studies.compare.result import Difference
 
 EXACT = 1e-12  # of the baseline's score; two exact fits differ by less, however steadily
@@ -33,7 +33,7 @@ class Rival(NamedTuple):
         score = float(scores.pooled(metric)[0])
         value = trained = float(metric.value_of(score))
         if learns and study.options.interval is not None and np.isfinite(score):
-            trained = evidence_of(study, scores, metric).train_value
+            trained = float(scores.train_value(metric))
         tested = Tested(metric, scores.held_out, in_order=settings_of(study)[0].is_timed)
         return cls(score, tested, Fitted(value, trained))
 

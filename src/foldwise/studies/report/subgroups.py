@@ -14,7 +14,7 @@ from foldwise.data import Data
 from foldwise.inference.intervals.choose import interval_of
 from foldwise.inference.tested import Tested
 from foldwise.metrics import Truth
-from foldwise.studies.assess.evidence import evidence_of
+from foldwise.studies.assess.evidence import Evidences
 from foldwise.studies.audit.records import Estimate
 from foldwise.studies.report.headline import Headline
 from foldwise.studies.report.privacy import FEWEST_SUMMARISED, People
@@ -65,7 +65,11 @@ def subgroups_of(problem: Problem, headline: Headline, columns: Sequence[str]) -
     study, people, found = headline.study, People(problem), []
     data, (rows, _, truth, _) = study.data, headline.scores.held_out
     metrics = [m for m in study.metrics if m.name in _SHOWN or m is study.metrics[0]]
-    wholes = [evidence_of(study, headline.scores, metric) for metric in metrics] if columns else []
+    wholes = (
+        [Evidences(study, headline.scores).evidence(metric) for metric in metrics]
+        if columns
+        else []
+    )
     is_tested = (np.bincount(rows, truth.own_weights, data.n) > 0).astype(bool)
     for name in columns:
         for label, is_inside in _divided(problem.column(name), name in problem.levels):
