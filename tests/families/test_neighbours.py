@@ -157,3 +157,15 @@ def test_nothing_nearer_than_the_horizon_is_missed(rows, columns, power, rough):
     np.put_along_axis(squares, found.rows, np.inf, axis=1)
     assert (squares.min(axis=1) >= found.horizon).all()
     np.testing.assert_allclose(squares.min(axis=1), found.horizon, rtol=1e-3)
+
+
+@pytest.mark.parametrize("cv", [5, "loo", fw.bootstrap(3)], ids=["folds", "loo", "draws"])
+@pytest.mark.parametrize("kind", ["plain", "far out", "ties", "a row of zeros"])
+def test_cosine_equals_refitting(kind, cv):
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(70, 4))
+    y = X[:, 0] + rng.normal(size=70)
+    X = {"far out": X + 1e6, "ties": X.round() + 0.5}.get(kind, X)
+    X[0] *= kind != "a row of zeros"
+    model, grid = KNeighborsRegressor(metric="cosine"), {"n_neighbors": [1, 4, 9]}
+    assert_shortcut_changes_nothing(model, X, y, grid, shortcut="neighbours", cv=cv)

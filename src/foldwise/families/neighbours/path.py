@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.common.errors import is_count, is_number
 from foldwise.common.notes import count_fits
-from foldwise.data import Predictions
+from foldwise.data import Data, Predictions
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.fallback import Fallback
 from foldwise.engine.paths.refit import EstimatorFit
@@ -37,7 +37,7 @@ class NearestNeighbours(Shortcut):
     name = "neighbours"
     covers = (
         "`KNeighborsRegressor` and `KNeighborsClassifier` with a Minkowski distance, alone or "
-        "behind `StandardScaler`, over `n_neighbors`"
+        "behind `StandardScaler`, or with the cosine and equal weights, over `n_neighbors`"
     )
     method = (
         "One search serves every number of neighbours and every fold, and rows with a tie at "
@@ -55,7 +55,8 @@ class NearestNeighbours(Shortcut):
         super().__init__(members)
         model = self.steps[-1]
         self.sizes, self.scaler = self.values_of("n_neighbors"), self.step_of("StandardScaler")
-        self.power = POWERS.get(model.get("metric"), model.get("p"))
+        self.by_angle = model.get("metric") == "cosine"
+        self.power = 2 if self.by_angle else POWERS.get(model.get("metric"), model.get("p"))
         self.by_distance = model.get("weights") == "distance"
         self.count = int(self.sizes.max()) + SPARE
 
@@ -63,9 +64,10 @@ class NearestNeighbours(Shortcut):
     def objection(cls, steps: Sequence[Step]) -> str | None:
         model = steps[-1]
         power = model.get("p")
+        is_plain = len(steps) == 1 and model.is_default("weights") and model.is_default("algorithm")
         covered = {
             "weights": model.get("weights") in ("uniform", "distance"),
-            "metric": model.get("metric") in ("minkowski", *POWERS),
+            "metric": model.get("metric") in ("minkowski", *POWERS, *["cosine"] * is_plain),
             "algorithm": model.get("algorithm") in ("auto", "brute", "kd_tree", "ball_tree"),
             "p": is_number(power) and (1 <= power <= 8 or power == np.inf),
             "leaf_size": is_count(model.get("leaf_size"), 1),
@@ -81,10 +83,24 @@ class NearestNeighbours(Shortcut):
     def takes(cls, steps: Sequence[Step]) -> bool:
         return is_count(steps[-1].get("n_neighbors"), 1)
 
+    def obstacle(self, data: Data) -> str | None:
+        is_single = self.by_angle and getattr(data.matrix, "dtype", None) == np.float32
+        return "float32 rounds cosines too coarsely" if is_single else super().obstacle(data)
+
+    def placed(self, sample: Sample) -> Sample:
+        """Return the rows where Minkowski's distance ranks them: for cosines, on a sphere."""
+
+        def on_sphere() -> Blocks:
+            X = sample.blocks.everything().dense()
+            lengths = np.linalg.norm(X, axis=1, keepdims=True)
+            return sample.blocks.with_X(X / np.where(lengths > 1 / LARGEST, lengths, np.nan))
+
+        return sample.over(sample.blocks.shared("sphere", on_sphere)) if self.by_angle else sample
+
     def compares_all(self, n: int, columns: int) -> np.ndarray:
         """Say for each candidate whether the estimator would search `n` rows without a tree."""
         algorithm = self.steps[-1].get("algorithm")
-        unsuited = (self.sizes >= n // 2) | (columns > WIDEST_TREE)
+        unsuited = (self.sizes >= n // 2) | (columns > WIDEST_TREE) | self.by_angle
         return unsuited if algorithm == "auto" else np.full(len(self.sizes), algorithm == "brute")
 
     def _within(self, n: int) -> "NearestNeighbours | None":
@@ -95,6 +111,8 @@ class NearestNeighbours(Shortcut):
         return type(self)(members) if members else None
 
     def _space(self, train: Sample) -> Space | None:
+        if not (train := self.placed(train)).data.is_finite:
+            return None  # a row of zeros has no direction
         space = Space(train, self.scaler, self.power)
         extent = np.sqrt(variances(space.marginals).max()) / space.frame.scale.max()
         is_ordinary = extent > 1 / LARGEST and np.abs(space.marginals.mean[:-1]).max() < LARGEST
@@ -125,7 +143,7 @@ class NearestNeighbours(Shortcut):
 
     def solve(self, train: Sample, shared: SharedSearch | None = None) -> Fit | None:
         path, space = self._within(len(train)), self._space(train)
-        return None if path is None or space is None else NeighboursFit(path, space, shared)
+        return None if path is None or space is None else NeighboursFit(path, train, space, shared)
 
     def leave_one_out(self, sample: Sample) -> Sequence[Fit] | None:
         path = self._within(len(sample) - 1)
@@ -147,6 +165,7 @@ class NearestNeighbours(Shortcut):
         compares_all = bool(self.compares_all(n - 1, columns).any())
 
         def formula(tile: Sample) -> Predictions:
+            tile = self.placed(tile)
             scale, is_sound = space.left_out_scale(tile)
             found = shared.among(space, tile, self.count, scale)
             slack = _rounding(space, tile, found, compares_all, scale)
@@ -168,9 +187,11 @@ class NearestNeighbours(Shortcut):
 class NeighboursFit(Fit):
     """Every k of a path, on one training set."""
 
-    def __init__(self, path: NearestNeighbours, space: Space, shared: SharedSearch | None) -> None:
+    def __init__(
+        self, path: NearestNeighbours, train: Sample, space: Space, shared: SharedSearch | None
+    ) -> None:
         self.path, self.space, self.shared = path, space, shared
-        self.candidates, self.fallback = path.candidates, Fallback(space.train)
+        self.candidates, self.fallback = path.candidates, Fallback(train)
         self.compares_all = path.compares_all(len(space.train), len(space.frame.scale))
         # The order in which the estimator compares all pairs depends on its threads and its rows.
         self.tiled = not self.compares_all.any()
@@ -188,11 +209,12 @@ class NeighboursFit(Fit):
 
         if set(wanted) == {"decision"}:
             return Predictions()
-        if not (sample.data.is_finite and _extent(sample) < LARGEST**2):
+        placed = path.placed(sample)
+        if not (placed.data.is_finite and _extent(sample) < LARGEST**2):
             seen = self.fallback.seen(path.members[0], sample)
             each = [self._own(index).predict(seen, wanted) for index in range(len(path.sizes))]
             return Predictions.join(each, axis=0)
-        parts, doubts, noisy = zip(*over_pieces(of_piece, sample, path.count), strict=True)
+        parts, doubts, noisy = zip(*over_pieces(of_piece, placed, path.count), strict=True)
         predicted, doubtful = Predictions.join(parts), np.concatenate(doubts, axis=1)
         if (is_noisy := np.concatenate(noisy)).any():
             doubtful |= is_noisy
@@ -259,8 +281,10 @@ class NeighboursFit(Fit):
             predicted.overwrite(np.s_[index : index + 1, asked[own]], exact.take(copies))
 
     def _is_exact(self, sample: Sample) -> bool:
-        return self.path.scaler is None and all(
-            map(_holds_small_integers, (sample, self.space.train))
+        return (
+            self.path.scaler is None
+            and not self.path.by_angle
+            and all(map(_holds_small_integers, (sample, self.space.train)))
         )
 
 
