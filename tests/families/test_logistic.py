@@ -28,7 +28,7 @@ import foldwise as fw
 from foldwise.calls.study import data_for
 from foldwise.engine.sample import Blocks
 from foldwise.engine.steps import candidates_of
-from foldwise.families.logistic.problem import LogisticProblem, Settings
+from foldwise.families.logistic.problem import LogisticProblem, settings_of
 from foldwise.linalg.glm.newton import fit_logistic
 
 THREE = KFold(3, shuffle=True, random_state=0)
@@ -46,7 +46,7 @@ def converged(*leading, **settings):
 
 def optima(model, X, y, Cs, weights=None):
     """Solve for rising values of C, whether or not the estimator's own solver would get there."""
-    settings = Settings.of(candidates_of(model, [{}])[0].steps)
+    settings = settings_of(candidates_of(model, [{}])[0].steps)
     sample = Blocks(data_for([model], X, y, {"sample_weight": weights})).everything()
     problem = LogisticProblem(settings, sample, np.ones((1, len(y))), np.unique(y))
     return problem.fit(np.arange(len(Cs)), problem.solve(1 / np.array(Cs)).coefficients[0])

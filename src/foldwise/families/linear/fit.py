@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
+from scipy import sparse
 
 from foldwise.data import Predictions
 from foldwise.engine.path import Fit
@@ -12,6 +13,16 @@ from foldwise.families.linear.scaling import Coordinates
 from foldwise.linalg.moments import Moments
 
 MOST_CANCELLATION = 1e5  # a residual smaller than this beside its terms is taken from the rows
+
+
+def scores_about(centre: np.ndarray, slopes: np.ndarray, sample: Sample) -> np.ndarray:
+    """Return `slopes @ (X - centre).T`, keeping sparse rows sparse where there is no centre."""
+    matrix = sample.data.matrix
+    if sparse.issparse(matrix) and not centre.any():
+        return slopes @ matrix[sample.rows].T
+    rows = sample.dense()
+    rows -= centre
+    return slopes @ rows.T
 
 
 class LinearFit(Fit):

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 
 import numpy as np
-from scipy import sparse
 
 from foldwise.data import Predictions
 from foldwise.engine.path import Fit
 from foldwise.engine.sample import Sample
+from foldwise.families.linear.fit import scores_about
 from foldwise.linalg.glm.logistic import softmax
 
 
@@ -35,13 +35,7 @@ class LogisticFit(Fit):
         return self.levels - self.slopes @ self.centre
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
-        matrix = sample.data.matrix
-        if sparse.issparse(matrix) and not self.centre.any():
-            rows = matrix[sample.rows]
-        else:
-            rows = sample.dense()
-            rows -= self.centre
-        scores = self.slopes.reshape(-1, len(self.centre)) @ rows.T
+        scores = scores_about(self.centre, self.slopes.reshape(-1, len(self.centre)), sample)
         scores = scores.reshape(*self.levels.shape, -1)
         scores += self.levels[:, :, None]
         return predictions_from(scores, self.classes, sample.data.n_classes, wanted)

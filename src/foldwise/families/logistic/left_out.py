@@ -6,8 +6,9 @@ import numpy as np
 
 from foldwise.data import Predictions
 from foldwise.engine.sample import Sample
+from foldwise.families.linear.problem import MOST_CELLS
 from foldwise.families.logistic.fit import predictions_from
-from foldwise.families.logistic.problem import MOST_CELLS, LogisticProblem
+from foldwise.families.logistic.problem import LogisticProblem
 
 MOST_AT_ONCE = 64
 

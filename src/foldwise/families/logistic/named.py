@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from foldwise.families.logistic.doubts import THOROUGH
+from foldwise.families.linear.doubts import THOROUGH
 from foldwise.families.recipe import Facts, Recipe, rounded
 
 

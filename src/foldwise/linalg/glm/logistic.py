@@ -34,7 +34,7 @@ class Binomial(RowLoss):
         odds *= signs
         return np.divide(weights, odds, out=odds)
 
-    def _variances(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _variances(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
         odds = np.exp(np.minimum(np.abs(linear), LARGEST_EXPONENT))
         return weights * odds / np.square(odds + 1)
 
@@ -66,12 +66,14 @@ class Multinomial(RowLoss):
         residuals *= weights[:, None]
         return (self.basis.T @ residuals).reshape(linear.shape)
 
-    def _variances(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _variances(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
         probabilities = self._probabilities(linear)
         variances = (self.basis**2).T @ probabilities - (self.basis.T @ probabilities) ** 2
         return (np.maximum(variances, 0) * weights[:, None]).reshape(linear.shape)
 
-    def _hessian(self, design: Any, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _hessian(
+        self, design: Any, linear: np.ndarray, weights: np.ndarray, rows: slice
+    ) -> np.ndarray:
         # A row's curvature in the class scores is diag(p) - p p'.
         probabilities, (classes, outputs) = self._probabilities(linear), self.basis.shape
         count, width = len(weights), self.width

@@ -135,13 +135,14 @@ class RowLoss(Loss):
 
     def hessian(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
         def of_tile(design: Any, rows: slice) -> np.ndarray:
-            return self._hessian(design, linear[:, rows], weights[:, rows])
+            return self._hessian(design, linear[:, rows], weights[:, rows], rows)
 
         size = max(TILE_CELLS // self.size, self.size, 512)
         return self._total(of_tile, size, self.size**2 * len(weights))
 
     def diagonal(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return self.sums_of_squares(self._variances(linear, weights)).reshape(len(weights), -1)
+        variances = self._variances(linear, weights, slice(None))
+        return self.sums_of_squares(variances).reshape(len(weights), -1)
 
     def _products(self, design: Any, weights: np.ndarray) -> np.ndarray:
         """Return the columns' cross-products under each row of `weights`: (b, q, q)."""
@@ -168,11 +169,13 @@ class RowLoss(Loss):
     def _residuals(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
         raise NotImplementedError
 
-    def _variances(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _variances(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
         raise NotImplementedError
 
-    def _hessian(self, design: Any, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return self._products(design, self._variances(linear, weights))
+    def _hessian(
+        self, design: Any, linear: np.ndarray, weights: np.ndarray, rows: slice
+    ) -> np.ndarray:
+        return self._products(design, self._variances(linear, weights, rows))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Logistic regression for s training sets and c penalties, from the strongest to the weakest."""
+"""Any loss with an L2 penalty, for s training sets and c penalties from the strongest down."""
 
 from functools import cached_property
 from typing import NamedTuple

@@ -1,0 +1,1 @@
+"""Poisson, gamma and Tweedie regression."""
