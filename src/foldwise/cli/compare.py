@@ -34,7 +34,7 @@ def compare(
     from foldwise.cli.job import Job, names_in
     from foldwise.cli.models import own_estimator
     from foldwise.studies.compare.study import comparison_of, left_out
-    from foldwise.studies.table.named_models import known_name, tuned
+    from foldwise.studies.table.named_models import default_models, known_name, tuned
 
     output, names = output or Output(), names_in(models)
     check_output(output, [file])
@@ -42,7 +42,7 @@ def compare(
         (own_estimator if ":" in name else known_name)(name)
     job = Job.read(file, columns, method or Method(), names)
     contenders, refusals = {}, {}
-    for name in names or job.problem.outcome.pick("A comparison", **COMPARED):
+    for name in names or default_models(job.problem, "A comparison", COMPARED):
         try:
             recipe, X = job.recipe(name)
             contenders[name] = tuned(recipe), X

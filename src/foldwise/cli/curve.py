@@ -14,7 +14,7 @@ def curve(
     /,
     *,
     columns: ColumnOptions,
-    model: Annotated[str, Parameter(help=f"One of {MODEL_NAMES}.")],
+    model: Annotated[str | None, Parameter(help=f"One of {MODEL_NAMES}.")] = None,
     knob: Knob | None = None,
     method: Method | None = None,
     output: Output | None = None,
@@ -32,6 +32,8 @@ def curve(
 
     output = output or Output()
     check_output(output, [file])
+    if model is None and columns.exposure is None:
+        raise FoldwiseError("A curve shows one model's knob; add --model, as in --model ridge.")
     job = Job.read(file, columns, method or Method(), [model])
     recipe, X = job.recipe(model, knob)
     if recipe.knob is None:

@@ -22,7 +22,8 @@ MODEL_NAMES = f"{', '.join(NAMED)}, or module:name for your own"
 Model = Annotated[
     str | None,
     Parameter(
-        help=f"One of {MODEL_NAMES}. By default linear, logistic for classes, cox with --followup."
+        help=f"One of {MODEL_NAMES}. By default linear, logistic for classes, cox with --followup, "
+        "poisson with --exposure."
     ),
 ]
 _IN_SURVIVAL = Parameter(group=Group("Time to an event", sort_key=1.5), allow_leading_hyphen=True)
@@ -73,6 +74,8 @@ class ColumnOptions(Format):
     "The column of sampling weights."
     time: str | None = None
     "The column of times. Training then always precedes testing."
+    exposure: str | None = None
+    "For a target of counts, the column of each row's time at risk, such as person-years."
     drop_duplicates: bool = False
     "Leave out rows that repeat an earlier row."
     followup: Annotated[str | None, _IN_SURVIVAL] = None
@@ -97,7 +100,8 @@ class Method:
     "The column that gives each row's fold."
     metric: tuple[str, ...] = ()
     """Metrics, as a,b; the first decides. For numbers: mse (default), rmse, mae, r2, mape, rmsle,
-    poisson_deviance, gamma_deviance, pinball. For classes: log_loss (default), brier, auc,
+    pinball, and poisson_deviance and gamma_deviance (the defaults of those two models).
+    For classes: log_loss (default), brier, auc,
     average_precision, error, accuracy, balanced_accuracy, sensitivity, specificity, ppv, npv, f1,
     mcc, calibration_intercept, calibration_slope, ici. For both: observed_expected. For a time
     to an event: concordance, and at a horizon those for classes."""

@@ -33,6 +33,10 @@ def predict(
         float,
         Parameter(help="For numbers, the share of outcomes from low to high. By default 0.9."),
     ] = 0.9,
+    exposure: Annotated[
+        str | None,
+        Parameter(help="For a model of rates, the column of exposures, if its name has changed."),
+    ] = None,
     extrapolate: Extrapolate = False,
     using: Using | None = None,
 ) -> None:
@@ -52,7 +56,9 @@ def predict(
             raise unknown("kind of table to write", output.suffix, [".csv", ".tsv"])
         check_writable(output, [model, file])
     saved = using.open(model)
-    rows = saved.schema.apply(file, using.reading, na=using.na, extrapolate=extrapolate)
+    rows = saved.schema.apply(
+        file, using.reading, na=using.na, roles={"exposure": exposure}, extrapolate=extrapolate
+    )
     with fitting():
         predictions = saved.predict(rows, level=level)
     if json:

@@ -21,6 +21,8 @@ class Testing:
     "The column of outcomes, if its name has changed."
     followup: str | None = None
     "For the time to an event, the column of times, if its name has changed."
+    exposure: str | None = None
+    "For a model of rates, the column of exposures, if its name has changed."
     group: str | None = None
     "The column whose rows belong together, or none. By default, as in fit."
     weight: str | None = None
@@ -64,9 +66,8 @@ def validate(
         check_writable(testing.output, [model, file])
     check_output(shown, [model, file], beside=testing.output)
     saved = using.open(model)
-    roles = {
-        role: getattr(testing, role) for role in ("target", "followup", "group", "weight", "time")
-    }
+    named = ("target", "followup", "exposure", "group", "weight", "time")
+    roles = {role: getattr(testing, role) for role in named}
     with for_the_command():
         rows = saved.schema.apply(
             file, using.reading, labelled=True, na=using.na, roles=roles, extrapolate=extrapolate

@@ -90,9 +90,11 @@ class Facts:
 
 
 def encoding(problem: Problem) -> Steps:
-    """Return the step that imputes and encodes, where the table needs one."""
+    """Return the step that imputes and encodes the problem's `inputs`, if they need it."""
     is_needed = problem.categorical or np.isnan(problem.X).any()
-    return [("encode", TableEncoder(problem.categorical))] if is_needed else []
+    first = problem.inputs.shape[1] - problem.X.shape[1]
+    categorical = tuple(first + each for each in problem.categorical)
+    return [("encode", TableEncoder(categorical))] if is_needed else []
 
 
 def rounded(values: np.ndarray) -> list[float]:

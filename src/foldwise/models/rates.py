@@ -5,7 +5,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import PoissonRegressor
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from foldwise.common.errors import FoldwiseError
@@ -31,10 +30,11 @@ class PoissonRates(RegressorMixin, BaseEstimator):
         if not (overall := np.average(rates, weights=weights)) > 0:
             raise FoldwiseError("These training rows have no event; give rows with more events.")
         model = PoissonRegressor(alpha=self.alpha, tol=self.tol, max_iter=self.max_iter)
-        self.rates_ = make_pipeline(scaler := StandardScaler(), model)
+        scaler = StandardScaler()
         model.fit(scaler.fit_transform(X[:, 1:]), rates / overall, weights)
-        model.intercept_ += np.log(overall)
-        self.n_iter_ = model.n_iter_
+        model.coef_ /= scaler.scale_
+        model.intercept_ += np.log(overall) - model.coef_ @ scaler.mean_
+        self.rates_, self.n_iter_ = model, model.n_iter_
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -52,14 +52,17 @@ def of_risks(results: Callable[[str], Assessment]) -> list[Measure]:
 def of_numbers(predicted: np.ndarray, rows: NewRows, level: float) -> list[Measure]:
     """Fit a line to the errors, whose height and slope should both be zero."""
     assert rows.y is not None
-    errors, n = rows.y - predicted, len(predicted)
+    y, n, what = rows.y, len(predicted), "outcome"
     weights = np.asarray(rows.keywords.get("sample_weight", np.ones(n)), float)
+    if (exposure := rows.descriptors.get("exposure")) is not None:  # which alone gives a slope of 1
+        y, predicted, weights, what = y / exposure, predicted / exposure, weights * exposure, "rate"
+    errors = y - predicted
     units = rows.keywords.get("groups")
     if units is None and (time := rows.keywords.get("time")) is not None:
         units = np.searchsorted(np.sort(time), time) * TIME_BLOCKS // n
     units = None if units is None else np.unique_inverse(units)[1]
     count = np.count_nonzero(weights if units is None else np.bincount(units, weights))
-    if count < 3 or np.allclose(errors, 0, atol=1e-9 * np.abs(rows.y).max()):
+    if count < 3 or np.allclose(errors, 0, atol=1e-9 * np.abs(y).max()):
         return []
     varies = np.ptp(predicted[weights > 0]) > 0
     centred = predicted - np.average(predicted, weights=weights)
@@ -72,8 +75,8 @@ def of_numbers(predicted: np.ndarray, rows: NewRows, level: float) -> list[Measu
     shift, slope = zip(value, value - reach, value + reach, strict=True)
     tolerance = SHIFT_TOLERANCE * np.sqrt(np.average(errors**2, weights=weights))
     return [
-        Measure("the mean of outcome minus prediction", *shift, 0, tolerance),
-        Measure("the slope of outcome on prediction", *slope, *OF_RISKS["calibration_slope"]),
+        Measure(f"the mean of {what} minus prediction", *shift, 0, tolerance),
+        Measure(f"the slope of {what} on prediction", *slope, *OF_RISKS["calibration_slope"]),
     ]
 
 

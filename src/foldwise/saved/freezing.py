@@ -7,6 +7,7 @@ import numpy as np
 
 from foldwise.engine.family import kind_of
 from foldwise.engine.steps import Step, candidates_of
+from foldwise.families.tweedie.power import power_of
 from foldwise.linalg.risks import Baseline, hazard_steps
 from foldwise.outcomes.survival.risks import gives_risk, risk_of
 from foldwise.saved import stages
@@ -110,6 +111,11 @@ def _linear(model: Any) -> list[Stage]:
     return [affine, stages.Softmax()] if hasattr(model, "classes_") else [affine]
 
 
+def _log_linear(model: Any) -> list[Stage]:
+    has_log = power_of(Step("", model, {})) is not None
+    return [*_linear(model), stages.Exp()] if has_log else _linear(model)
+
+
 def _log_hazards(model: Any) -> list[Stage]:
     slopes = [each for each in (model.coef_, model.competing_coef_) if each is not None]
     return [stages.Affine(np.array(slopes), -np.array([level for *_, level in model.baselines_]))]
@@ -181,6 +187,7 @@ FORMS: dict[str | None, Callable[[Any], list[Stage]]] = {
     "spline": lambda model: [stages.Spline(**vars(model.spline_))],
     "quadratic": _quadratic,
     "linear": _linear,
+    "log linear": _log_linear,
     "log hazards": _log_hazards,
     "neighbours": _neighbours,
     "forest": _forest,

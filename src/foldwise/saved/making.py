@@ -23,7 +23,7 @@ from foldwise.saved.errors import Errors
 from foldwise.saved.model import HAS_RANGES, SavedModel
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.assess.study import assessment_of
-from foldwise.studies.table.named_models import tuned
+from foldwise.studies.table.named_models import DEVIANCES, tuned
 from foldwise.tables.problem.problem import Problem
 from foldwise.tuning.tuned import Tuned
 
@@ -47,7 +47,8 @@ def made_model(
         _check_gives_risks(recipe.estimator, problem.outcome)
     study = Study.of(tuned(recipe), X, problem.y, {**keywords, "predictions": keeps_errors})
     outcome = study.data.outcome
-    if keywords.get("metric") is None and study.metrics[0].needs == outcome.expected:
+    is_usual = keywords.get("metric") in (None, *([each] for each in DEVIANCES.values()))
+    if is_usual and study.metrics[0].needs == outcome.expected:
         study = study.scored_also_by(outcome.pick("A saved model", **_PROMISED))
     assessment = assessment_of(study)
     chosen = assessment.tuning.params if recipe.knob and assessment.tuning else {}

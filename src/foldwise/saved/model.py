@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import make_pipeline
 
 from foldwise import __version__
 from foldwise.common.errors import FoldwiseError, check_share, unknown
 from foldwise.data import Outcome, Predictions
+from foldwise.models.encoder import TableEncoder
 from foldwise.outcomes.survival.risks import gives_risk, hazard_score_of
 from foldwise.saved import archive
 from foldwise.saved.errors import Errors
@@ -36,7 +38,7 @@ _LIBRARIES = ("scikit-learn", "numpy", "scipy", "skops")
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    """Applies `foreign`, if there is one, and then `stages`."""
+    """Applies `foreign`, if there is one, then `stages`, and then multiplies by any exposure."""
 
     schema: Schema
     stages: Sequence[Stage]
@@ -55,6 +57,9 @@ class SavedModel:
     ) -> "SavedModel":
         """Capture an estimator that was fitted to `problem`."""
         schema = Schema.of(problem)
+        if problem.roles.exposure is not None:  # the same steps, on the predictors alone
+            encoder = TableEncoder(problem.categorical).fit(problem.X)
+            fitted = make_pipeline(encoder, fitted[-1].rates_)
         X = problem.X[:: len(problem.X) // CHECKED_ROWS + 1]
         X = np.where(np.isnan(X), [each.fill for each in schema.predictors], X)
         horizon = problem.outcome.horizon
@@ -122,7 +127,9 @@ class SavedModel:
     def outputs(self, rows: NewRows) -> np.ndarray:
         """Return each row's class probabilities, or its prediction as one column."""
         if self.foreign is None:
-            return _in_parts(self.stages, rows.X)
+            outputs = _in_parts(self.stages, rows.X)
+            exposure = rows.descriptors.get("exposure")
+            return outputs if exposure is None else outputs * exposure.astype(float)[:, None]
         X = rows.frame if self.foreign.takes_frame else rows.X
         return through(self.stages, outputs_of(self.estimator, X, self.outcome.horizon))
 
@@ -146,7 +153,8 @@ class SavedModel:
     ) -> pd.DataFrame:
         """Return each row's `prediction`, with `low` and `high` or any class probabilities.
 
-        For the time to an event, `prediction` is the risk by the model's horizon.
+        For the time to an event, `prediction` is the risk by the model's horizon. For a model of
+        rates, it is the expected count over the row's own exposure.
 
         Parameters
         ----------

@@ -173,4 +173,12 @@ class LogOdds(Stage):
         return logits_of(X[:, [1]])
 
 
+@dataclass(frozen=True)
+class Exp(Stage):
+    """A mean, or a rate, from its logarithm."""
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        return np.exp(X)
+
+
 STAGES = {kind.__name__: kind for kind in Stage.__subclasses__()}

@@ -7,21 +7,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import (
+    GammaRegressor,
+    LinearRegression,
+    LogisticRegression,
+    PoissonRegressor,
+)
 
 from foldwise.common import notes
 from foldwise.common.display import Summary, TextTable, number
 from foldwise.common.errors import FoldwiseError, listing
+from foldwise.families.linear.doubts import THOROUGH
 from foldwise.inference.interval import span
 from foldwise.metrics.calibration import slope
+from foldwise.models.rates import PoissonRates
 from foldwise.outcomes import data_of
 from foldwise.saved import calibration
 from foldwise.saved.errors import Errors
 from foldwise.saved.model import HAS_RANGES, SavedModel
-from foldwise.saved.stages import Affine, LogOdds, Softmax, Stage
+from foldwise.saved.stages import Affine, Exp, LogOdds, Softmax, Stage
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.assess.study import assess
 from foldwise.studies.assess.validate import validate
+from foldwise.tables.problem.problem import with_exposure
 from foldwise.tables.problem.schema import NewRows
 
 _OF_ALL_CLASSES = ("log_loss", "brier", "error", "accuracy", "balanced_accuracy", "mcc")
@@ -34,6 +42,7 @@ class Recalibration:
     intercept: float
     slope: float
     assessment: Assessment  # by cross-validation on the new rows
+    is_log_linear: bool = False  # so the line is for the logarithm of the mean, or of the rate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,6 +66,7 @@ class Validation(Assessment):
         if (found := self.recalibration) is not None:
             after = found.assessment
             scale = "log odds" if self.event is not None else "prediction"
+            scale = "logarithm of the mean or rate" if found.is_log_linear else scale
             parts.append(
                 f"Recalibrated, the {scale} becomes {number(found.intercept, 4)} + "
                 f"{number(found.slope, 4)} × the old one. By cross-validation on these rows, "
@@ -105,10 +115,11 @@ def _ends(promise: Mapping[str, Any]) -> tuple[float, float] | None:
 
 
 class _Replay:
-    """Stands for a saved model in `validate`, where X is then the model's outputs."""
+    """Stands for a saved model in `validate`, where X is its outputs, after any exposure."""
 
     def __init__(self, model: SavedModel) -> None:
-        self.predict = lambda outputs: model.decide(np.asarray(outputs))
+        self.has_exposure = "exposure" in model.schema.descriptors
+        self.predict = lambda X: model.decide(np.asarray(X)[:, -model.outcome.width :])
         self.classes_ = model.outcome.classes
         if model.has_probabilities:
             self.predict_proba = np.asarray
@@ -142,6 +153,8 @@ def validation_of(
     usual = [*dict.fromkeys([*usual, *(calibration.OF_RISKS if has_risks else ())])]
     outputs = pd.DataFrame(model.outputs(rows), rows.frame.index)
     replay: Any = _Replay(model)
+    if replay.has_exposure:
+        outputs.insert(0, "exposure", rows.descriptors["exposure"])
     of_replay = {}
     if model.outcome.horizon is not None:
         replay, outputs["hazard score"] = _ReplayOfRisks(), model.hazard_scores(rows)
@@ -187,29 +200,38 @@ def recalibrated(
     prepare = model.outcome.pick(
         "Recalibrating", numbers=_straight, classes=_on_log_odds, survival=_on_log_odds
     )
+    kept, method, exposure = model.stages, {}, rows.descriptors.get("exposure")
+    if is_log_linear := bool(kept) and isinstance(kept[-1], Exp):
+        # On its own scale, so that predictions stay positive and in proportion to the exposure.
+        prepare, kept = _on_logarithms, kept[:-1]
+        X = with_exposure(
+            np.log(X if exposure is None else X / exposure[:, None]), rows.descriptors
+        )
+        method["metric"] = model.assessment["metric"]
     known, seen = _as_seen(model, rows)
     X, line, before, behind = prepare(model, X, known, seen)
     with notes.collecting():  # the assessment below repeats any warning that matters
         line.fit(X, known, seen)
-    if not (steepness := float(np.ravel(line.coef_)[0])) > 0:
+    found = line if exposure is None else line.rates_
+    if not (steepness := float(np.ravel(found.coef_)[0])) > 0:
         raise FoldwiseError(
             "On these rows the predictions don't rise with the outcome, which recalibrating "
             "can't mend; fit a new model."
         )
     keeps_errors = model.outcome.pick("Recalibrating", **HAS_RANGES)
-    after = assess(line, X, y, predictions=keeps_errors, level=level, **rows.keywords)
-    affine = Affine(np.array([[steepness]]), np.atleast_1d(line.intercept_))
+    after = assess(line, X, y, predictions=keeps_errors, level=level, **method, **rows.keywords)
+    affine = Affine(np.array([[steepness]]), np.atleast_1d(found.intercept_))
     added = [*before, affine, *behind]
     shift = float(affine.offset[0]) * (-1 if model.outcome.event == 0 else 1)
     about = {**model.about, "recalibrated_on": rows.table.checksum}
     changed = replace(
         model,
-        stages=[*model.stages, *added],
+        stages=[*kept, *added],
         about=about,
         assessment=after.to_dict(),
         errors=Errors.of(after) if keeps_errors else None,
     )
-    return changed, Recalibration(shift, steepness, after)
+    return changed, Recalibration(shift, steepness, after, is_log_linear)
 
 
 def _as_seen(model: SavedModel, rows: NewRows) -> tuple[np.ndarray, np.ndarray]:
@@ -229,6 +251,21 @@ _Line = tuple[np.ndarray, Any, list[Stage], list[Stage]]
 
 def _straight(model: SavedModel, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> _Line:
     return outputs, LinearRegression(), [], []
+
+
+def _on_logarithms(
+    model: SavedModel, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray
+) -> _Line:
+    if y.min() < 0 or not weights @ y:
+        raise FoldwiseError(
+            "This model's predictions are positive, so it can't be recalibrated to outcomes that "
+            "are negative or all zero; give other rows, or fit a new model."
+        )
+    if "exposure" in model.schema.descriptors:
+        return outputs, PoissonRates(), [], [Exp()]
+    is_gamma = model.assessment["metric"] == "gamma_deviance" and y.min() > 0
+    line = (GammaRegressor if is_gamma else PoissonRegressor)(alpha=0, **THOROUGH)
+    return outputs, line, [], [Exp()]
 
 
 def _on_log_odds(

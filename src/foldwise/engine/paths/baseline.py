@@ -14,7 +14,10 @@ from foldwise.metrics.arithmetic import ratio
 
 
 class Baseline(Path):
-    """Predicts from the training rows' means, and where that suits the metric, by a `constant`."""
+    """Predicts from the training rows' means, and where that suits the metric, by a `constant`.
+
+    Rows that have an exposure get the training rows' overall rate times their own, for any metric.
+    """
 
     candidates = np.zeros(1, int)
     batch, is_threaded, solves_left_out = 1024, True, True
@@ -31,7 +34,8 @@ class Baseline(Path):
         else:
             assert train.counts is not None
             totals = (train.counts @ _block_totals(train.blocks))[None]
-        constant = self.chooser.best_constant(_fitted(train)) if self.chooser else self.constant
+        chooser = self.chooser if train.data.exposure is None else None
+        constant = chooser.best_constant(_fitted(train)) if chooser else self.constant
         point = None if constant is None else np.array([constant.of(*_fitted(train)[:2])])
         return [_ConstantFit(totals, point, lambda tile: np.zeros(len(tile), np.intp))]
 
@@ -61,8 +65,11 @@ def _block_totals(blocks: Blocks) -> np.ndarray:
     def compute() -> np.ndarray:
         data = blocks.data
         weights = np.ones(data.n) if data.fit_weights is None else data.fit_weights
-        statistics = data.outcome.statistics(data.y - data.centre).T
-        columns = (weights * each for each in (1, *statistics))
+        if data.exposure is None:
+            summed = 1, *data.outcome.statistics(data.y - data.centre).T
+        else:
+            summed = data.exposure, data.y
+        columns = (weights * each for each in summed)
         return np.column_stack([np.bincount(blocks.labels, each, blocks.count) for each in columns])
 
     return blocks.shared(Baseline, compute)
@@ -81,6 +88,10 @@ class _ConstantFit(Fit):
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
         data, whose = sample.data.scored, self.whose(sample)
+        if data.exposure is not None:
+            return data.outcome.from_means(
+                (self.means[whose] * data.exposure[sample.rows, None])[None]
+            )
         predicted = data.outcome.from_means((data.centre + self.means[whose])[None])
         if self.point is not None:
             predicted[data.outcome.point] = self.point[whose][None]

@@ -35,7 +35,7 @@ def doubts_of(problem: WeightedProblem, strengths: np.ndarray, solved: Solutions
     doubts = _hardness(problem, close, np.minimum(ridge, problem.curvature / 25), most)
     ranks = np.flatnonzero((doubts > 1).any(axis=0))
     if len(ranks) and solved.hessians is not None:
-        ends = _curvatures(problem, solved.hessians[:, ranks], ridge[0, ranks[0]])
+        ends = _curvatures(problem, solved.hessians[:, ranks], ridge[0, ranks])
         doubts[:, ranks] = np.minimum(doubts[:, ranks], _hardness(problem, close, *ends))
     return doubts
 
@@ -52,7 +52,7 @@ def _hardness(
 
 
 def _curvatures(
-    problem: WeightedProblem, hessians: np.ndarray, first_ridge: float
+    problem: WeightedProblem, hessians: np.ndarray, ridges: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the least and greatest curvature of the mean loss, as the estimator sees it."""
     count, outputs = len(hessians), problem.loss.outputs
@@ -63,6 +63,8 @@ def _curvatures(
     seen = np.nan_to_num(change.mT @ hessians @ change, posinf=0, neginf=0)
     values = np.maximum(np.linalg.eigvalsh(seen), 0)
     penalised = np.tile(problem.units[0] > 0, outputs)
-    of_rows = np.linalg.eigvalsh(seen[0, 0] - np.diag(first_ridge * problem.masses[0] * penalised))
+    of_rows = np.linalg.eigvalsh(seen[0, 0] - np.diag(ridges[0] * problem.masses[0] * penalised))
     redundant = min(int((of_rows < FLAT * values[0, 0, -1]).sum()), len(of_rows) - 1)
-    return values[..., redundant] / problem.masses[:count], values[..., -1] / problem.masses[:count]
+    # Without a penalty, an optimum was found only if it moves along even the faintest direction.
+    least = np.where(ridges > 0, values[..., redundant], values[..., 0])
+    return least / problem.masses[:count], values[..., -1] / problem.masses[:count]

@@ -33,6 +33,8 @@ def _index_only(X: Any) -> Any:
 
 def best_constant(metric: Metric, data: Data) -> Constant | None:
     """Choose the constant for a metric, on the rows as a fit would weight them."""
+    if data.exposure is not None:  # no constant can follow it
+        return None
     fitted = data if data.weight_fit else replace(data, weights=None)
     return metric.best_constant(Truth.of(fitted, slice(None)))
 

@@ -1,4 +1,4 @@
-"""Classical intervals: t for least squares, and profile likelihood for logistic regression."""
+"""Classical intervals: t, profile likelihood for logistic regression, and sandwiches."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +12,7 @@ from foldwise.common.notes import note
 from foldwise.inference.coefficients.sandwich import sandwich_errors
 from foldwise.linalg.posterior import Posterior
 from foldwise.studies.coefficients.hazards import wald
+from foldwise.studies.coefficients.log_linear import log_linear_fit
 from foldwise.studies.coefficients.result import Bounded
 from foldwise.studies.coefficients.terms import Terms
 
@@ -22,9 +23,9 @@ class _Fitted(NamedTuple):
     estimates: np.ndarray
     residuals: np.ndarray
     curvatures: np.ndarray
-    ends: Callable[[float], np.ndarray]
-    rule: str
-    given: str
+    ends: Callable[[float], np.ndarray] | None = None  # None where they can't be trusted
+    rule: str = ""
+    given: str = ""
 
 
 def confidence(terms: Terms, level: float) -> Bounded:
@@ -35,7 +36,7 @@ def confidence(terms: Terms, level: float) -> Bounded:
             f"use {terms.link.plain} on terms chosen in advance, or method='bootstrap'."
         )
     by_kind: dict[str, Any] = {
-        "numbers": partial(_of_rows, _linear),
+        "numbers": partial(_of_rows, _linear if terms.link.power is None else _log_linear),
         "classes": partial(_of_rows, _logistic),
     }
     return terms.data.outcome.pick("The confidence method", survival=wald, **by_kind)(terms, level)
@@ -43,7 +44,7 @@ def confidence(terms: Terms, level: float) -> Bounded:
 
 def _of_rows(fitter: Callable[[Terms], _Fitted], terms: Terms, level: float) -> Bounded:
     data, fit = terms.data, fitter(terms)
-    if data.weights is None and data.groups is None:
+    if fit.ends and data.weights is None and data.groups is None:
         ends, rule, given = fit.ends(level), fit.rule, fit.given
         if np.isnan(ends).any():
             note("An interval lacks an end, because the terms all but separate the classes.")
@@ -76,6 +77,13 @@ def _logistic(terms: Terms) -> _Fitted:
     return _Fitted(
         fit.estimates, residuals, curvatures, fit.profile_bounds, "profile likelihood", given
     )
+
+
+def _log_linear(terms: Terms) -> _Fitted:
+    """Real counts vary more than Poisson's, so the likelihood's own intervals would not cover."""
+    (estimates, means), power = log_linear_fit(terms), terms.link.power
+    assert power is not None
+    return _Fitted(estimates, (terms.data.y - means) * means ** (1 - power), means ** (2 - power))
 
 
 def _robust(terms: Terms, fit: _Fitted, level: float) -> np.ndarray:

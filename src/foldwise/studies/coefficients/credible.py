@@ -34,6 +34,8 @@ def _as_bayesian(terms: Terms) -> BayesianLinear:
     step = terms.steps[0]
     remedy = "it is for linear regression, so use the confidence or bootstrap method"
     terms.data.outcome.require("The credible method", "numbers", remedy=remedy)
+    if terms.link.power is not None:
+        raise FoldwiseError(f"The credible method doesn't apply to a log link; {remedy}.")
     if step.kind == "BayesianLinear":
         return step.build(None)
     if (reason := terms.departure()) is None:

@@ -6,7 +6,9 @@ import numpy as np
 
 from foldwise.common.errors import FoldwiseError
 from foldwise.data import Outcome, Predictions
-from foldwise.studies.coefficients.result import LOG_HAZARD
+from foldwise.engine.steps import Step
+from foldwise.families.tweedie.power import power_of
+from foldwise.studies.coefficients.result import LOG_HAZARD, LOG_MEAN, LOG_RATE
 
 
 class Link:
@@ -16,6 +18,7 @@ class Link:
     step = 1.0  # along a term, in its standard deviations, that stays on the straight part
     limit = np.inf  # beyond which predictions have too few digits left
     event: Any = None
+    power: float | None = None  # under a log link, of the mean that the variance follows
     response, quantity, has_level = "value", "prediction", True  # a level is an intercept
 
     def of(self, predicted: Predictions) -> np.ndarray:
@@ -25,6 +28,21 @@ class Link:
     def rounding(self, level: float) -> float:
         """Return what is lost on the way back from a prediction."""
         return 0.0
+
+
+class Log(Link):
+    """The logarithm of the mean, which for counts is a rate."""
+
+    def __init__(self, model: Any, power: float) -> None:
+        self.power, self.plain = power, f"{type(model).__name__} with alpha=0"
+        self.quantity = LOG_RATE if power == 1 else LOG_MEAN
+
+    def of(self, predicted: Predictions) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return np.log(predicted["value"][0])
+
+    def rounding(self, level: float) -> float:
+        return 1e-15
 
 
 class Logit(Link):
@@ -65,9 +83,10 @@ def link_for(outcome: Outcome, model: Any) -> Link:
     """Return the link for a kind of outcome."""
     if outcome.fits_scored(model):
         raise FoldwiseError("For a time to an event, coefficients come from fw.Cox; use that.")
+    power = power_of(Step("", model, {}))
     return outcome.pick(
         "A table of coefficients",
-        numbers=lambda _: Link(),
+        numbers=lambda _: Link() if power is None else Log(model, power),
         classes=Logit,
         survival=lambda _: LogHazard(),
     )(outcome)

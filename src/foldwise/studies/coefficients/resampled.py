@@ -20,6 +20,7 @@ from foldwise.engine.path import Path
 from foldwise.engine.planner import Outer, plan
 from foldwise.engine.run import replicate, run
 from foldwise.inference.coefficients.bca import bca_bounds
+from foldwise.studies.coefficients.log_linear import log_linear_fit
 from foldwise.studies.coefficients.probing import Probe
 from foldwise.studies.coefficients.result import Bounded
 from foldwise.studies.coefficients.terms import Terms
@@ -38,6 +39,8 @@ def resampled(terms: Terms, draws: int, options: Options) -> Bounded:
         raise FoldwiseError("This classifier gives no log odds; use LogisticRegression.")
     if terms.link.event is not None and terms.departure() is None:
         terms.likelihood()  # refuses separated classes
+    if terms.link.power is not None and terms.departure() is None:
+        log_linear_fit(terms)  # refuses terms that set zeros apart
     paths = plan(terms.rest, [{}], data, Outer(None, None, options.shortcuts))
     fitter = _Fitter(paths, data, Probe.of(terms), draws)
     estimates = fitter.on_all_rows(replace(options.execution, progress=False))

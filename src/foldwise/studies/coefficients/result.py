@@ -12,7 +12,8 @@ from foldwise.common.notes import distinct
 from foldwise.common.result import Result
 
 MOST_PRINTED = 60
-LOG_HAZARD = "log hazard"
+LOG_HAZARD, LOG_RATE, LOG_MEAN = "log hazard", "log rate", "log mean"
+RATIOS = {LOG_HAZARD: "hazard", LOG_RATE: "rate", LOG_MEAN: "mean"}  # shown as ratios of these
 
 
 class Bounded(NamedTuple):
@@ -39,9 +40,10 @@ class Bounded(NamedTuple):
 class Coefficients(Result):
     """The `estimates` for `terms`, each with an interval from `low` to `high` by `method`.
 
-    For a classifier they are log odds of `event`, and for Cox log hazard ratios, with no
-    intercept. `quantity` names which. `deviations` are the terms' standard
-    deviations. With several methods, `result["bootstrap"]` is the same for another one.
+    For a classifier they are log odds of `event`, for Cox log hazard ratios, with no intercept,
+    and under a log link the logarithms of rate or mean ratios. `quantity` names which.
+    `deviations` are the terms' standard deviations.
+    With several methods, `result["bootstrap"]` is the same for another one.
     """
 
     terms: list[str]
@@ -94,29 +96,34 @@ class Coefficients(Result):
                 each.terms, each.estimates, each.low, each.high, strict=True
             )
         )
-        if self.quantity == LOG_HAZARD:
+        if self.quantity in RATIOS:
             ratios = np.exp(frame[["estimate", "low", "high"]].to_numpy())
-            frame[["hazard_ratio", "ratio_low", "ratio_high"]] = ratios
+            frame[[f"{RATIOS[self.quantity]}_ratio", "ratio_low", "ratio_high"]] = ratios
         return frame
 
     def summary(self) -> Summary:
         header, columns, shown = ["term"], [self.terms], None
-        are_ratios = self.quantity == LOG_HAZARD
-        scale: Any = np.exp if are_ratios else np.positive
+        ratio = RATIOS.get(self.quantity)
+        scale: Any = np.exp if ratio else np.positive
         for each in self.each_method():
             if shown is None or not np.allclose(each.estimates, shown, 1e-4, 0, equal_nan=True):
-                header.append("hazard ratio" if are_ratios else "estimate")
+                header.append(f"{ratio} ratio" if ratio else "estimate")
                 shown = each.estimates
                 columns.append([number(value, 4) for value in scale(shown)])
             header.append(each.title)
             columns.append(list(map(_span, scale(each.low), scale(each.high))))
         what = "Coefficients" if self.event is None else f"Log odds of {self.event!r}"
-        what = "Hazard ratios, whose logarithms are the estimates" if are_ratios else what
+        what = f"{ratio.capitalize()} ratios, whose logarithms are the estimates" if ratio else what
         more = len(self.terms) - MOST_PRINTED
         return [
             f"{what}, from {self.n:,} rows",
             TextTable(header, list(zip(*columns, strict=True))[:MOST_PRINTED]),
             *([f"{more:,} more terms are not shown."] if more > 0 else []),
+            *(
+                [f"The intercept's figure is the {ratio} where every term is zero."]
+                if self.quantity in (LOG_RATE, LOG_MEAN)
+                else []
+            ),
             *(each.meaning for each in self.each_method()),
         ]
 

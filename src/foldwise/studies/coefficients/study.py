@@ -41,12 +41,12 @@ def coefficients(
     draws: int = 2000,
     **keywords: Unpack[Keywords],
 ) -> Coefficients:
-    """Fit a linear, logistic or Cox model to all rows, and bound each coefficient.
+    """Fit a linear, logistic, Poisson, gamma or Cox model to all rows, and bound each coefficient.
 
     Parameters
     ----------
     estimator : estimator
-        A linear, logistic or Cox model, alone or at the end of a pipeline.
+        Such a model, alone or at the end of a pipeline.
     X : array, sparse matrix or data frame
         The predictors. Rows are matched with `y` by position.
     y : array

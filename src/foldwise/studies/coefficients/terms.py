@@ -17,6 +17,7 @@ from foldwise.data import Data
 from foldwise.data.checks import checked_predictors
 from foldwise.engine.steps import Step, candidates_of
 from foldwise.families.logistic.penalty import strength_of
+from foldwise.families.tweedie.power import power_of
 from foldwise.inference.coefficients.profile import Likelihood
 from foldwise.linalg.independent import independent_columns
 from foldwise.studies.coefficients.link import Link
@@ -65,8 +66,10 @@ class Terms(NamedTuple):
                 if is_plain
                 else f"LogisticRegression has a penalty (C={1 / strength_of(step):g})"
             )
-        if not (step.family.is_least_squares or step.kind == "Cox"):
-            return f"{name} is not plain least squares, logistic regression or fw.Cox"
+        if not (
+            step.family.is_least_squares or step.kind == "Cox" or 1 <= (power_of(step) or 0) <= 2
+        ):
+            return f"{name} is not plain least squares, logistic, Poisson, gamma or Cox regression"
         if np.any(alpha := getattr(step.estimator, "alpha", 0)):
             return f"{name} has a penalty (alpha={alpha})"
         return f"{name} has positive=True" if getattr(step.estimator, "positive", 0) else None

@@ -15,7 +15,7 @@ from foldwise.engine.steps import takes_weights
 from foldwise.families.recipe import Recipe
 from foldwise.linalg.arnoldi import count_terms
 from foldwise.studies.report.splitting import Splitting
-from foldwise.studies.table.named_models import recipe_and_predictors
+from foldwise.studies.table.named_models import default_models, recipe_and_predictors
 from foldwise.tables.findings import counted
 from foldwise.tables.problem.problem import Problem, matrix_of
 from foldwise.tuning.tuned import Tuned
@@ -48,7 +48,7 @@ class Contenders:
         """Make the given models, or else the default ones that suit the table."""
         skipped, made, refusals, are_defaults = {}, {}, [], not models
         if are_defaults:
-            names = problem.outcome.pick("A report", **DEFAULT_MODELS)
+            names = default_models(problem, "A report", DEFAULT_MODELS)
             objections = {name: _objection(name, problem, splitting) for name in names}
             skipped = {name: reason for name, reason in objections.items() if reason}
             models = {name: name for name in names if name not in skipped}
@@ -64,8 +64,10 @@ class Contenders:
             recipe, X = made["polynomial"]
             degrees = [d for d in recipe.values if _powers(problem, d) <= MOST_POWERS]
             made["polynomial"] = recipe._replace(values=degrees), X
-        if all(X is problem.X for _, X in made.values()):
-            return cls({name: recipe for name, (recipe, _) in made.items()}, problem.X, skipped)
+        if all(X is problem.inputs for _, X in made.values()):
+            return cls(
+                {name: recipe for name, (recipe, _) in made.items()}, problem.inputs, skipped
+            )
         recipes = {
             name: recipe if X is problem.frame else _from_frame(recipe, problem)
             for name, (recipe, X) in made.items()

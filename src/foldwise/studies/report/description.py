@@ -88,7 +88,7 @@ def description_of(problem: Problem) -> Description:
     else:
         described = [_characteristic(target, pd.Series(problem.y), kind, (), parts, people)]
         events = None if outcome.event is None else int((problem.y == outcome.event).sum())
-    times = problem.roles.followup, problem.roles.time
+    times = problem.roles.followup, problem.roles.exposure, problem.roles.time
     for name in dict.fromkeys(filter(None, [*times, *problem.frame.columns[:MOST_COLUMNS]])):
         read, column = table.interpreted.get(name), problem.column(name)
         details, kind = read.details if read else (), accounts[name].kind

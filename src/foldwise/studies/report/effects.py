@@ -1,11 +1,16 @@
-"""Coefficients of the plain linear, logistic or Cox model, in the table's units and labels."""
+"""Coefficients of the chosen kind of model without its penalty, in the table's units and labels."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import (
+    GammaRegressor,
+    LinearRegression,
+    LogisticRegression,
+    PoissonRegressor,
+)
 
 from foldwise.common.display import number
 from foldwise.common.errors import FoldwiseError
@@ -17,16 +22,17 @@ from foldwise.tables.problem.problem import Problem
 
 ROWS_A_TERM = 5  # with fewer, the plain fit says little about the penalised one
 MOST_TERMS = 100
+_OF_NUMBERS = {"poisson": PoissonRegressor(alpha=0), "gamma": GammaRegressor(alpha=0)}
 
 
-def coefficients_of(problem: Problem, level: float) -> Coefficients:
+def coefficients_of(problem: Problem, level: float, chosen: str) -> Coefficients:
     """Fit all rows without a penalty, measuring each label against the commonest."""
     terms = problem.terms
     rows, (model, what) = (
         problem.rarest,
         problem.outcome.pick(
             "A table of coefficients",
-            numbers=(LinearRegression(), "rows"),
+            numbers=(_OF_NUMBERS.get(chosen, LinearRegression()), "rows"),
             classes=(LogisticRegression(C=np.inf), "rows of the rarer class"),
             survival=(Cox(), "events"),
         ),
@@ -42,7 +48,10 @@ def coefficients_of(problem: Problem, level: float) -> Coefficients:
             f"{rows:,} {what} are too few for a plain fit of {counted(terms, 'term')}."
         )
     frame = _terms(problem)
-    found = coefficients(model, frame, problem.y, level=level, **problem.keywords)
+    y, keywords = problem.y, problem.keywords
+    if (exposure := problem.descriptors.get("exposure")) is not None:  # the same as an offset
+        y, keywords["sample_weight"] = y / exposure, exposure * keywords.get("sample_weight", 1)
+    found = coefficients(model, frame, y, level=level, **keywords)
     people = People(problem)
     # A term that sets a few people apart has their outcome for a coefficient.
     is_shown = np.array(

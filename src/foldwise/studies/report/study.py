@@ -41,7 +41,7 @@ from foldwise.tuning.curve import Curve, curve
 Part = TypeVar("Part")
 
 QUICK_CELLS = 300_000  # splits × rows × terms; up to here, workers cost more than they save
-_LINEAR = ("linear", "ridge", "logistic", "lda", "cox")
+_LINEAR = ("linear", "ridge", "logistic", "lda", "cox", "poisson", "gamma")
 _UNWEIGHTED_FITS = (
     "A model can't be fitted with weights, so in this run they count in the scores only; "
     "to weight the fits too, use only models such as ridge."
@@ -205,13 +205,21 @@ class _Work:
         is_straight = self.headline.choice == {"model": "polynomial", "degree": 1}
         if not (isinstance(model, str) and (model in _LINEAR or is_straight)):
             raise FoldwiseError("The chosen model is not a plain weighted sum of all predictors.")
-        return coefficients_of(self.problem, self.headline.study.options.level)
+        return coefficients_of(self.problem, self.headline.study.options.level, model)
 
     def importance(self) -> Importance:
         """Shuffle each predictor of the chosen model."""
         keywords = self.keywords | {"cv": self.splitting.side}
         study = Study.of(self.chosen, self.contenders.X, self.problem.y, keywords)
-        return importance_of(study, list(self.problem.frame))
+        exposure = self.problem.roles.exposure
+        found = importance_of(study, [*filter(None, [exposure]), *self.problem.frame])
+        kept = [place for place, name in enumerate(found.columns) if name != exposure]
+        return replace(
+            found,
+            columns=[found.columns[place] for place in kept],
+            worsens=found.worsens[kept],
+            standard_errors=found.standard_errors[kept],
+        )
 
     def audit(self) -> Audit:
         """Try the chosen kind of model at sites that it wasn't trained on."""

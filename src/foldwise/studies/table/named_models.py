@@ -1,6 +1,6 @@
 """Models for a table, given by name or as the user's own estimator."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from sklearn.pipeline import Pipeline
@@ -18,6 +18,8 @@ from foldwise.tables.problem.problem import Problem
 from foldwise.tuning.tuned import Tuned
 
 _USUAL = {"numbers": "linear", "classes": "logistic", "survival": "cox"}
+OF_RATES = "poisson"  # the one model that can use an exposure
+DEVIANCES = {"poisson": "poisson_deviance", "gamma": "gamma_deviance"}
 
 
 def known_name(name: str) -> str:
@@ -31,11 +33,12 @@ def known_name(name: str) -> str:
 def kind_wanted(models: Iterable[Any], metrics: Iterable[Any]) -> str | None:
     """Name the kind of outcome that models and metrics ask for, unless they leave it to the target.
 
-    Only a metric for numbers, or the linear model alone, makes amounts of a 0/1 target.
+    Only a metric for numbers, a model with a deviance or the linear model alone makes amounts of a
+    0/1 target.
     """
     given = [known_name(each) if isinstance(each, str) else each for each in models]
     only = [[*NAMED[each]] for each in given if isinstance(each, str)]
-    if ["classes"] in only or given == ["linear"]:
+    if ["classes"] in only or given == ["linear"] or any(map(_deviance_of, given)):
         return "classes" if ["classes"] in only else "numbers"
     own = [model for each in given if not isinstance(each, str) for model in models_of(each)]
     entries = metrics.values() if isinstance(metrics, Mapping) else metrics
@@ -44,9 +47,26 @@ def kind_wanted(models: Iterable[Any], metrics: Iterable[Any]) -> str | None:
     return kind_asked_by(own, (BUILT_IN[name].needs for name in names if name in telling))
 
 
+def usual_metric(models: Iterable[Any]) -> str | None:
+    """Name the first model's deviance, if all have one. Others may predict what it can't score."""
+    deviances = [_deviance_of(each) for each in models]
+    return deviances[0] if deviances and all(deviances) else None
+
+
+def _deviance_of(model: Any) -> str | None:
+    return DEVIANCES.get(known_name(model)) if isinstance(model, str) else None
+
+
+def default_models(
+    problem: Problem, what: str, by_kind: Mapping[str, Sequence[str]]
+) -> Sequence[str]:
+    """Name the models that `what` tries unless it is told otherwise."""
+    return [OF_RATES] if problem.roles.exposure else problem.outcome.pick(what, **by_kind)
+
+
 def recipe_for(name: str | None, problem: Problem) -> Recipe:
-    """Make the named model for a problem; by default, linear, logistic or Cox regression."""
-    outcome = problem.outcome
+    """Make the named model for a problem; by default, linear, logistic, Cox or Poisson."""
+    outcome, name = problem.outcome, name or (problem.roles.exposure and OF_RATES)
     makers = NAMED[known_name(name or outcome.pick("A model", **_USUAL))]
     if outcome.kind not in makers:
         if [*makers] == ["survival"]:
@@ -91,8 +111,15 @@ def recipe_and_predictors(model: Any, problem: Problem) -> tuple[Recipe, Any]:
 
     An estimator gets imputed and encoded columns, unless it picks columns for itself.
     """
+    if problem.roles.exposure is not None and model is not None:
+        name = known_name(model) if isinstance(model, str) else type(model).__name__
+        if name != OF_RATES:
+            raise FoldwiseError(
+                f"The model {name} can't use an exposure; use {OF_RATES}, or drop "
+                f"{keyword('exposure')}."
+            )
     if model is None or isinstance(model, str):
-        return recipe_for(model, problem), problem.X
+        return recipe_for(model, problem), problem.inputs
     problem.outcome.check_models(models_of(model))
     if problem.roles.followup is None and kind_for(models_of(model)).kind != problem.outcome.kind:
         raise _unsuited(type(model).__name__, problem)
@@ -100,7 +127,7 @@ def recipe_and_predictors(model: Any, problem: Problem) -> tuple[Recipe, Any]:
 
     if any(isinstance(part, ColumnTransformer) for part in model.get_params().values()):
         return Recipe(model), problem.frame
-    return Recipe(Pipeline([*encoding(problem), ("model", model)])), problem.X
+    return Recipe(Pipeline([*encoding(problem), ("model", model)])), problem.inputs
 
 
 def by_name(models: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:

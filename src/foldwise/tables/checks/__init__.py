@@ -16,7 +16,8 @@ from foldwise.tables.problem.problem import Problem
 
 def check(problem: Problem, is_kind_given: bool = False) -> list[Finding]:
     """Run every check. A predictor that gives the target away raises an error."""
-    amounts = [restated.restatements, *([] if is_kind_given else [target.few_values])]
+    amounts = [restated.restatements, restated.restated_rates]
+    amounts += [] if is_kind_given else [target.few_values]
     of_times = [follow_up.follow_up_times, follow_up.time_as_a_follow_up]
     of_outcomes = [second_outcome.second_outcomes, second_outcome.restated_outcome]
     first, last = problem.outcome.pick(

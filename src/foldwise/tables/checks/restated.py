@@ -1,6 +1,7 @@
 """Predictors that restate a numeric target: one in other terms, or several through a formula."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import log
 
 import numpy as np
@@ -43,6 +44,13 @@ def restatements(problem: Problem) -> Iterator[Finding]:
         raise refusal(problem, certain, cause)
     if possible := [*certain, *names[in_step], *names[close > 0.9999]]:
         yield suspicion(problem, list(dict.fromkeys(possible)))
+
+
+def restated_rates(problem: Problem) -> Iterator[Finding]:
+    """Do the same for the rate, which gives the count away once the exposure is known."""
+    if (exposure := problem.descriptors.get("exposure")) is not None:
+        roles = replace(problem.roles, target=f"{problem.roles.target} / {problem.roles.exposure}")
+        yield from restatements(replace(problem, roles=roles, y=problem.y / exposure))
 
 
 def _correlations(X: np.ndarray, y: np.ndarray) -> np.ndarray:

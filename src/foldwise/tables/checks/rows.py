@@ -19,9 +19,7 @@ def time_order(problem: Problem) -> Iterator[Finding]:
         return
     for name in problem.table.frame:
         is_date = problem.table.kind(name) == "date"
-        if name in (problem.roles.target, problem.roles.followup) or not (
-            is_date or names_a_time(name)
-        ):
+        if name in problem.roles.of_outcome or not (is_date or names_a_time(name)):
             continue
         column = problem.column(name).dropna()
         if is_numeric(column) and _comes_round(problem, name, column.to_numpy()):

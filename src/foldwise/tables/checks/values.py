@@ -67,6 +67,8 @@ def missing_codes(problem: Problem) -> Iterator[Finding]:
         columns.insert(0, (problem.roles.target, target.to_numpy(float)))
     if problem.roles.followup is not None:
         columns.insert(0, (problem.roles.followup, problem.y["followup"]))
+    if problem.roles.exposure is not None:
+        columns.insert(0, (problem.roles.exposure, problem.descriptors["exposure"].astype(float)))
     found = [
         (name, values, codes)
         for name, values in columns

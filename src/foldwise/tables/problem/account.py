@@ -17,7 +17,7 @@ class ColumnAccount:
     """One column. Counts are over the rows that are used."""
 
     name: str
-    role: str  # target, followup, predictor, group, weight, time, fold_column, site or "left out"
+    role: str  # one of `Roles.descriptors`, "predictor" or "left out"
     kind: str  # number, category, date or text
     missing: int
     levels: int | None  # of a category that is used

@@ -161,8 +161,7 @@ def _copies(problem: Problem) -> np.ndarray:
     telling = [
         n for n, why in left_out.items() if why in ("date", "text") and not rows[n].is_unique
     ]
-    outcome = filter(None, (problem.roles.target, problem.roles.followup))
-    seen = [*outcome, *problem.frame, *telling]
+    seen = [*problem.roles.of_outcome, *problem.frame, *telling]
     copied = originals(rows[seen])
     unasked = [n for n, why in left_out.items() if why in _UNASKED and n not in problem.identifiers]
     if unasked and (copied == np.arange(len(copied))).all():

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from foldwise.common.errors import FoldwiseError
+from foldwise.common.spelling import option
 from foldwise.tables.checks import check
 from foldwise.tables.findings import Finding, counted, named, quoted, rows_named
 from foldwise.tables.parse.column import Kind, is_numeric
@@ -53,6 +54,11 @@ def problem_of(
         if roles.followup is None
         else Status.read(frame, roles)
     )
+    if roles.exposure is not None and target.classes is not None:
+        raise FoldwiseError(
+            f"{quoted(roles.target)} holds classes, but an exposure is for counts; write each "
+            "row's number of events, or for the time to one event use --followup."
+        )
     if target.rule and len(target.labels) > 2:
         others = frame[roles.target][target.values(frame[roles.target]) == 0].unique()
         sentence = f"In {quoted(roles.target)}, the event is set against {named(others)}."
@@ -106,9 +112,9 @@ def _with_known_outcomes(
 def kinds_for(roles: Roles) -> dict[str, Kind]:
     """Return the kinds that the roles impose on columns."""
     labels = (*roles.categorical, roles.group, roles.site, roles.fold_column)
-    times = (None, roles.time, roles.followup)
+    times = (None, roles.time, roles.followup, roles.exposure)
     kinds: dict[str, Kind] = {str(name): "category" for name in labels if name not in times}
-    return kinds | ({roles.weight: "number"} if roles.weight else {})
+    return kinds | dict.fromkeys(filter(None, (roles.weight, roles.exposure)), "number")
 
 
 def described_rows(
@@ -132,17 +138,24 @@ def described_rows(
             # A label written once above its rows, as in a printed table, loses nearly all of them.
             findings.append(Finding("rows", sentence, (name,), None, role != "target"))
             frame = frame[~absent]
-        check_finite(frame[name])
-        _check_role(role, frame[name])
+        check_role(role, frame[name])
     return frame
 
 
-def _check_role(role: str, column: pd.Series) -> None:
+def check_role(role: str, column: pd.Series) -> None:
+    """Refuse a value that a column can't have in its role."""
+    check_finite(column)
     if role == "time" and column.dtype.kind not in "fiuM":
         wrong, remedy = column.notna(), "give --time numbers, or dates such as 2024-03-31"
     elif role == "weight":
         wrong = column < 0 if is_numeric(column) else column.notna()
         remedy = "give --weight numbers of zero or more"
+    elif role == "exposure":
+        wrong = column <= 0 if is_numeric(column) else column.notna()
+        remedy = "give each row's time at risk as a number above zero"
+        if wrong.any() and is_numeric(column):
+            code = option("na", f"{column.name}={column[wrong].iloc[0]:g}")
+            remedy += f", or add {code} to count such values as missing"
     else:
         return
     if wrong.any():

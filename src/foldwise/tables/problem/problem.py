@@ -27,7 +27,7 @@ class Problem:
     levels: dict[str, list[Any]]  # of each categorical predictor
     target: Target
     y: np.ndarray
-    descriptors: dict[str, np.ndarray]  # by role: followup, group, weight, time, fold_column, site
+    descriptors: dict[str, np.ndarray]  # by role, as in `Roles.descriptors`
     left_out: dict[str, str]  # for each column that is not used, why
     identifiers: tuple[str, ...]
     findings: tuple[Finding, ...]
@@ -80,6 +80,11 @@ class Problem:
         """The predictors as numbers: categories by their position, and NaN where missing."""
         return matrix_of(self.frame, self.levels)
 
+    @cached_property
+    def inputs(self) -> np.ndarray:
+        """What a named model is fitted to: `X`, after any exposure."""
+        return with_exposure(self.X, self.descriptors)
+
     @property
     def categorical(self) -> tuple[int, ...]:
         """The positions of the categorical columns of `X`."""
@@ -109,6 +114,11 @@ def keywords_for(
     found = {name: descriptors[role] for role, name in names.items() if role in descriptors}
     given = {"event": event, "horizon": horizon}
     return found | {name: value for name, value in given.items() if value is not None}
+
+
+def with_exposure(X: np.ndarray, descriptors: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Put any exposure before the columns of `X`, where a model of rates looks for it."""
+    return np.column_stack([descriptors["exposure"], X]) if "exposure" in descriptors else X
 
 
 def matrix_of(frame: pd.DataFrame, levels: Mapping[str, Sequence[Any]]) -> np.ndarray:

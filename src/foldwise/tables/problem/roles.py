@@ -9,7 +9,8 @@ from foldwise.common.spelling import keyword
 from foldwise.tables.findings import quoted
 from foldwise.tables.parse.spelling import Names, key
 
-_OF_OUTCOME = {"followup": "follow-up", "target": "target"}
+_OF_OUTCOME = {"exposure": "exposure", "followup": "follow-up", "target": "target"}
+_DESCRIBING = ("target", "followup", "exposure", "group", "weight", "time", "fold_column", "site")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Roles:
     horizon: float | None = None
     competing: Any = None  # statuses, typed as `event` is
     censored: Any = None
+    exposure: str | None = None  # time at risk; with it, the target is a count
 
     def __post_init__(self) -> None:
         for name in ("horizon", "competing", "censored"):
@@ -40,12 +42,24 @@ class Roles:
                     f"{keyword(name)} is for the time to an event; name the column of each row's "
                     f"time with {keyword('followup')}, or drop {keyword(name)}."
                 )
+        for name in ("followup", "event"):
+            if self.exposure is not None and getattr(self, name) is not None:
+                raise FoldwiseError(
+                    f"{keyword('exposure')} is for a target of counts, and {keyword(name)} is not; "
+                    "drop one of them."
+                )
 
     @property
     def descriptors(self) -> dict[str, str]:
         """The columns that are not predictors, by role."""
-        roles = ("target", "followup", "group", "weight", "time", "fold_column", "site")
-        return {role: getattr(self, role) for role in roles if getattr(self, role) is not None}
+        return {
+            role: getattr(self, role) for role in _DESCRIBING if getattr(self, role) is not None
+        }
+
+    @property
+    def of_outcome(self) -> list[str]:
+        """The target, and any follow-up or exposure that it is read with."""
+        return [name for role, name in self.descriptors.items() if role in _OF_OUTCOME]
 
     @property
     def named(self) -> set[str]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from foldwise.common.errors import FoldwiseError
 from foldwise.data.levels import GAP
-from foldwise.tables.findings import Finding, counted, named, quoted
+from foldwise.tables.findings import Finding, counted, named, quoted, rows_named
 from foldwise.tables.parse.missing import missing_codes
 from foldwise.tables.parse.spelling import Names
 from foldwise.tables.parse.table import Table, name_of
@@ -19,13 +19,15 @@ from foldwise.tables.problem.grouping import groups_for_testing
 from foldwise.tables.problem.measure import Measure, Predictor
 from foldwise.tables.problem.novelty import far_out, refused_unless, strange_labels, unseen
 from foldwise.tables.problem.predictors import check_finite
-from foldwise.tables.problem.prepare import described_rows, kinds_for
+from foldwise.tables.problem.prepare import check_role, described_rows, kinds_for
 from foldwise.tables.problem.problem import Problem, as_predictor, keywords_for, matrix_of
 from foldwise.tables.problem.roles import Roles
 from foldwise.tables.problem.status import Status
 from foldwise.tables.problem.target import Target
 from foldwise.tables.read.cells import Cells, Reading
 from foldwise.tables.read.load import load
+
+_KEPT_ROLES = ("exposure", "group", "weight", "site")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ class Schema:
 
     predictors: tuple[Predictor, ...]
     outcome: Target  # named as in the model file
-    descriptors: dict[str, str]  # columns by role: group, weight, site
+    descriptors: dict[str, str]  # columns by role: exposure, group, weight, site
     na: dict[str, list[str]]
     reading: Reading
     measures: dict[str, Measure] | None  # of numbers and dates; None if the file has no record
@@ -89,12 +91,12 @@ class Schema:
                 fill = GAP if has_gaps else float(np.bincount(seen.astype(int)).argmax())
                 predictors.append(Predictor(name, kind, fill, tuple(levels)))
         roles = problem.roles.descriptors
-        for name in problem.target.amounts.values():
+        for name in filter(None, [*problem.target.amounts.values(), problem.roles.exposure]):
             measures[name] = Measure.of(problem.column(name).to_numpy(float), cells.frame[name])
         return cls(
             tuple(predictors),
             problem.target,
-            {role: roles[role] for role in ("group", "weight", "site") if role in roles},
+            {role: roles[role] for role in _KEPT_ROLES if role in roles},
             missing_codes(problem.roles.na, cells),
             replace(cells.reading, verbatim=tuple(sorted(problem.table.verbatim))),
             measures,
@@ -145,8 +147,8 @@ class Schema:
         """Read a file or a frame for the saved model.
 
         With `labelled`, the target is needed and rows without it are left out. `roles` names the
-        target, follow-up, group, weight or site column where the new table calls it something
-        else; the group may be none.
+        target, follow-up, exposure, group, weight or site column where the new table calls it
+        something else; the group may be none.
         Without `extrapolate`, a column that plainly means something else is refused.
         """
         wanted = [each.name for each in self.predictors]
@@ -161,6 +163,7 @@ class Schema:
                 "add or rename columns so that it has them."
             )
         described = self._described(names, roles or {}) if labelled else {}
+        described |= self._exposure(names, (roles or {}).get("exposure"))
         kinds = kinds_for(Roles(**{"target": "", **described}))  # type: ignore[arg-type]
         kinds |= {names[each.name]: each.kind for each in self.predictors}
         if labelled:
@@ -183,6 +186,8 @@ class Schema:
         )
         findings = [*table.findings, *table.require(used)]
         rows = described_rows(table, described, findings) if labelled else _with_blank_rows(table)
+        if "exposure" in described and not labelled:
+            findings += _without_exposure(rows[described["exposure"]])
         frame = pd.DataFrame(
             {each.name: _values(rows[names[each.name]], each) for each in self.predictors}
         )
@@ -190,6 +195,9 @@ class Schema:
         columns = dict(zip(wanted, X.T, strict=True))
         for name in self.outcome.amounts.values() if labelled else ():
             columns[name] = rows[renamed[name]].to_numpy(float)
+        # One exposure for all new rows is a period that the user chose.
+        if "exposure" in described and (labelled or rows[described["exposure"]].nunique() > 1):
+            columns[self.descriptors["exposure"]] = rows[described["exposure"]].to_numpy(float)
         written = {old: cells.frame[new] for old, new in renamed.items()}
         if misfits := self._misfits(columns, frame, written):
             findings += refused_unless(extrapolate, misfits)
@@ -238,10 +246,24 @@ class Schema:
         found |= {role: names[name] for role, name in roles.items() if name}
         return {role: name for role, name in found.items() if name}
 
+    def _exposure(self, names: Names, given: str | None) -> dict[str, str]:
+        """Find the column that a model of rates needs even to predict."""
+        if (saved := self.descriptors.get("exposure")) is None:
+            if given:
+                raise FoldwiseError("This model was fitted without an exposure; drop --exposure.")
+            return {}
+        if (name := names[given] if given else names.find(saved)) is None:
+            raise FoldwiseError(
+                f"The model needs each row's exposure, {quoted(saved)}, which this table lacks; "
+                "add that column, or name another with --exposure."
+            )
+        return {"exposure": name}
+
     def _of_outcome(self, described: dict[str, str]) -> dict[str, str]:
         """Give the new table's name for each of the outcome's columns that is read."""
         saved = {"target": self.outcome.name, **self.outcome.amounts}
-        return {name: described[role] for role, name in saved.items() if described}
+        saved |= {role: name for role, name in self.descriptors.items() if role == "exposure"}
+        return {name: described[role] for role, name in saved.items() if role in described}
 
     def _problem(
         self, table: Table, rows: pd.DataFrame, described: dict[str, str], y: np.ndarray
@@ -264,6 +286,7 @@ class Schema:
             na=na,
             time=described.get("time"),
             followup=described.get("followup"),
+            exposure=described.get("exposure"),
         )
         return Problem(
             roles, table, rows, frame, levels, self.outcome, y, {}, left_out, identifiers, ()
@@ -354,6 +377,17 @@ class Schema:
             sentence = f"No row has a value of {named(empty)}, so all count as gaps."
             findings.append(Finding("missing", sentence, tuple(empty), None, True))
         return findings
+
+
+def _without_exposure(column: pd.Series) -> list[Finding]:
+    """Check the exposures of rows that are to be predicted, and point to those that have none."""
+    known = column.dropna()
+    if known.empty:
+        raise FoldwiseError(f"No row has an exposure in {quoted(column.name)}; fill that column.")
+    check_role("exposure", known)
+    rows = rows_named(column.index[column.isna()]) if column.hasnans else None
+    sentence = f"There is no prediction for {rows}, where {quoted(column.name)} is missing."
+    return [Finding("missing", sentence, (str(column.name),), None, True)] if rows else []
 
 
 def _with_blank_rows(table: Table) -> pd.DataFrame:

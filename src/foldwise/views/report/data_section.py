@@ -14,6 +14,7 @@ from foldwise.views.report.blocks import Block, Heading, Notes
 INDENT = "\N{EM SPACE}"
 _ROLES = {
     "followup": "gives the time to the event or to the last contact",
+    "exposure": "gives the time at risk",
     "site": "names the site",
     "group": "marks rows that belong together",
     "time": "gives the time",
@@ -68,7 +69,7 @@ def _legend(data: Description) -> str:
     words = "Amounts are given as median (quartiles), and labels as rows (share of those known)."
     if any(each.quartiles is each.counts for c in data.characteristics for each in c.spreads):
         words += f" Fewer than {FEWEST_SUMMARISED} known cases are not summarised (n/a)."
-    others = len(data.roles.keys() & {"target", "followup", "time"})
+    others = len(data.roles.keys() & {"target", "followup", "exposure", "time"})
     more = data.predictors - (len(data.characteristics) - others)
     return words + (f" The table leaves out {counted(more, 'more predictor')}." if more > 0 else "")
 

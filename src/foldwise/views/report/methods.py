@@ -21,6 +21,7 @@ from foldwise.views.report.words import (
 )
 
 _SCALED = {"linear", "ridge", "lasso", "elastic-net", "pcr", "logistic", "qda", "knn"}
+_SCALED |= {"poisson", "gamma"}
 
 
 def methods(contents: Contents, versions: Mapping[str, str]) -> Iterator[Block]:
@@ -46,6 +47,11 @@ def _data(contents: Contents) -> Iterator[str]:
     )
     if followup:
         yield followup_section.length(followup)
+    if exposure := data.roles.get("exposure"):
+        yield (
+            f"The logarithm of the exposure, {quoted(exposure)}, was an offset, and the baseline "
+            "was the overall rate times each row's exposure."
+        )
     if data.n < data.rows_read:
         yield f"Of {data.rows_read:,} rows read, we left out {data.rows_read - data.n:,}."
     steps = []

@@ -136,7 +136,7 @@ def models(contents: Contents) -> Iterator[Block]:
         yield Notes(comparison.notes)
     for name, reason in procedure.skipped.items():
         yield Omitted(capitalised(model_name(contents, name)), f"{capitalised(reason)}.")
-    if procedure.are_defaults:
+    if procedure.are_defaults and "exposure" not in contents.data.roles:
         yield "Slower models, such as lasso, forest and boosting, run only when named in --models."
 
 
@@ -294,7 +294,9 @@ def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
                 " These are cause-specific: the rate is among rows that have had neither event, "
                 "so the risk also depends on a predictor's effect on the competing one."
             )
-    if contents.choice["model"] in ("ridge", "logistic"):
+    if ratio == "rate":
+        words += " The intervals allow for counts that vary more than Poisson counts do."
+    if contents.choice["model"] in ("ridge", "logistic", "poisson", "gamma"):
         words += " The model that was assessed has a penalty, so its own are shrunk towards zero."
     elif contents.choice["model"] == "lda":
         words += " The model that was assessed has the same form, but is fitted in another way."

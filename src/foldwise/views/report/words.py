@@ -53,6 +53,8 @@ _MODELS = {
     "forward": "forward stepwise regression",
     "backward": "backward stepwise regression",
     "logistic": "ridge-penalised logistic regression",
+    "poisson": "ridge-penalised Poisson regression",
+    "gamma": "ridge-penalised gamma regression",
     "lda": "linear discriminant analysis",
     "qda": "quadratic discriminant analysis",
     "knn": "k-nearest neighbours",
@@ -72,6 +74,7 @@ _FOR_FOLLOWUP = {
     "lasso": "lasso-penalised Cox regression",
     "elastic-net": "elastic-net Cox regression",
 }
+_LOG_LINEAR = {"poisson": ("Poisson", "rate"), "gamma": ("gamma", "mean")}
 _UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
 KNOBS = {
     "alpha": "penalty alpha",
@@ -123,8 +126,9 @@ def wording(contents: Contents) -> Wording:
     curves = "Calibration and decisions", "classifier_curves"
     metrics = (BUILT_IN.get(each.metric) for each in contents.headline.each_metric())
     has_labels = any(each.needs == "label" for each in metrics if each)
+    plain = _LOG_LINEAR.get(contents.choice["model"], ("linear", None))
     return {
-        "numbers": Wording("a number", "Residuals", "residuals", {}, False, "linear", None),
+        "numbers": Wording("a number", "Residuals", "residuals", {}, False, *plain),
         "classes": Wording(classes, *curves, _FOR_CLASSES, True, "logistic", "odds"),
         "survival": Wording("a time", *curves, _FOR_FOLLOWUP, has_labels, "Cox", "hazard"),
     }[contents.data.kind]
