@@ -19,6 +19,7 @@ MOST_COEFFICIENTS = 2000  # beyond this, no Hessian is formed
 MOST_KERNEL = 1000  # coefficients of a wide problem that is solved among its rows
 KERNEL_ROUNDING = 1e-11
 MOST_HESSIAN_CELLS = 2**24
+STALE = 0.05  # the move of a linear predictor from which Hessians are formed again
 MOST_STEPS = 1500
 PATIENCE = 25  # steps on a borrowed Hessian
 
@@ -179,18 +180,21 @@ def _in_turn(
     kept = size if size <= FEW_COEFFICIENTS else 0
     hessians = np.empty((1, len(strengths), kept, kept))
     pilot, apart = np.zeros((1, size)), np.zeros((count, size))
-    whole = loss.hessian(loss.linear(pilot), sets.union)
+    whole, taken_at = loss.hessian(loss.linear(pilot), sets.union), np.inf
     for index, strength in enumerate(strengths):
         objective = Objective(loss, sets.weights, shape * strength)
         lead = Objective(loss, sets.union, objective.ridge.mean(axis=0, keepdims=True))
         for _ in range(3):
-            inverse = inverse_of(add_to_diagonals(whole, lead.ridge))
+            inverse = inverse_of(add_to_diagonals(whole.copy(), lead.ridge))
             pilot, is_close, _ = quasi_newton(lead, pilot, inverse, PILOT_ACCURACY, PATIENCE)
-            whole, each = sets.hessians(loss.linear(pilot))
+            linear = loss.linear(pilot)
+            if not np.abs(linear - taken_at).max() < STALE:
+                (whole, of_sets), taken_at = sets.hessians(linear), linear
             if is_close:
                 break
         hessians[:, index] = add_to_diagonals(whole[:, :kept, :kept].copy(), lead.ridge[:, :kept])
-        inverse = inverse_of(add_to_diagonals(each, objective.ridge).copy())
+        each = add_to_diagonals(of_sets.copy(), objective.ridge)
+        inverse = inverse_of(each.copy())
         found, converged, _ = quasi_newton(objective, pilot + apart, inverse, accuracy, PATIENCE)
         for fit in np.flatnonzero(~converged | is_flat(objective, each))[:, None]:
             found[fit] = newton(objective.take(fit), found[fit], accuracy / 100)[0]
