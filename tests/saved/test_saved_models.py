@@ -75,7 +75,8 @@ def new_file(tmp_path):
 )
 def test_every_named_model_is_plain_numbers_that_predict_the_same(name, target):
     features = ["age"] if name == "spline" else ["age", "dose", "ward"]
-    old, new = (problem_of(patients(seed=s), Roles(target, features)) for s in (0, 1))
+    tables = (patients(seed=s, shift=3 * (name in ("poisson", "gamma"))) for s in (0, 1))
+    old, new = (problem_of(each, Roles(target, features)) for each in tables)
     recipe = recipe_for(name, old)
     model = recipe.estimator.set_params(**{k: v[len(v) // 3] for k, v in recipe.grid.items()})
     stages = frozen(model.fit(old.X, old.y), old.X)

@@ -22,8 +22,8 @@ MODEL_NAMES = f"{', '.join(NAMED)}, or module:name for your own"
 Model = Annotated[
     str | None,
     Parameter(
-        help=f"One of {MODEL_NAMES}. By default linear, logistic for classes, cox with --followup, "
-        "poisson with --exposure."
+        help=f"One of {MODEL_NAMES}. By default linear, logistic for classes, cox with --followup "
+        "and poisson with --exposure."
     ),
 ]
 _IN_SURVIVAL = Parameter(group=Group("Time to an event", sort_key=1.5), allow_leading_hyphen=True)
