@@ -180,7 +180,7 @@ def _in_turn(
     kept = size if size <= FEW_COEFFICIENTS else 0
     hessians = np.empty((1, len(strengths), kept, kept))
     pilot, apart = np.zeros((1, size)), np.zeros((count, size))
-    whole, taken_at = loss.hessian(loss.linear(pilot), sets.union), np.inf
+    whole, taken_at = loss.hessian(loss.linear(pilot), sets.union), np.array(np.inf)
     for index, strength in enumerate(strengths):
         objective = Objective(loss, sets.weights, shape * strength)
         lead = Objective(loss, sets.union, objective.ridge.mean(axis=0, keepdims=True))
