@@ -54,6 +54,7 @@ class Data:
     origin: np.ndarray | None = None  # the user's row numbers, where these rows are a selection
     group_labels: np.ndarray | None = None  # the user's names for `groups`
     followup: np.ndarray | None = None  # time, event and own weight, behind classes at a horizon
+    exposure: np.ndarray | None = None  # time at risk, which the models read from X
 
     @property
     def n(self) -> int:
@@ -155,6 +156,7 @@ class Data:
             groups=pick(self.groups),
             time=pick(self.time),
             followup=pick(self.followup),
+            exposure=pick(self.exposure),
             params=self.params_for(rows),
             origin=rows if self.origin is None else self.origin[rows],
         )

@@ -75,6 +75,15 @@ FAMILIES = (
         uses_every_column=True,
     ),
     Family(
+        "PoissonRegressor GammaRegressor TweedieRegressor",
+        ("tweedie.path:LogLinear",),
+        named={"poisson": "tweedie.named:poisson", "gamma": "tweedie.named:gamma"},
+        outcomes=_NUMBERS,
+        saved_as="log linear",
+        uses_every_column=True,
+    ),
+    Family("PoissonRates", ("tweedie.path:Rates",), uses_every_column=True),
+    Family(
         "LinearDiscriminantAnalysis",
         ("discriminant.linear:LinearDiscriminant",),
         named={"lda": "discriminant.named:lda"},

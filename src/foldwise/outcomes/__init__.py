@@ -78,6 +78,8 @@ def data_of(
     data = checked_data(X, encode, **of_rows)
     outcome = data.outcome.with_horizon(horizon, data).with_event(event, threshold)
     outcome.check_models(models)
+    if any(getattr(model, "has_exposure", False) for model in models):
+        data = replace(data, exposure=np.asarray(data.X, np.float64)[:, 0].copy())
     return replace(data, outcome=outcome)
 
 

@@ -140,6 +140,9 @@ def _of_numbers(sites: Sites, left_out: Predicted, level: float) -> SiteCalibrat
         if (predicted := left_out.at(rows).predictions) is None:
             continue
         x, (y, weights, _, _) = predicted["value"][0], Truth.of(sites.data, rows)
+        if sites.data.exposure is not None:  # counts would agree through their exposures alone
+            exposure = sites.data.exposure[rows]
+            x, y, weights = x / exposure, y / exposure, weights * exposure
         shares = weights / weights.sum()
         dx, dy = (v - shares @ v if np.ptp(v) else np.zeros(len(v)) for v in (x, y))
         xx, xy, yy = shares @ dx**2, shares @ (dx * dy), shares @ dy**2
