@@ -1,6 +1,7 @@
 """Summaries of a sample's [X, y], merged from those of its blocks."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -22,7 +23,7 @@ def summary(sample: Sample, kind: type[Kind], weighted: bool) -> Kind:
     weighted = weighted and sample.data.weights is not None
     blocks, counts = sample.blocks, sample.counts
     if counts is None:
-        return _of_samples([sample], kind, weighted)[0]
+        return _of_samples([sample], kind, weighted).part(0)
     edges, stack = _kept(blocks, kind, weighted)
     if len(edges) - 1 == blocks.count:
         block = sample.only_block
@@ -33,9 +34,8 @@ def summary(sample: Sample, kind: type[Kind], weighted: bool) -> Kind:
     parts = [stack.merge(least)] if least.any() else []
     for run in np.flatnonzero(np.maximum.reduceat(extra, edges[:-1])):
         rows = blocks.rows_between(edges[run], edges[run + 1])
-        parts += _of_samples(
-            [sample.select(np.repeat(rows, extra[blocks.labels[rows]]))], kind, weighted
-        )
+        rest = sample.select(np.repeat(rows, extra[blocks.labels[rows]]))
+        parts.append(summary(rest, kind, weighted))
     return kind.total(parts)
 
 
@@ -71,32 +71,44 @@ def _of_runs(blocks: Blocks, kind: type[Kind], weighted: bool) -> tuple[np.ndarr
         count = 1  # leave-one-out mostly wants the total
     edges = np.arange(count + 1) * blocks.count // count
     runs = [Sample(blocks, rows=blocks.rows_between(*edges[run : run + 2])) for run in range(count)]
-    return edges, kind.stack(_of_samples(runs, kind, weighted))
+    return edges, _of_samples(runs, kind, weighted)
 
 
-def _of_samples(samples: list[Sample], kind: type[Kind], weighted: bool) -> list[Kind]:
+def _of_samples(samples: list[Sample], kind: type[Kind], weighted: bool) -> Kind:
+    """Return the samples' summaries as a stack."""
     width = samples[0].data.matrix.shape[1] + 1
     size = max(tile_rows(width), 0 if kind is Marginals else 4 * width)
 
     weights = samples[0].data.weights if weighted else None
     if issubclass(kind, Marginals) and sparse.issparse(X := samples[0].data.matrix):
-        return [
-            kind.of_sparse(
-                sparse.hstack([X[each.rows], each.y[:, None]], format="csr", dtype=np.float64),
-                None if weights is None else weights[each.rows],
-            )
-            for each in samples
-        ]
-
-    def of_piece(piece: Sample) -> Kind:
-        return kind.total(
+        return kind.stack(
             [
-                kind.of(with_target(tile), None if weights is None else weights[tile.rows])
-                for tile in piece.tiles(size)
+                kind.of_sparse(
+                    sparse.hstack([X[each.rows], each.y[:, None]], format="csr", dtype=np.float64),
+                    None if weights is None else weights[each.rows],
+                )
+                for each in samples
             ]
         )
 
-    pieces = [sample.tiles(size * TILES_AT_ONCE) for sample in samples]
+    cuts = [sample.tiles(size * TILES_AT_ONCE) for sample in samples]
+    pieces = [piece for each in cuts for piece in each]
+    shape = (len(pieces), *[width] * (1 if kind is Marginals else 2))
+    stack = kind(np.empty(shape[:1]), np.empty(shape[:2]), np.empty(shape))
+
+    def fill(index: int) -> None:  # in place, since fresh memory costs as much as the sums
+        found = kind.total(
+            [
+                kind.of(with_target(tile), None if weights is None else weights[tile.rows])
+                for tile in pieces[index].tiles(size)
+            ]
+        )
+        stack.mass[index], stack.mean[index] = found.mass, found.mean
+        stack.spread[index] = found.spread
+
     work = sum(map(len, samples)) * width * (40 + (0 if kind is Marginals else width))
-    done = iter(spread(of_piece, [piece for each in pieces for piece in each], work))
-    return [kind.total([next(done) for _ in each]) for each in pieces]
+    spread(fill, range(len(pieces)), work)
+    if len(pieces) == len(samples):
+        return stack
+    edges = pairwise(accumulate(map(len, cuts), initial=0))
+    return kind.stack([kind.total([stack.part(i) for i in range(*each)]) for each in edges])

@@ -62,7 +62,9 @@ class Summary:
 
     def _combine(self, counts: np.ndarray, between: np.ndarray) -> np.ndarray:
         within = counts @ self.spread.reshape(len(self.mass), -1)
-        return self._spread_of(between) + within.reshape(counts.shape[:-1] + self.spread.shape[1:])
+        spread = self._spread_of(between)
+        spread += within.reshape(spread.shape)
+        return spread
 
 
 class Moments(Summary):

@@ -35,8 +35,8 @@ class SeveralTargets(LeastSquares):
         return Shortcut.obstacle(self, data)
 
     def prepare(self, train: Sample) -> float:
-        work = super().prepare(_first(train))
-        if not self._problem(_first(train)).is_wide:
+        work = super().prepare(with_first_target(train))
+        if not self._problem(with_first_target(train)).is_wide:
             Products.of(train, train.data.fit_weights is not None)
         return work + 2 * train.data.matrix.shape[1] ** 2 * train.data.y.shape[1]
 
@@ -44,7 +44,7 @@ class SeveralTargets(LeastSquares):
         return Shortcut.solve_each(self, trains)
 
     def solve(self, train: Sample, limit: float = CONDITION_LIMIT) -> "_SpectralFit | None":
-        problem = self._problem(_first(train))
+        problem = self._problem(with_first_target(train))
         if not problem.is_sound:
             return None
         if problem.is_wide:
@@ -102,8 +102,7 @@ class Products(NamedTuple):
         def by_block() -> Products:
             each = [sample.select(blocks.rows_between(k, k + 1)) for k in range(blocks.count)]
             work = 2 * blocks.data.matrix.shape[1] * blocks.data.y.size
-            parts = spread(lambda block: cls._of_rows(block, weighted), each, work)
-            return cls(*map(np.array, zip(*parts, strict=True)))
+            return cls.stack(spread(lambda block: cls._of_rows(block, weighted), each, work))
 
         parts = blocks.shared((cls, weighted), by_block)
         if (block := sample.only_block) is not None:
@@ -113,6 +112,11 @@ class Products(NamedTuple):
         dx, dy = parts.x_mean - x_mean, parts.y_mean - y_mean
         crosses = np.tensordot(1.0 * counts, parts.crosses, 1) + (dx.T * masses) @ dy
         return cls(masses.sum(), x_mean, y_mean, crosses, counts @ parts.squares + masses @ dy**2)
+
+    @classmethod
+    def stack(cls, parts: Sequence["Products"]) -> "Products":
+        """Hold several summaries along a leading axis."""
+        return cls(*map(np.array, zip(*parts, strict=True)))
 
     @classmethod
     def _of_rows(cls, sample: Sample, weighted: bool) -> "Products":
@@ -173,7 +177,7 @@ class _SpectralFit(Fit):
         if len(sample) <= len(self.vectors) or self.problem.is_wide:
             return None
         products = Products.of(sample, weighted=True)
-        gram = self.frame.gram(summary(_first(sample), Moments, weighted=True))[:-1, :-1]
+        gram = self.frame.gram(summary(with_first_target(sample), Moments, weighted=True))[:-1, :-1]
         gram, twice = self.vectors.T @ gram @ self.vectors, 2 * self._rotated(products)
         total = products.squares + products.mass * (products.y_mean - self.level) ** 2
 
@@ -214,10 +218,12 @@ class _SpectralFit(Fit):
         return np.where(is_safe, total, np.nan)
 
 
-def _first(sample: Sample) -> Sample:
+def with_first_target(sample: Sample) -> Sample:
     """Return the same rows with the first target alone."""
     blocks = sample.blocks
+    if blocks.data.y.ndim == 1:
+        return sample
     alone = blocks.shared(
-        _first, lambda: Blocks(blocks.data.by_target[0], blocks.labels, blocks.count)
+        with_first_target, lambda: Blocks(blocks.data.by_target[0], blocks.labels, blocks.count)
     )
     return sample.over(alone)
