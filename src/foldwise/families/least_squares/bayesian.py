@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from sklearn.linear_model import Ridge
-
 from foldwise.data import Data
 from foldwise.engine.path import Path
 from foldwise.engine.paths.shortcut import Shortcut
 from foldwise.engine.steps import Candidate, Step
-from foldwise.families.least_squares.path import LeastSquares
+from foldwise.families.least_squares.path import LeastSquares, as_ridge
 from foldwise.families.linear.scaling import SCALER_PARAMETERS
 
 
@@ -23,7 +21,7 @@ class PosteriorMean(LeastSquares):
     }
 
     def __init__(self, members: Sequence[Candidate]) -> None:
-        super().__init__([_as_ridge(member) for member in members])
+        super().__init__([as_ridge(member) for member in members])
         self.members, self.steps = members, members[0].steps  # what is refitted is the user's own
 
     @classmethod
@@ -33,13 +31,7 @@ class PosteriorMean(LeastSquares):
         return super(LeastSquares, cls).objection(steps)
 
     def for_several_targets(self) -> Path | None:
-        return LeastSquares([_as_ridge(member) for member in self.members]).for_several_targets()
+        return LeastSquares([as_ridge(member) for member in self.members]).for_several_targets()
 
     def obstacle(self, data: Data) -> str | None:
         return Shortcut.obstacle(self, data)
-
-
-def _as_ridge(member: Candidate) -> Candidate:
-    *leading, model = member.steps
-    ridge = Ridge(model.get("alpha"), fit_intercept=model.get("fit_intercept"))
-    return Candidate(member.position, (*leading, Step(model.prefix, ridge, {})))

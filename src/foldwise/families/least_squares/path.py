@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from sklearn.linear_model import Ridge
 
 from foldwise.common.errors import is_number
 from foldwise.data import Data, Predictions
@@ -51,12 +52,17 @@ class LeastSquares(Shortcut):
 
     @classmethod
     def objection(cls, steps: Sequence[Step]) -> str | None:
-        model = steps[-1]
-        if model.kind == "Ridge" and model.get("solver") not in ("auto", "cholesky", "svd"):
-            return f"Ridge's solver {model.get('solver')!r} is not a direct one"
+        return cls.solver_objection(steps[-1]) or super().objection(steps)
+
+    @staticmethod
+    def solver_objection(model: Step) -> str | None:
+        """Say why a model's solver doesn't reach the least-squares solution."""
+        has_solver = hasattr(model.estimator, "solver")
+        if has_solver and model.get("solver") not in ("auto", "cholesky", "svd"):
+            return f"{model.kind}'s solver {model.get('solver')!r} is not a direct one"
         if not (is_number(model.get("tol")) and 0 <= model.get("tol") < 1):
             return f"{model.kind} has tol={model.get('tol')!r}"
-        return super().objection(steps)
+        return None
 
     @classmethod
     def takes(cls, steps: Sequence[Step]) -> bool:
@@ -160,6 +166,13 @@ class LeastSquares(Shortcut):
             batch = range(first, min(first + self.batch, blocks.count))
             fits += self.solve_each([Sample(blocks, splits[block].train) for block in batch])
         return stacked(fits, blocks)
+
+
+def as_ridge(member: Candidate) -> Candidate:
+    """Put `Ridge` in the place of a model that solves the same equations."""
+    *leading, model = member.steps
+    ridge = Ridge(model.get("alpha"), fit_intercept=model.get("fit_intercept"))
+    return Candidate(member.position, (*leading, Step(model.prefix, ridge, {})))
 
 
 class _KernelFit(Fit):
