@@ -86,3 +86,13 @@ def test_it_is_saved_as_plain_stages(scale):
     X = X * [1, 10, 100, 0.1] + 50
     model = PLSRegression(scale=scale).fit(X, y)
     np.testing.assert_allclose(through(frozen(model, X), X + 1)[:, 0], model.predict(X + 1))
+
+
+def test_the_named_model_tries_no_size_that_a_rare_label_would_break(auto, command, tmp_path):
+    table = auto[["mpg", "weight", "horsepower"]].assign(kind=np.resize(["a", "b", "c"], len(auto)))
+    table.loc[5, "kind"] = "rare"
+    table.to_csv(path := tmp_path / "cars.csv", index=False)
+    status, out, _ = command("curve", path, "--target", "mpg", "--model", "pls")
+    rows = [line.split() for line in out.splitlines() if line[:14].strip().isdigit()]
+    assert (status, [row[0] for row in rows]) == (0, ["1", "2", "3", "4"])
+    assert max(float(row[2]) for row in rows) < auto["mpg"].var()
