@@ -51,7 +51,7 @@ class SignedTargets(Shortcut):
 
     def obstacle(self, data: Data) -> str | None:
         try:
-            is_valid = self.class_weight is None or (self._given_weights(data) >= 0).all()
+            is_valid = self.class_weight is None or bool(self._given_weights(data).min() >= 0)
         except (TypeError, ValueError):
             is_valid = False
         return super().obstacle(data) if is_valid else "class_weight doesn't fit the classes"
