@@ -22,4 +22,4 @@ def races():
     tree = DecisionTreeRegressor(random_state=0)
     yield race("tree, 3 depths", tree, {"max_depth": [1, 2, 3]}, 200)
     yield race("tree, 8 depths", tree, {"max_depth": range(1, 9)}, 3_000)
-    yield race("SVR, 3 values of C", SVR(), {"C": [0.1, 1, 10]}, 3_000)
+    yield race("sigmoid SVR, 3 values of C", SVR(kernel="sigmoid"), {"C": [0.1, 1, 10]}, 3_000)

@@ -117,7 +117,7 @@ def test_grids_over_steps_and_several_parameters():
         },
         {"model": [SVR()], "model__C": [1, 2]},
     ]
-    assert_equals_plain_loop(model, X, y, grid, FIVE, shortcut="least squares")
+    assert_equals_plain_loop(model, X, y, grid, FIVE, shortcut="least squares, support vectors")
     assert not hasattr(model[-1], "coef_")
 
 

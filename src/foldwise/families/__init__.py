@@ -39,6 +39,7 @@ FAMILIES = (
         uses_every_column=True,
         is_least_squares=True,
     ),
+    Family("RidgeClassifier", ("least_squares.classifier:SignedTargets",)),
     Family("BayesianLinear", ("least_squares.bayesian:PosteriorMean",), is_least_squares=True),
     Family(
         "Lasso ElasticNet",
@@ -49,6 +50,13 @@ FAMILIES = (
         is_least_squares=True,
     ),
     Family("PCA", named={"pcr": "components.named:pcr"}, saved_as="components"),
+    Family(
+        "PLSRegression",
+        ("pls.path:PartialLeastSquares",),
+        named={"pls": "pls.named:pls"},
+        outcomes=_NUMBERS,
+        saved_as="centred linear",
+    ),
     Family(
         "BestSubset Stepwise",
         ("subsets.path:Subsets",),
@@ -159,7 +167,8 @@ FAMILIES = (
         saved_as="log hazards",
     ),
     Family("SGDClassifier", uses_every_column=True),
-    Family("SVC SVR NuSVC NuSVR KernelRidge", simpler={"gamma": "low"}),
+    Family("KernelRidge", ("kernel_ridge.path:KernelRidge",), simpler={"gamma": "low"}),
+    Family("SVC SVR NuSVC NuSVR", ("svm.path:SupportVectors",), simpler={"gamma": "low"}),
     Family("Tuned", forwards=True),
     Family("StackingClassifier StackingRegressor ClassifierChain RegressorChain", tunes=False),
     # Leading steps.

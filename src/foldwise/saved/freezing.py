@@ -116,6 +116,10 @@ def _log_linear(model: Any) -> list[Stage]:
     return [*_linear(model), stages.Exp()] if has_log else _linear(model)
 
 
+def _centred_linear(model: Any) -> list[Stage]:
+    return [stages.Scale(model._x_mean, np.ones(1)), *_linear(model)]
+
+
 def _log_hazards(model: Any) -> list[Stage]:
     slopes = [each for each in (model.coef_, model.competing_coef_) if each is not None]
     return [stages.Affine(np.array(slopes), -np.array([level for *_, level in model.baselines_]))]
@@ -188,6 +192,7 @@ FORMS: dict[str | None, Callable[[Any], list[Stage]]] = {
     "quadratic": _quadratic,
     "linear": _linear,
     "log linear": _log_linear,
+    "centred linear": _centred_linear,
     "log hazards": _log_hazards,
     "neighbours": _neighbours,
     "forest": _forest,

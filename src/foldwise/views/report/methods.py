@@ -21,7 +21,7 @@ from foldwise.views.report.words import (
 )
 
 _SCALED = {"linear", "ridge", "lasso", "elastic-net", "pcr", "logistic", "qda", "knn"}
-_SCALED |= {"poisson", "gamma"}
+_SCALED |= {"pls", "poisson", "gamma"}
 
 
 def methods(contents: Contents, versions: Mapping[str, str]) -> Iterator[Block]:

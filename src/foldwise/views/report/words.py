@@ -49,6 +49,7 @@ _MODELS = {
     "lasso": "the lasso",
     "elastic-net": "the elastic net",
     "pcr": "principal-components regression",
+    "pls": "partial least squares",
     "subset": "best-subset regression",
     "forward": "forward stepwise regression",
     "backward": "backward stepwise regression",
