@@ -10,6 +10,10 @@ from foldwise.common.notes import first_sentence
 from foldwise.data import Data
 from foldwise.data.checks import infinite_columns
 
+_OUT_OF_REACH = (
+    "Early stopping gets no validation set inside this wrapper; give the booster itself, in a "
+    "Pipeline or in Tuned, or turn early stopping off."
+)
 # What libraries say of unusable input, and the same with a remedy.
 _REMEDIES = {
     "contains NaN": "X has missing values (NaN), which this estimator can't take; "
@@ -38,6 +42,8 @@ _REMEDIES = {
     "name such columns in cat_features.",
     "cat_features must be integer or string": "CatBoost takes no gaps or fractions in "
     "cat_features; fill the gaps with a label, and turn those columns into text.",
+    "For early stopping, at least one dataset": _OUT_OF_REACH,
+    "at least 1 validation dataset": _OUT_OF_REACH,
     "y should be a 1d array": "This estimator takes one target; give y one column, or wrap it in "
     "MultiOutputRegressor or MultiOutputClassifier.",
     "at least one non-zero": "Some training set has no weight at all; choose other splits.",

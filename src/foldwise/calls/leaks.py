@@ -36,8 +36,7 @@ def refuse_own_rows(data: Data) -> None:
             if _shares_rows(table, data.X) or (not is_split and _shares_rows(table, data.target)):
                 raise FoldwiseError(
                     f"{name} holds rows of this study, so the model would see rows that it is "
-                    "tested on; give it rows that are not in X, or drop it and tune the number "
-                    "of trees."
+                    "tested on; drop it, and early stopping gets rows from each training set."
                 )
 
 

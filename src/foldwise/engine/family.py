@@ -34,6 +34,7 @@ class Family:
     tunes: bool = True  # by its `cv`, if it has one
     forwards: bool = False  # its methods pass any keyword on to a model inside it
     quantile: str | None = None  # reads from its parameters which quantile it predicts, if any
+    stopping: str | None = None  # a subclass of `Stopping`, if it can stop early
     offset: str | None = None  # the fit parameter that is added to raw scores
     raw_scores: Mapping[str, Any] | None = (
         None  # what `predict` needs for those, if it takes no offset

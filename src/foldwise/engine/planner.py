@@ -22,6 +22,7 @@ from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.paths.ranked import Ranked, ranked_alike
 from foldwise.engine.paths.refit import Refit
 from foldwise.engine.paths.shortcut import Shortcut
+from foldwise.engine.paths.stopping import may_stop_early
 from foldwise.engine.paths.target import TransformedTarget
 from foldwise.engine.paths.whole import Whole
 from foldwise.engine.steps import (
@@ -29,6 +30,7 @@ from foldwise.engine.steps import (
     Step,
     candidates_of,
     grouped,
+    is_sampler,
     key_of,
     opened,
     takes_weights,
@@ -132,6 +134,8 @@ def _estimators(candidate: Candidate) -> tuple[int, ...]:
 def _opened(candidate: Candidate) -> Candidate:
     """Open a wrapper, unless its model splits the rows and so must get them as they were."""
     inner = opened(candidate)
+    if any(is_sampler(step.estimator) for step in inner.steps) and may_stop_early(inner.steps[-1]):
+        return candidate
     return candidate if isinstance(inner.steps[-1].estimator, SelfPlanning) else inner
 
 
@@ -174,7 +178,9 @@ class _Planner:
         return next((each for each in served if re.fullmatch(each.pattern, kinds)), None)
 
     def _objection(self, family: type[Shortcut], steps: Sequence[Step]) -> str | None:
-        if any(name.startswith(step.prefix) for name in self.data.params for step in steps):
+        understood = {steps[-1].prefix + name for name in family.fit_parameters}
+        others = self.data.params.keys() - understood
+        if any(name.startswith(step.prefix) for name in others for step in steps):
             return "fit parameters are understood only by the estimator itself"
         return family.objection(steps)
 

@@ -36,6 +36,7 @@ class Choice(NamedTuple):
     score: float
     position: int
     tuned: Any = None  # the `Tuned` that made it, less its model, where estimators are wanted
+    detail: Any = None  # the chosen model's own
 
 
 class Nested(Path):
@@ -195,7 +196,8 @@ def _count_splits(design: Any, data: Data) -> int:
 
 class _ChosenFit(Fit):
     def __init__(self, path: Nested, inner: Fit, choice: Choice, train: Sample) -> None:
-        self.path, self.inner, self.detail = path, inner, choice._replace(tuned=None)
+        self.path, self.inner = path, inner
+        self.detail = choice._replace(tuned=None, detail=inner.detail)
         self.candidates, self.tiled = path.candidates, inner.tiled
         if choice.tuned is not None and inner.parts:
             choice.tuned.best_estimator_ = inner.with_estimator(lambda model, _: model, train)

@@ -1,6 +1,7 @@
 """Takes a row's offset, such as a logarithm of exposure, to predicting as well as to fitting."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from foldwise.common.errors import FoldwiseError
 from foldwise.engine.family import families, family_of
 from foldwise.metrics.metric import takes
 
-_INVERSE_LINKS = (np.positive, np.exp, expit, lambda raw: softmax(np.atleast_2d(raw), axis=1))
+_INVERSE_LINKS: tuple[Any, ...] = (np.positive, np.exp, expit)
 
 
 def is_offset(name: str) -> bool:
@@ -51,20 +52,43 @@ def _with_offset(
     moved = raw + offset.reshape(raw.shape)
     if method == "decision_function":
         return moved
-    has_shares = hasattr(model, "predict_proba")
-    plain = model.predict_proba(X) if has_shares else model.predict(X)
-    for link in _INVERSE_LINKS:
+    plain = getattr(model, expectation_of(model))(X)
+    if (link := inverse_link(raw, plain)) is None:
+        raise unknown_link(model)
+    return from_expected(model, method, link(moved))
+
+
+def expectation_of(model: Any) -> str:
+    """Name the method that gives a model's raw scores through its inverse link."""
+    return "predict_proba" if hasattr(model, "predict_proba") else "predict"
+
+
+def inverse_link(raw: np.ndarray, expected: np.ndarray) -> Callable[[Any], np.ndarray] | None:
+    """Find the function that makes a model's values or probabilities of its raw scores."""
+    # Softmax goes first, since others can match it on scores that are still the classes' priors.
+    of_several: list[Any] = [partial(softmax, axis=1)] if raw.ndim == 2 else []
+    for link in (*of_several, *_INVERSE_LINKS):
+        whole = partial(_of_two_classes, link) if expected.ndim > raw.ndim else link
         with np.errstate(over="ignore"):
-            before, after = link(raw), link(moved)
-        if has_shares and raw.ndim == 1:
-            before, after = (np.column_stack([1 - each, each]) for each in (before, after))
-        if before.shape == plain.shape and np.allclose(before, plain, rtol=1e-6, atol=1e-12):
-            return (
-                model.classes_[after.argmax(axis=1)]
-                if has_shares and method == "predict"
-                else after
-            )
-    raise FoldwiseError(
+            found = whole(raw)
+        if found.shape == expected.shape and np.allclose(found, expected, rtol=1e-6, atol=1e-12):
+            return whole
+    return None
+
+
+def unknown_link(model: Any) -> FoldwiseError:
+    """Build the error for an offset that can't be added without the link."""
+    return FoldwiseError(
         f"It isn't known how this {type(model).__name__}'s objective would use an offset in "
         "predicting; use another objective, or drop the offset."
     )
+
+
+def _of_two_classes(link: Callable[[Any], np.ndarray], raw: np.ndarray) -> np.ndarray:
+    second = link(raw)
+    return np.column_stack([1 - second, second])
+
+
+def from_expected(model: Any, method: str, expected: np.ndarray) -> np.ndarray:
+    """Return what `predict` or `predict_proba` gives, from the values or the probabilities."""
+    return expected if method == expectation_of(model) else model.classes_[expected.argmax(axis=1)]

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from foldwise.data import Predictions
 from foldwise.engine.path import CandidateFailed, Failed, Fit, Path
 from foldwise.engine.paths.offsets import call
+from foldwise.engine.paths.stopping import fit_with_validation, rounds_of
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Candidate, Step
 
@@ -39,8 +40,10 @@ class Refit(Path):
 
 
 def fit_model(step: Step, train: Sample) -> Any:
-    """Fit a fresh copy of a final step, with its weights and fit parameters."""
+    """Fit a fresh copy of a final step, with its weights, fit parameters and validation set."""
     model, data = step.build(train.seed), train.data
+    if fit_with_validation(model, step.prefix, train):
+        return model
     keywords = data.params_for(train.rows, step.prefix)
     if data.fit_weights is not None:
         keywords[weight_keyword(model)] = train.fit_weights
@@ -66,6 +69,7 @@ class EstimatorFit(Fit):
     def __init__(self, candidates: np.ndarray, model: Any, prefix: str = "") -> None:
         self.candidates, self.model, self.prefix = candidates, model, prefix
         self.parts = {prefix: model}
+        self.detail = rounds_of(model)
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
         outcome, predicted = sample.data.outcome, Predictions()

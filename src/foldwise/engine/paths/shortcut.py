@@ -46,6 +46,7 @@ class Shortcut(Path):
     # By class name. Any other parameter must be at its default, so a new one can't mislead.
     understood: ClassVar[Mapping[str, Collection[str]]]
 
+    fit_parameters: ClassVar[Collection[str]] = ()  # those that it understands
     outcomes: ClassVar[Collection[str]] = ("numbers", "classes")  # the kinds that it serves
     batch, is_threaded, solves_left_out = 32, True, True
 

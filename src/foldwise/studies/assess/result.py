@@ -17,6 +17,7 @@ from foldwise.inference.interval import Interval, span
 from foldwise.inference.intervals.bootstrap_estimates import BootstrapEstimates
 
 MOST_TARGETS = 20  # that are printed or drawn
+MOST_ROUNDS = 10  # splits whose rounds of boosting are listed
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Assessment(ByMetric):
     event: Any = None  # the class that counts as positive
     horizon: float | None = None  # by which a time to an event is scored
     chosen: list[dict[str, Any]] | None = None  # what tuning chose in each split
+    rounds: list[int | None] | None = None  # of boosting, that early stopping kept in each split
     tuning: Tuning | None = None
     bootstrap: BootstrapEstimates | None = None
     by_target: pd.DataFrame | None = None  # each one's score, low, high and baseline, if several
@@ -107,7 +109,20 @@ class Assessment(ByMetric):
             counts = Counter(map(settings, self.chosen)).most_common()
             choices = listing((f"{choice} ({count}×)" for choice, count in counts), most=5)
             parts.append(f"Tuning inside each split chose {choices}.")
+        if self.rounds:
+            parts.append(_rounds_summary([each for each in self.rounds if each is not None]))
         return parts + [_optimism(each, each.tuning) for each in results if each.tuning]
+
+
+def _rounds_summary(rounds: list[int]) -> str:
+    if len(rounds) <= MOST_ROUNDS:
+        return (
+            f"Rounds of boosting kept by early stopping, by split: {', '.join(map(str, rounds))}."
+        )
+    return (
+        f"Early stopping kept {min(rounds):,} to {max(rounds):,} rounds of boosting, "
+        f"with a median of {np.median(rounds):,.0f}."
+    )
 
 
 def _targets_summary(metric: str, targets: pd.DataFrame, interval: Interval | None) -> Summary:

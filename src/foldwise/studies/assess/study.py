@@ -15,6 +15,7 @@ from foldwise.calls.study import Study
 from foldwise.common import notes
 from foldwise.designs import Bootstrap
 from foldwise.engine.path import Path
+from foldwise.engine.paths.stopping import Rounds
 from foldwise.engine.scores import Scores
 from foldwise.engine.tally import ALL_ROWS
 from foldwise.inference.intervals.choose import check_rule_applies, interval_of
@@ -114,6 +115,7 @@ def assessed(
             event=study.data.outcome.event_label,
             horizon=study.data.outcome.horizon,
             chosen=[each.params for each in choices.values()] or None,
+            rounds=_rounds(scores),
             tuning=_tuning(on_all_rows, metric, score) if has_tuning else None,
             bootstrap=estimates,
             by_target=targets,
@@ -139,10 +141,19 @@ def _fits_all_rows(study: Study) -> bool:
     return study.options.train or stands_in or _is_bootstrap(study)
 
 
-def _choices(scores: Scores) -> dict[int, Choice]:
+def _details(scores: Scores) -> dict[int, Any]:
     details = {split: each[0] for split, each in scores.details().items()}
-    details = {k: d.detail if isinstance(d, OnAllRows) else d for k, d in details.items()}
-    return {split: each for split, each in details.items() if isinstance(each, Choice)}
+    return {k: d.detail if isinstance(d, OnAllRows) else d for k, d in details.items()}
+
+
+def _choices(scores: Scores) -> dict[int, Choice]:
+    return {split: each for split, each in _details(scores).items() if isinstance(each, Choice)}
+
+
+def _rounds(scores: Scores) -> list[int | None] | None:
+    details = {k: d.detail if isinstance(d, Choice) else d for k, d in _details(scores).items()}
+    kept = {k: d.kept for k, d in details.items() if isinstance(d, Rounds) and k != ALL_ROWS}
+    return [kept.get(split) for split in range(scores.scheme.n_splits)] if kept else None
 
 
 def _models(scores: Scores) -> list[Any]:
