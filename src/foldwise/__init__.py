@@ -46,6 +46,7 @@ _HOMES = {
     "Tuned": "tuning.tuned:Tuned",
     "Conformal": "tuning.conformal:Conformal",
     "OrthogonalPolynomial": "models.polynomial:OrthogonalPolynomial",
+    "NaturalSplines": "models.natural_splines:NaturalSplines",
     "folds": "designs.folds:Folds",
     "holdout": "designs.holdout:Holdout",
     "leave_one_out": "designs.leave_out:LeaveOneOut",

@@ -36,6 +36,7 @@ def curve(
         raise FoldwiseError("A curve shows one model's knob; add --model, as in --model ridge.")
     job = Job.read(file, columns, method or Method(), [model])
     recipe, X = job.recipe(model, knob)
+    recipe = recipe if knob and knob.param else recipe.as_traced
     if recipe.knob is None:
         raise FoldwiseError(
             f"The model {model!r} has no flexibility knob to show; use foldwise assess, "

@@ -58,6 +58,7 @@ def knob_values(recipe: Recipe, knob: Knob) -> Recipe:
         recipe = recipe._replace(knob=meant[0])
     if knob.values is None:
         return recipe
+    recipe = recipe if knob.param else recipe.as_traced
     if recipe.knob is None:
         raise FoldwiseError("This model has no knob for --values; name a parameter with --param.")
     return recipe._replace(

@@ -27,6 +27,7 @@ Model = Annotated[
     ),
 ]
 _IN_SURVIVAL = Parameter(group=Group("Time to an event", sort_key=1.5), allow_leading_hyphen=True)
+_IN_TERMS = Parameter(group=Group("Terms and gaps", sort_key=1.2))
 _IN_FORMAT = Parameter(group=Group("Reading the file", sort_key=4))
 
 
@@ -78,6 +79,15 @@ class ColumnOptions(Format):
     "For a target of counts, the column of each row's time at risk, such as person-years."
     drop_duplicates: bool = False
     "Leave out rows that repeat an earlier row."
+    spline: Annotated[tuple[str, ...], _IN_TERMS] = ()
+    "Numbers whose effect may bend, as a,b: restricted cubic splines with four knots."
+    log: Annotated[tuple[str, ...], _IN_TERMS] = ()
+    "Numbers to use by their logarithm, as a,b. For one with zeros, write a+1."
+    interaction: Annotated[tuple[str, ...], _IN_TERMS] = ()
+    "Pairs of predictors whose effects depend on each other, as a:b,a:c."
+    impute: Annotated[str | None, _IN_TERMS] = None
+    """median or model: how gaps in numbers are filled inside each fold; model predicts them from
+    the other predictors. By default the median, except that boosting takes gaps as they are."""
     followup: Annotated[str | None, _IN_SURVIVAL] = None
     """The column of each row's time to the event, or to its last contact. --target is then the
     status, and --event the status of the event."""

@@ -21,6 +21,7 @@ class Family:
     shortcuts: tuple[str, ...] = ()  # subclasses of `Shortcut` for pipelines that end in these
     named: Mapping[str, str] = field(default_factory=dict)  # functions that make a `Recipe`
     outcomes: tuple[str, ...] = ("numbers", "classes")  # the kinds that those are for
+    takes_terms: bool = False  # they get the user's splines, logarithms and interactions
     saved_as: str | None = None  # one of `saved.freezing.FORMS`; without one, it is kept by skops
     simpler: Mapping[str, str | None] = field(
         default_factory=dict
@@ -31,6 +32,7 @@ class Family:
     selects_columns: bool = False
     keeps_columns: bool = False  # a transformer that gives as many as it gets
     sized_by: str | None = None  # a selector's parameter that only cuts its ranking short
+    gaps: str = "median"  # what becomes of a gap that it is given: "model" fills it, or "kept"
     tunes: bool = True  # by its `cv`, if it has one
     forwards: bool = False  # its methods pass any keyword on to a model inside it
     quantile: str | None = None  # reads from its parameters which quantile it predicts, if any

@@ -12,6 +12,7 @@ FAMILIES = (
         "LinearRegression",
         (*_SQUARES, "polynomial.path:Polynomial", _COMPONENTS, _FILTERED),
         named={"linear": "least_squares.named:linear"},
+        takes_terms=True,
         outcomes=_NUMBERS,
         saved_as="linear",
         uses_every_column=True,
@@ -34,6 +35,7 @@ FAMILIES = (
         "Ridge",
         (*_SQUARES, _COMPONENTS, _FILTERED),
         named={"ridge": "least_squares.named:ridge"},
+        takes_terms=True,
         outcomes=_NUMBERS,
         saved_as="linear",
         uses_every_column=True,
@@ -45,6 +47,7 @@ FAMILIES = (
         "Lasso ElasticNet",
         ("lasso.path:Lasso",),
         named={"lasso": "lasso.named:lasso", "elastic-net": "lasso.named:elastic_net"},
+        takes_terms=True,
         outcomes=_NUMBERS,
         saved_as="linear",
         is_least_squares=True,
@@ -68,6 +71,7 @@ FAMILIES = (
         outcomes=_NUMBERS,
         saved_as="linear",
         selects_columns=True,
+        takes_terms=True,
     ),
     Family(
         "LogisticRegression",
@@ -78,6 +82,7 @@ FAMILIES = (
             "lasso": "logistic.named:lasso",
             "elastic-net": "logistic.named:elastic_net",
         },
+        takes_terms=True,
         outcomes=_CLASSES,
         saved_as="linear",
         uses_every_column=True,
@@ -86,6 +91,7 @@ FAMILIES = (
         "PoissonRegressor GammaRegressor TweedieRegressor",
         ("tweedie.path:LogLinear",),
         named={"poisson": "tweedie.named:poisson", "gamma": "tweedie.named:gamma"},
+        takes_terms=True,
         outcomes=_NUMBERS,
         saved_as="log linear",
         uses_every_column=True,
@@ -123,8 +129,6 @@ FAMILIES = (
     Family(
         "GradientBoostingRegressor GradientBoostingClassifier",
         ("ensembles.path:Boosting",),
-        named={"boosting": "ensembles.named:boosting"},
-        outcomes=(*_NUMBERS, *_CLASSES, *_SURVIVAL),
         saved_as="boosting",
         simpler={"alpha": None},
         quantile="quantiles:boosting",
@@ -133,6 +137,10 @@ FAMILIES = (
     Family(
         "HistGradientBoostingRegressor HistGradientBoostingClassifier",
         ("ensembles.path:HistogramBoosting",),
+        named={"boosting": "ensembles.named:boosting"},
+        outcomes=(*_NUMBERS, *_CLASSES, *_SURVIVAL),
+        saved_as="histogram boosting",
+        gaps="kept",
         quantile="quantiles:histogram_boosting",
         stopping="ensembles.stopping:HistogramBoosting",
     ),
@@ -172,6 +180,7 @@ FAMILIES = (
             "elastic-net": "cox.named:elastic_net",
         },
         outcomes=_SURVIVAL,
+        takes_terms=True,
         saved_as="log hazards",
     ),
     Family("SGDClassifier", uses_every_column=True),
@@ -182,6 +191,14 @@ FAMILIES = (
     # Leading steps.
     Family("StandardScaler", saved_as="scaler", keeps_columns=True),
     Family("MinMaxScaler MaxAbsScaler RobustScaler", keeps_columns=True),
+    Family("TableImputer", saved_as="imputer", gaps="model"),
+    Family(
+        "TableTerms",
+        named={"additive": "additive.named:additive", "unpenalised": "additive.named:unpenalised"},
+        outcomes=(*_NUMBERS, *_CLASSES, *_SURVIVAL),
+        takes_terms=True,
+        saved_as="terms",
+    ),
     Family("TableEncoder", saved_as="encoder"),
     Family("SparseTableEncoder", saved_as="sparse encoder"),
     Family("ColumnTransformer", saved_as="leading powers"),
@@ -197,6 +214,8 @@ NAMED: dict[str, dict[str, str]] = {}
 for _family in FAMILIES:
     for _name, _recipe in _family.named.items():
         NAMED.setdefault(_name, {}).update(dict.fromkeys(_family.outcomes, _recipe))
+
+WITH_TERMS = {name for each in FAMILIES if each.takes_terms for name in each.named}
 
 # What `compare` tries unless it is told otherwise.
 COMPARED = {

@@ -69,3 +69,9 @@ class SparseTableEncoder(TableEncoder):
             entries = np.ones(starts[-1]), places[is_known].astype(np.int32), starts
             parts.append(sparse.csr_array(entries, (len(X), len(levels))))
         return sparse.hstack(parts, "csr")
+
+
+def indicated(X: np.ndarray, columns: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Take `columns` of X, or where `levels` has a number, whether the column equals it."""
+    taken = X[:, columns]
+    return np.where(np.isnan(levels), taken, taken == levels)

@@ -73,6 +73,7 @@ def _migrated(record: dict[str, Any]) -> dict[str, Any]:
     if record["version"] == 1:
         schema = record["schema"]
         schema["measures"], schema["reading"]["verbatim"] = None, []
+        schema["gaps"] = "median"
         schema["identifiers"], record["errors"] = [], None
         schema["left_out"] = None if "group" in schema["descriptors"] else {}
         # Its models were fitted with "none" among numbers as a gap.

@@ -11,6 +11,7 @@ from foldwise.families.tweedie.power import power_of
 from foldwise.linalg.risks import Baseline, hazard_steps
 from foldwise.outcomes.survival.risks import gives_risk, risk_of
 from foldwise.saved import stages
+from foldwise.saved.histogram import histogram_stages
 from foldwise.saved.stages import Stage
 
 AGREEMENT = 1e-9
@@ -46,7 +47,7 @@ def agree(found: np.ndarray, expected: np.ndarray) -> bool:
 
 
 def frozen(model: Any, X: np.ndarray, horizon: float | None = None) -> list[Stage] | None:
-    """Return the stages of a fitted model, checked on rows X without gaps; None if it has none."""
+    """Return a fitted model's stages, checked on rows X as they take them; None if it has none."""
     try:
         (candidate,) = candidates_of(model, [{}])
         chain = [stage for step in candidate.steps for stage in _form_of(step)(step.estimator)]
@@ -77,6 +78,12 @@ def _encoder(model: Any) -> list[Stage]:
     for column, seen in zip(sorted(model.categorical), model.levels_, strict=True):
         columns, levels = columns + [column] * len(seen), levels + seen.tolist()
     return [stages.Encode(np.array(columns), np.array(levels))]
+
+
+def _imputer(model: Any) -> list[Stage]:
+    fill = model.encoder_.filled(np.full((1, len(model.encoder_.fill_)), np.nan))[0]
+    line = model.weights_, model.offset_, model.low_, model.high_
+    return [stages.Impute(model.numeric_, fill, *vars(_encoder(model.encoder_)[0]).values(), *line)]
 
 
 def _sparse_encoder(model: Any) -> list[Stage]:
@@ -184,6 +191,8 @@ def _boosting(model: Any) -> list[Stage]:
 FORMS: dict[str | None, Callable[[Any], list[Stage]]] = {
     "encoder": _encoder,
     "sparse encoder": _sparse_encoder,
+    "imputer": _imputer,
+    "terms": lambda model: [stages.Terms(**model.learnt)],
     "scaler": _scaler,
     "powers": _powers,
     "leading powers": _leading_powers,
@@ -197,4 +206,5 @@ FORMS: dict[str | None, Callable[[Any], list[Stage]]] = {
     "neighbours": _neighbours,
     "forest": _forest,
     "boosting": _boosting,
+    "histogram boosting": histogram_stages,
 }

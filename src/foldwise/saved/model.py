@@ -13,13 +13,14 @@ from sklearn.pipeline import make_pipeline
 from foldwise import __version__
 from foldwise.common.errors import FoldwiseError, check_share, unknown
 from foldwise.data import Outcome, Predictions
-from foldwise.models.encoder import TableEncoder
+from foldwise.engine.steps import candidates_of
 from foldwise.outcomes.survival.risks import gives_risk, hazard_score_of
 from foldwise.saved import archive
 from foldwise.saved.errors import Errors
 from foldwise.saved.foreign import Foreign
 from foldwise.saved.freezing import frozen, outputs_of, through
-from foldwise.saved.stages import STAGES, Neighbours, Risk, Stage
+from foldwise.saved.stages import STAGES, Neighbours, Risk, Stage, Terms
+from foldwise.tables.findings import quoted, rows_named
 from foldwise.tables.parse.spelling import key
 from foldwise.tables.problem.problem import Problem
 from foldwise.tables.problem.schema import NewRows, Schema
@@ -56,12 +57,13 @@ class SavedModel:
         cls, fitted: Any, problem: Problem, takes_frame: bool, threshold: float | None
     ) -> "SavedModel":
         """Capture an estimator that was fitted to `problem`."""
-        schema = Schema.of(problem)
         if problem.roles.exposure is not None:  # the same steps, on the predictors alone
-            encoder = TableEncoder(problem.categorical).fit(problem.X)
-            fitted = make_pipeline(encoder, fitted[-1].rates_)
-        X = problem.X[:: len(problem.X) // CHECKED_ROWS + 1]
-        X = np.where(np.isnan(X), [each.fill for each in schema.predictors], X)
+            leading = [step.named_transformers_["rest"] for _, step in fitted.steps[:-1]]
+            fitted = make_pipeline(*leading, fitted[-1].rates_)
+        first = candidates_of(fitted, [{}])[0].steps[0]
+        schema = replace(Schema.of(problem), gaps="median" if takes_frame else first.family.gaps)
+        X = problem.X[:: len(problem.X) // CHECKED_ROWS + 1].copy()
+        schema.fill(X)
         horizon = problem.outcome.horizon
         stages = None if takes_frame else frozen(fitted, X, horizon)
         foreign = None if stages else Foreign.of(fitted, X, schema, takes_frame)
@@ -127,11 +129,22 @@ class SavedModel:
     def outputs(self, rows: NewRows) -> np.ndarray:
         """Return each row's class probabilities, or its prediction as one column."""
         if self.foreign is None:
+            self._check_logarithms(rows)
             outputs = _in_parts(self.stages, rows.X)
             exposure = rows.descriptors.get("exposure")
             return outputs if exposure is None else outputs * exposure.astype(float)[:, None]
         X = rows.frame if self.foreign.takes_frame else rows.X
         return through(self.stages, outputs_of(self.estimator, X, self.outcome.horizon))
+
+    def _check_logarithms(self, rows: NewRows) -> None:
+        for stage in (each for each in self.stages if isinstance(each, Terms)):
+            for column, shift in zip(stage.logged, stage.shifts, strict=True):
+                if (is_bad := rows.X[:, column] + shift <= 0).any():
+                    raise FoldwiseError(
+                        f"{quoted(self.schema.predictors[column].name)} is {0 - shift:g} or less "
+                        f"in {rows_named(rows.numbers[is_bad])}, and the model takes its "
+                        "logarithm; correct or blank those cells."
+                    )
 
     def hazard_scores(self, rows: NewRows) -> np.ndarray:
         """Return what the concordance ranks. With a competing event, risks rank otherwise."""

@@ -13,6 +13,8 @@ from foldwise.linalg.arnoldi import PolynomialBasis
 from foldwise.linalg.risks import risk_over
 from foldwise.linalg.spline import Splines
 from foldwise.metrics.calibration import logits_of
+from foldwise.models.encoder import indicated
+from foldwise.models.terms import with_terms
 
 MOST_DISTANCES = 2**22  # held at a time
 
@@ -33,8 +35,53 @@ class Encode(Stage):
     levels: np.ndarray
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        taken = X[:, self.columns]
-        return np.where(np.isnan(self.levels), taken, taken == self.levels)
+        return indicated(X, self.columns, self.levels)
+
+
+@dataclass(frozen=True)
+class Impute(Stage):
+    """Fills gaps in the `numeric` columns with `offset` plus `weights` on the encoded row.
+
+    That row has `fill` in its own gaps, and is encoded by `columns` and `levels` as in `Encode`.
+    The result is kept between `low` and `high`.
+    """
+
+    numeric: np.ndarray
+    fill: np.ndarray
+    columns: np.ndarray
+    levels: np.ndarray
+    weights: np.ndarray
+    offset: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        filled = np.where(np.isnan(X), self.fill, X)
+        guesses = indicated(filled, self.columns, self.levels) @ self.weights.T + self.offset
+        gaps = np.isnan(X[:, self.numeric])
+        filled[:, self.numeric] = np.where(
+            gaps, guesses.clip(self.low, self.high), X[:, self.numeric]
+        )
+        return filled
+
+
+@dataclass(frozen=True)
+class Terms(Stage):
+    """Replaces each `logged` column by log(x + shift), and then appends bends and products.
+
+    Bend j is of column `bent[j]`, with `knots[j]` as `linalg.natural_splines.bends` takes them.
+    Product j is of the two columns `factors[j]`, each read as in `Encode` with `levels[j]`.
+    """
+
+    logged: np.ndarray
+    shifts: np.ndarray
+    bent: np.ndarray
+    knots: np.ndarray
+    factors: np.ndarray
+    levels: np.ndarray
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        return with_terms(X, **vars(self))
 
 
 @dataclass(frozen=True)
@@ -112,15 +159,40 @@ class Trees(Stage):
             raise ValueError("a tree has a loop")
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        X, total = X.astype(np.float32), np.tile(self.offset, (len(X), 1))
+        total = np.tile(self.offset, (len(X), 1))
         for root in self.roots:
             nodes, moving = np.full(len(X), root), np.arange(len(X))
             while len(moving := moving[self.left[nodes[moving]] >= 0]):
                 at = nodes[moving]
-                goes_left = X[moving, self.column[at]] <= self.threshold[at]
+                goes_left = self._goes_left(X[moving, self.column[at]], at)
                 nodes[moving] = np.where(goes_left, self.left[at], self.right[at])
             total += self.values[nodes]
         return total
+
+    def _goes_left(self, values: np.ndarray, at: np.ndarray) -> np.ndarray:
+        return values.astype(np.float32) <= self.threshold[at]
+
+
+@dataclass(frozen=True)
+class BinnedTrees(Trees):
+    """Trees in double precision, in which a gap goes left where `gap_goes_left`.
+
+    A node whose `level_set` is not negative splits a category: level v goes left where
+    `levels_left[level_set, v + 1]`, and any level past the last column goes as a gap does.
+    """
+
+    gap_goes_left: np.ndarray
+    level_set: np.ndarray
+    levels_left: np.ndarray
+
+    def _goes_left(self, values: np.ndarray, at: np.ndarray) -> np.ndarray:
+        goes_left = np.where(np.isnan(values), self.gap_goes_left[at], values <= self.threshold[at])
+        is_split = self.level_set[at] >= 0
+        goes_left[is_split] = self.gap_goes_left[at[is_split]]
+        is_known = is_split & (values + 1 < self.levels_left.shape[1])
+        places = self.level_set[at[is_known]], values[is_known].astype(int) + 1
+        goes_left[is_known] = self.levels_left[places]
+        return goes_left
 
 
 @dataclass(frozen=True)
@@ -181,4 +253,4 @@ class Exp(Stage):
         return np.exp(X)
 
 
-STAGES = {kind.__name__: kind for kind in Stage.__subclasses__()}
+STAGES = {kind.__name__: kind for kind in (*Stage.__subclasses__(), BinnedTrees)}

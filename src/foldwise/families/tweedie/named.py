@@ -1,12 +1,13 @@
 """Poisson and gamma regression by name."""
 
 import numpy as np
+from sklearn.compose import ColumnTransformer
 from sklearn.linear_model import GammaRegressor, PoissonRegressor
 from sklearn.pipeline import Pipeline
 
 from foldwise.common.errors import FoldwiseError
 from foldwise.families.linear.doubts import THOROUGH
-from foldwise.families.recipe import Facts, Recipe, encoding, rounded
+from foldwise.families.recipe import Facts, Recipe, Steps, encoding, rounded
 from foldwise.metrics.amounts import NEGATIVE, NOT_POSITIVE, Outside
 from foldwise.models.rates import PoissonRates
 from foldwise.tables.findings import quoted, rows_named
@@ -20,7 +21,10 @@ def poisson(facts: Facts) -> Recipe:
     if problem.roles.exposure is None:
         alphas = rounded(PENALTIES * problem.y.mean())
         return facts.linear(PoissonRegressor(**THOROUGH), "alpha", alphas)
-    steps = [*encoding(problem), ("model", PoissonRates())]
+    steps: Steps = [("model", PoissonRates())]
+    if leading := encoding(problem, facts.terms):
+        parts = [("exposure", "passthrough", [0]), ("rest", Pipeline(leading), slice(1, None))]
+        steps.insert(0, ("encode", ColumnTransformer(parts)))
     return Recipe(Pipeline(steps), "model__alpha", rounded(PENALTIES))
 
 

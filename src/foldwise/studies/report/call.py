@@ -62,6 +62,10 @@ def report(
         The column of times to an event. `target` is then the status, and `event` the event's.
     competing, censored : value or list, optional
         The statuses that rule the event out, and if there are several, those of the censored.
+    spline, log, interaction : list of str, optional
+        Terms for the linear, logistic and Cox models, as "age", "pgr+1" and "age:sex".
+    impute : {"median", "model"}, optional
+        How gaps in numbers are filled inside each fold.
     features, exclude, categorical, na, drop_duplicates, verbatim, sheet, decimal, dates, encoding
         The command's options of the same names.
 

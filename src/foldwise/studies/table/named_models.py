@@ -5,16 +5,18 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from foldwise.common.errors import FoldwiseError, unknown
+from foldwise.common.errors import FoldwiseError, listing, unknown
 from foldwise.common.spelling import keyword
 from foldwise.engine.family import load
 from foldwise.engine.planner import models_of
-from foldwise.families import NAMED
+from foldwise.families import NAMED, WITH_TERMS
 from foldwise.families.recipe import Facts, Recipe, encoding
 from foldwise.metrics import BUILT_IN
 from foldwise.metrics.resolve import canonical_name
 from foldwise.outcomes import kind_asked_by, kind_for
+from foldwise.tables.findings import Finding
 from foldwise.tables.problem.problem import Problem
+from foldwise.tables.problem.terms import Terms
 from foldwise.tuning.tuned import Tuned
 
 _USUAL = {"numbers": "linear", "classes": "logistic", "survival": "cox"}
@@ -24,7 +26,7 @@ DEVIANCES = {"poisson": "poisson_deviance", "gamma": "gamma_deviance"}
 
 def known_name(name: str) -> str:
     """Return a named model's own spelling."""
-    spelled = name.strip().casefold().replace("_", "-")
+    spelled = name.strip().casefold().replace("_", "-").replace("ized", "ised")
     if spelled not in NAMED:
         raise unknown("model", name, NAMED)
     return spelled
@@ -57,6 +59,19 @@ def _deviance_of(model: Any) -> str | None:
     return DEVIANCES.get(known_name(model)) if isinstance(model, str) else None
 
 
+def without_terms(models: Iterable[Any], problem: Problem) -> list[Finding]:
+    """Point to the models that can't use the terms that were asked for, or refuse if none can."""
+    models = [*models]
+    plain = [m for m in models if not (isinstance(m, str) and known_name(m) in WITH_TERMS)]
+    if not (problem.asked and plain):
+        return []
+    names = listing(each if isinstance(each, str) else type(each).__name__ for each in plain)
+    sentence = "Splines, logarithms and interactions are for the linear, logistic and Cox models"
+    if len(plain) == len(models):
+        raise FoldwiseError(f"{sentence}, and not for {names}; drop them, or use such a model.")
+    return [Finding("terms", f"{sentence}, so {names} got the predictors as they are.")]
+
+
 def default_models(
     problem: Problem, what: str, by_kind: Mapping[str, Sequence[str]]
 ) -> Sequence[str]:
@@ -67,7 +82,7 @@ def default_models(
 def recipe_for(name: str | None, problem: Problem) -> Recipe:
     """Make the named model for a problem; by default, linear, logistic, Cox or Poisson."""
     outcome, name = problem.outcome, name or (problem.roles.exposure and OF_RATES)
-    makers = NAMED[known_name(name or outcome.pick("A model", **_USUAL))]
+    makers = NAMED[known := known_name(name or outcome.pick("A model", **_USUAL))]
     if outcome.kind not in makers:
         if [*makers] == ["survival"]:
             raise FoldwiseError(
@@ -78,7 +93,9 @@ def recipe_for(name: str | None, problem: Problem) -> Recipe:
     # AUC or accuracy would as soon pick a penalty that flattens every probability.
     of_risks = "concordance" if outcome.horizon is None else "brier"
     metric = outcome.pick("A model", numbers=None, classes="log_loss", survival=of_risks)
-    recipe = load(makers[outcome.kind])(Facts(problem))
+    recipe = load(makers[outcome.kind])(
+        Facts(problem, problem.asked if known in WITH_TERMS else Terms())
+    )
     outcome.check_models([recipe.estimator[-1]])
     return recipe._replace(metric=metric)
 
@@ -87,7 +104,7 @@ def tuned(recipe: Recipe, **keywords: Any) -> Any:
     """Return the estimator that sets its own knob."""
     if recipe.knob is None:
         return recipe.estimator
-    return Tuned(recipe.estimator, recipe.grid, metric=recipe.metric, **keywords)
+    return Tuned(recipe.estimator, recipe.grid, metric=recipe.metric, race=recipe.races, **keywords)
 
 
 def _unsuited(model: str, problem: Problem) -> FoldwiseError:

@@ -9,7 +9,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from foldwise.common.errors import FoldwiseError
 from foldwise.common.spelling import either, keyword
 from foldwise.designs import Given
-from foldwise.studies.table.named_models import OF_RATES, kind_wanted, usual_metric
+from foldwise.studies.table.named_models import OF_RATES, kind_wanted, usual_metric, without_terms
 from foldwise.tables.problem.prepare import problem_of
 from foldwise.tables.problem.problem import Problem
 from foldwise.tables.problem.roles import Roles
@@ -29,6 +29,7 @@ def read_for(
     if not method.get("metric") and (usual := usual_metric(models)):
         method = {**method, "metric": [usual]}
     problem = problem_of(table, roles, kind, reading, _is_fixed(cv))
+    problem = problem.with_findings(without_terms(models, problem))
     folds = problem.descriptors.get("fold_column")
     return problem, {**problem.keywords, **method, "cv": cv if folds is None else Given(folds)}
 

@@ -20,6 +20,7 @@ from foldwise.tables.problem.problem import Problem, as_predictor
 from foldwise.tables.problem.roles import Roles
 from foldwise.tables.problem.status import Status, check_followup
 from foldwise.tables.problem.target import Target
+from foldwise.tables.problem.terms import Terms
 from foldwise.tables.read.cells import Reading
 from foldwise.tables.read.load import load
 from foldwise.tables.read.source import MOST_CELLS
@@ -83,6 +84,7 @@ def problem_of(
         choice.left_out,
         tuple(choice.identifiers),
         tuple(findings),
+        asked=Terms.of(roles, names, predictors, levels),
     )
     problem = problem if is_ungrouped else grouped(problem, has_own_splits)
     return problem.with_findings(check(problem, is_kind_given=kind is not None))

@@ -1,7 +1,7 @@
 """A table's rows, ready for a study."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from foldwise.tables.parse.column import positions_among
 from foldwise.tables.parse.table import Table
 from foldwise.tables.problem.roles import Roles
 from foldwise.tables.problem.target import Target
+from foldwise.tables.problem.terms import Terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Problem:
     identifiers: tuple[str, ...]
     findings: tuple[Finding, ...]
     copies: int = 0  # rows that the groups keep with an earlier row, as its copies
+    asked: Terms = field(default_factory=Terms)  # of the linear, logistic and Cox models
 
     @property
     def outcome(self) -> Outcome:
@@ -51,9 +53,10 @@ class Problem:
 
     @cached_property
     def terms(self) -> int:
-        """The number of predictors, with one for each label or gap of a category but the first."""
+        """The count of predictors, with each label or gap but a category's first, and `asked`."""
         gaps = int(self.frame[list(self.levels)].isna().any().sum())
-        return self.frame.shape[1] + gaps + sum(len(each) - 2 for each in self.levels.values())
+        labels = sum(len(each) - 2 for each in self.levels.values())
+        return self.frame.shape[1] + gaps + labels + self.asked.added(self.frame, self.levels)
 
     @property
     def event(self) -> Any:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from foldwise.common.errors import FoldwiseError
+from foldwise.common.errors import FoldwiseError, unknown
 from foldwise.common.spelling import keyword
 from foldwise.tables.findings import quoted
 from foldwise.tables.parse.spelling import Names, key
 
+IMPUTING = ("median", "model")
 _OF_OUTCOME = {"exposure": "exposure", "followup": "follow-up", "target": "target"}
 _DESCRIBING = ("target", "followup", "exposure", "group", "weight", "time", "fold_column", "site")
 
@@ -34,6 +35,10 @@ class Roles:
     competing: Any = None  # statuses, typed as `event` is
     censored: Any = None
     exposure: str | None = None  # time at risk; with it, the target is a count
+    log: Sequence[str] = ()  # as COLUMN or COLUMN+1
+    spline: Sequence[str] = ()
+    interaction: Sequence[str] = ()  # as A:B
+    impute: str | None = None  # by default the median, for models that need gaps filled
 
     def __post_init__(self) -> None:
         for name in ("horizon", "competing", "censored"):
@@ -42,6 +47,8 @@ class Roles:
                     f"{keyword(name)} is for the time to an event; name the column of each row's "
                     f"time with {keyword('followup')}, or drop {keyword(name)}."
                 )
+        if self.impute is not None and key(self.impute) not in IMPUTING:
+            raise unknown("way to impute", self.impute, IMPUTING)
         for name in ("followup", "event"):
             if self.exposure is not None and getattr(self, name) is not None:
                 raise FoldwiseError(
@@ -94,4 +101,4 @@ class Roles:
             raise FoldwiseError(
                 f"{quoted(name)} is the {_OF_OUTCOME[outcome[name]]}; take it out of --features."
             )
-        return replace(self, **found)
+        return replace(self, **found, impute=self.impute and key(self.impute))

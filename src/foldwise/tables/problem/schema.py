@@ -30,6 +30,13 @@ from foldwise.tables.read.load import load
 _KEPT_ROLES = ("exposure", "group", "weight", "site")
 
 
+_FILLED = {
+    "median": "filled in with the training table's median or commonest label",
+    "model": "filled in: numbers from the other predictors, and labels with the commonest",
+    "kept": "left for the model, which has its own branch for a gap",
+}
+
+
 @dataclass(frozen=True, eq=False)
 class NewRows:
     """A new table in the form that the model was fitted on.
@@ -40,7 +47,7 @@ class NewRows:
     table: Table
     numbers: pd.Index  # of the rows, as in `table.cells`
     frame: pd.DataFrame  # the predictors under their saved names and labels, with gaps
-    X: np.ndarray  # as `Problem.X`, with gaps filled
+    X: np.ndarray  # as `Problem.X`, with gaps filled as far as the model needs
     y: np.ndarray | None
     descriptors: dict[str, np.ndarray]
     keywords: dict[str, Any]
@@ -72,6 +79,7 @@ class Schema:
     # What it takes to find groups as `fit` did. `left_out` is None if the user settled them.
     identifiers: tuple[str, ...] = ()
     left_out: dict[str, str] | None = None
+    gaps: str = "median"  # or the "model" fills those in numbers, or they are all "kept" for it
 
     @classmethod
     def of(cls, problem: Problem) -> "Schema":
@@ -132,6 +140,7 @@ class Schema:
             measures and {name: Measure(**with_tuples(each)) for name, each in measures.items()},
             tuple(saved["identifiers"]),
             None if saved["left_out"] is None else dict(saved["left_out"]),
+            {each: each for each in _FILLED}[saved["gaps"]],
         )
 
     def apply(
@@ -202,7 +211,7 @@ class Schema:
         if misfits := self._misfits(columns, frame, written):
             findings += refused_unless(extrapolate, misfits)
         findings += self._oddities(X, frame, misfits)
-        findings += self._fill(X)
+        findings += self.fill(X)
         y = self.outcome.y_of(rows, described) if labelled else None
         others = {
             role: rows[name].to_numpy() for role, name in described.items() if role != "target"
@@ -354,12 +363,13 @@ class Schema:
                 measure = (self.measures or {}).get(each.name)
                 yield from far_out(each, measure, values[~np.isnan(values)])
 
-    def _fill(self, X: np.ndarray) -> list[Finding]:
+    def fill(self, X: np.ndarray) -> list[Finding]:
         """Fill the gaps of `X` in place, and say where that was a guess."""
         gaps, empty = {}, []
         for each, values in zip(self.predictors, X.T, strict=True):
             is_missing = np.isnan(values)
-            values[is_missing] = each.fill
+            if self.gaps == "median" or (self.gaps == "model" and each.levels is not None):
+                values[is_missing] = each.fill
             if is_missing.any() and (each.levels is None or each.fill != GAP):
                 gaps[each.name] = is_missing
             elif is_missing.all():
@@ -367,10 +377,8 @@ class Schema:
         findings = []
         if gaps:
             count = int(np.any(list(gaps.values()), axis=0).sum())
-            sentence = (
-                f"Missing values of {named(gaps)}, in {counted(count, 'row')}, were filled in "
-                "with the training table's median or commonest label."
-            )
+            where = f"{named(gaps)}, in {counted(count, 'row')}"
+            sentence = f"Missing values of {where}, were {_FILLED[self.gaps]}."
             is_open = any(each.all() for each in gaps.values())
             findings.append(Finding("missing", sentence, tuple(gaps), None, is_open))
         if empty:

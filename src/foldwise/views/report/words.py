@@ -61,6 +61,8 @@ _MODELS = {
     "knn": "k-nearest neighbours",
     "forest": "a random forest",
     "boosting": "gradient boosting",
+    "additive": "ridge regression on splines",
+    "unpenalised": "unpenalised linear regression",
 }
 _FOR_CLASSES = {
     "polynomial": "polynomial logistic regression",
@@ -68,9 +70,13 @@ _FOR_CLASSES = {
     "lasso": "lasso-penalised logistic regression",
     "elastic-net": "elastic-net logistic regression",
     "pcr": "logistic regression on principal components",
+    "additive": "penalised logistic regression on splines",
+    "unpenalised": "unpenalised logistic regression",
 }
 _FOR_FOLLOWUP = {
-    "cox": "Cox regression",
+    "cox": "unpenalised Cox regression",
+    "unpenalised": "unpenalised Cox regression",
+    "additive": "penalised Cox regression on splines",
     "ridge": "ridge-penalised Cox regression",
     "lasso": "lasso-penalised Cox regression",
     "elastic-net": "elastic-net Cox regression",
@@ -82,6 +88,7 @@ KNOBS = {
     "C": "inverse penalty C",
     "n_neighbors": "number of neighbours",
     "n_estimators": "number of trees",
+    "max_leaf_nodes": "leaves in a tree",
     "n_components": "number of components",
     "size": "number of terms",
     "df": "degrees of freedom",

@@ -1,0 +1,1 @@
+"""Linear, logistic and Cox models in which every number may bend."""

@@ -1,0 +1,27 @@
+"""The additive and the unpenalised model, each for any kind of outcome."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from foldwise.engine.family import load
+from foldwise.families import NAMED
+from foldwise.families.linear.doubts import THOROUGH
+from foldwise.families.recipe import Facts, Recipe
+
+
+def additive(facts: Facts) -> Recipe:
+    problem = facts.problem
+    numbers = tuple(name for name in problem.frame if name not in problem.levels)
+    ridge = load(NAMED["ridge"][problem.outcome.kind])
+    return ridge(Facts(problem, replace(facts.terms, splines=numbers)))
+
+
+def unpenalised(facts: Facts) -> Recipe:
+    return facts.problem.outcome.pick(
+        "This model",
+        numbers=load("least_squares.named:linear"),
+        classes=lambda facts: facts.linear(LogisticRegression(C=np.inf, **THOROUGH)),
+        survival=load("cox.named:cox"),
+    )(facts)
