@@ -11,7 +11,7 @@ from scipy import sparse
 
 from foldwise.common.errors import FoldwiseError
 from foldwise.common.spelling import keyword
-from foldwise.data.columns import as_column, labelled, numbers, time_codes
+from foldwise.data.columns import as_column, labelled, numbers, timed
 from foldwise.data.dataset import Data, count_rows, is_frame
 from foldwise.data.outcome import Outcome
 
@@ -39,6 +39,7 @@ def checked_data(
         )
     outcome, target = encode(n)
     group_codes, group_labels = (None, None) if groups is None else labelled("groups", groups, n)
+    time_codes, dates = (None, None) if time is None else timed(time, n)
     return Data(
         X,
         target,
@@ -47,8 +48,9 @@ def checked_data(
         weight_fit=weight_fit,
         groups=group_codes,
         group_labels=group_labels,
-        time=None if time is None else time_codes(time, n),
-        params=dict(params or {}),
+        time=time_codes,
+        dates=dates,
+        params={k: v.tocsr() if sparse.issparse(v) else v for k, v in (params or {}).items()},
     )
 
 

@@ -51,8 +51,8 @@ def label_codes(name: str, values: Any, n: int | None = None) -> np.ndarray:
     return labelled(name, values, n)[0]
 
 
-def time_codes(values: Any, n: int) -> np.ndarray:
-    """Number the distinct times from zero, earliest first."""
+def timed(values: Any, n: int) -> tuple[np.ndarray, pd.DatetimeIndex | None]:
+    """Number the distinct times from zero, earliest first, and list them if they are dates."""
     kind = getattr(values, "dtype", None)
     column = as_column("time", values, n)
     if isinstance(kind, pd.CategoricalDtype) and kind.ordered:
@@ -64,7 +64,16 @@ def time_codes(values: Any, n: int) -> np.ndarray:
             raise FoldwiseError(
                 "time is text whose order is unclear; give numbers, dates, or text like 2024-03-31."
             ) from error
-    return label_codes("time", column)
+    codes, times = labelled("time", column)
+    return codes, _dates(pd.Index(times))
+
+
+def _dates(times: pd.Index) -> pd.DatetimeIndex | None:
+    if isinstance(times, pd.PeriodIndex):
+        return times.to_timestamp()
+    if isinstance(times, pd.DatetimeIndex):
+        return times
+    return pd.to_datetime(times, utc=True) if times.inferred_type.startswith("date") else None
 
 
 def _refuse(bad: np.ndarray, name: str, what: str) -> None:

@@ -55,6 +55,7 @@ class Data:
     group_labels: np.ndarray | None = None  # the user's names for `groups`
     followup: np.ndarray | None = None  # time, event and own weight, behind classes at a horizon
     exposure: np.ndarray | None = None  # time at risk, which the models read from X
+    dates: pd.DatetimeIndex | None = None  # what the codes in `time` stand for, if they are dates
 
     @property
     def n(self) -> int:

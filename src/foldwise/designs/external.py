@@ -73,7 +73,9 @@ class External(Design):
     def inner(self) -> Design | None:
         source = self.source
         if isinstance(source, model_selection.TimeSeriesSplit):
-            return AtMostRolling(source.n_splits, source.gap, source.max_train_size)
+            return AtMostRolling(
+                source.n_splits, source.gap, source.max_train_size, source.test_size
+            )
         if isinstance(source, model_selection.LeaveOneOut | model_selection.LeaveOneGroupOut):
             return LeaveOneOut()
         k = getattr(source, "cvargs", {}).get("n_splits", getattr(source, "n_splits", None))
