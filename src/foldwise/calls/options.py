@@ -1,10 +1,12 @@
 """The keywords that studies share. docs/api.md says what each means."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
+from functools import wraps
+from inspect import signature
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar, cast
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from foldwise.common.errors import FoldwiseError, check_count, check_share, is_c
 from foldwise.common.spelling import keyword
 from foldwise.engine.execution.running import Execution
 from foldwise.inference.intervals.choose import check_rule
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Keywords(TypedDict, total=False):
@@ -49,7 +53,21 @@ ROW_KEYWORDS = (
     "weight_fit",
     "params",
 )
-_SCIKIT_LEARN_SPELLINGS = {"scoring": "metric", "fit_params": "params", "verbose": "progress"}
+# What to do in place of each of scikit-learn's keywords.
+_IN_PLACE_OF = {
+    "scoring": "did you mean 'metric'?",
+    "fit_params": "did you mean 'params'?",
+    "verbose": "did you mean 'progress'?",
+    "return_train_score": "did you mean 'train'?",
+    "return_estimator": "did you mean 'models'?",
+    "param_distributions": "give them as param_grid, with n_iter.",
+    "n_permutations": "chance_test takes 'draws'.",
+    "n_repeats": "importance takes 'shuffles', and designs take 'repeats'.",
+    "train_sizes": "size_curve takes 'sizes'.",
+    "return_indices": "drop it, since an assessment's predictions have each row's split.",
+    "error_score": "drop it, since a candidate that fails gets no score and a note.",
+    "pre_dispatch": "drop it, since workers are handed their tasks as they need them.",
+}
 
 
 @dataclass(frozen=True)
@@ -72,10 +90,7 @@ class Options:
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Options":
         """Check a study's keywords."""
-        for name in keywords.keys() - Keywords.__annotations__.keys():
-            if name in _SCIKIT_LEARN_SPELLINGS:
-                raise unknown("keyword", name, [_SCIKIT_LEARN_SPELLINGS[name]])
-            raise unknown("keyword", name, Keywords.__annotations__)
+        check_names(keywords, Keywords.__annotations__)
         given = {each.name: keywords[each.name] for each in fields(cls) if each.name in keywords}
         options = cls(**{**given, "random_state": seed_of(given.get("random_state", 0))})
         check_share("level", options.level)
@@ -94,6 +109,33 @@ class Options:
     def execution(self) -> Execution:
         """How the engine is to run."""
         return Execution(self.random_state, self.n_jobs, self.progress, self.checkpoint)
+
+
+def check_names(given: Iterable[str], valid: Collection[str]) -> None:
+    """Refuse a keyword that isn't valid, and say what takes the place of scikit-learn's."""
+    for name in given:
+        if name in _IN_PLACE_OF:
+            raise FoldwiseError(f"There is no keyword {name!r}; {_IN_PLACE_OF[name]}")
+        if name not in valid:
+            raise unknown("keyword", name, valid)
+
+
+def checks_names(function: Function) -> Function:
+    """Have a function whose keywords are spelled out refuse others as the studies do."""
+    valid = [*signature(function).parameters][1:]
+
+    @wraps(function)
+    def checked(*arguments: Any, **keywords: Any) -> Any:
+        check_names(keywords, valid)
+        return function(*arguments, **keywords)
+
+    return cast(Function, checked)
+
+
+def refuse_models(keywords: Mapping[str, Any]) -> None:
+    """Refuse `models=True`, in a study whose result has no place for them."""
+    if keywords.get("models"):
+        raise FoldwiseError("Only assess and compare keep each split's model; drop models=True.")
 
 
 def seed_of(random_state: Any) -> int:

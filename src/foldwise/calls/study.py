@@ -1,11 +1,12 @@
 """A study's checked input, and the way from there to scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from foldwise.calls.cautions import note_blind_searches, note_unseen_classes
@@ -18,14 +19,18 @@ from foldwise.common.spelling import either, keyword
 from foldwise.data import Data
 from foldwise.designs import Scheme, resolve_design
 from foldwise.engine.path import Path
+from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.planner import Outer, SelfPlanning, models_of, plan
 from foldwise.engine.run import run
 from foldwise.engine.scores import Scores
 from foldwise.engine.scoring import Scoring
 from foldwise.metrics import Metric, resolve_metrics
+from foldwise.metrics.resolve import asks_estimator
+from foldwise.metrics.scorers import SeveralScores, by_key, require_predictions
 from foldwise.outcomes import data_of
 
 Grid = Sequence[Mapping[str, Any]]
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,11 @@ class Study:
     metrics: Sequence[Metric]
     options: Options
     notes: tuple[str, ...] = ()
+    scores_training: bool = False  # on all of each split's training rows
+
+    def __post_init__(self) -> None:
+        if any(map(is_offset, self.data.params)):
+            require_predictions(self.metrics, "an offset wouldn't reach its predictions")
 
     @classmethod
     def of(
@@ -45,7 +55,7 @@ class Study:
     ) -> "Study":
         """Check a user's call, for the candidates of `grid`."""
         options, models = Options.of(keywords), checked_models(estimator, grid)
-        data = data_for(models, X, y, with_own_horizon(estimator, keywords))
+        data = data_for(models, X, y, keywords, [estimator])
         return cls.on(estimator, data, options, resolve_metrics(options.metric, data, models))
 
     @classmethod
@@ -89,9 +99,10 @@ class Study:
     def scoring(self, keep: bool = False, train: bool = False) -> Scoring:
         """Return the tally for this study's metrics."""
         by_row = self.scheme.leaves_one_out or self.scheme.n_splits == 1
-        train = train and not self.scheme.leaves_one_out
+        is_rough = train and not self.scheme.leaves_one_out
+        train = is_rough or (self.scores_training and not self.scheme.leaves_one_out)
         in_folds, models = self.scheme.is_partition, self.options.models
-        return Scoring(self.metrics, keep, train, by_row, train, in_folds, models)
+        return Scoring(self.metrics, keep, train, by_row, is_rough, in_folds, models)
 
     def score(self, paths: Sequence[Path], scoring: Scoring, all_rows: bool = False) -> Scores:
         """Run `paths` over the splits. If every candidate fails, raise the first error."""
@@ -129,19 +140,44 @@ def checked_models(estimator: Any, grid: Grid = ({},)) -> list[Any]:
         is_tagged = hasattr(model, "__sklearn_tags__") and get_tags(model).estimator_type
         if not (hasattr(model, "predict") or is_tagged):
             raise FoldwiseError(
-                f"This {type(estimator).__name__} doesn't predict; end a pipeline with a model."
+                f"This {type(estimator).__name__} doesn't predict; end a pipeline with a model. "
+                "For a model without a target, use scikit-learn's own searches."
             )
     return models
 
 
-def data_for(models: Sequence[Any], X: Any, y: Any, keywords: Mapping[str, Any]) -> Data:
-    """Check the rows for the models' kind of outcome."""
-    data = data_of(models, X, y, **{k: keywords[k] for k in ROW_KEYWORDS if k in keywords})
+def data_for(
+    models: Sequence[Any], X: Any, y: Any, keywords: Mapping[str, Any], wholes: Sequence[Any] = ()
+) -> Data:
+    """Check the rows for the models' kind of outcome. `wholes` are the estimators around them."""
+    data = data_of(models, X, y, **row_keywords(keywords, wholes))
     refuse_own_rows(data)
     return data
 
 
-def with_own_horizon(estimator: Any, keywords: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Let a study that has no horizon take the one that its model is tuned at."""
-    is_lent = isinstance(estimator, SelfPlanning) and keywords.get("horizon") is None
-    return {**keywords, "horizon": estimator.horizon} if is_lent else keywords
+def row_keywords(keywords: Mapping[str, Any], estimators: Sequence[Any]) -> dict[str, Any]:
+    """Pick those about the rows. A study without a horizon takes the one its models tune at."""
+    of_rows = {name: keywords[name] for name in ROW_KEYWORDS if name in keywords}
+    if of_rows.get("horizon") is not None:
+        return of_rows
+    if len(horizons := {_own_horizon(each) for each in estimators} - {None}) > 1:
+        raise FoldwiseError("The models are tuned at different horizons; give them all the same.")
+    return of_rows | {"horizon": next(iter(horizons), None)}
+
+
+def _own_horizon(estimator: Any) -> float | None:
+    if isinstance(estimator, Pipeline):
+        return _own_horizon(estimator.steps[-1][1])
+    return estimator.horizon if isinstance(estimator, SelfPlanning) else None
+
+
+def by_each_score(
+    study: Callable[[Mapping[str, Any]], Value], keywords: Mapping[str, Any]
+) -> Value:
+    """Run a study. If its scorer turns out to give a dict, start again with a metric a key."""
+    try:
+        return study(keywords)
+    except SeveralScores as found:
+        if not asks_estimator(keywords.get("metric")):
+            raise
+        return study({**keywords, "metric": by_key(keywords["metric"], found.keys)})

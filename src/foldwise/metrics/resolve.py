@@ -90,7 +90,7 @@ def resolve_metrics(
         if not any(outcome.may_give(model, response) for model in models):
             raise outcome.lacks(response)
     scored = (each if each.asks_estimator else outcome.scored_by(each) for each in metrics.values())
-    return tuple(each.on(data.scored) for each in scored)
+    return tuple(each.on(data if each.asks_estimator else data.scored) for each in scored)
 
 
 def _listed(metric: Any, outcome: Outcome) -> list[Metric]:
@@ -114,19 +114,35 @@ def _one(entry: Any, outcome: Outcome) -> Metric:
             return BUILT_IN[canonical_name(name)]
         for spelling in (name, f"neg_{name}"):
             if spelling in get_scorer_names():
-                return _built_in_for(Scorer.of(get_scorer(spelling), name, outcome), outcome)
+                return _of_scorer(get_scorer(spelling), name, outcome)
         raise unknown("metric", entry, [*BUILT_IN, *get_scorer_names()])
     if hasattr(entry, "_score_func"):
-        return _built_in_for(Scorer.of(entry, _name_of(entry._score_func), outcome), outcome)
-    is_estimators_own = type(entry).__name__ == "_PassthroughScorer"  # from `check_scoring`
+        return _of_scorer(entry, _name_of(entry._score_func), outcome)
+    if asks_estimator(entry):
+        return OfEstimator(_name_of(entry), entry, outcome.point, "high")
     if callable(entry) and _required_arguments(entry) == 2:
         return Metric(_name_of(entry), entry, outcome.point)
-    if callable(entry) and (_required_arguments(entry) == 3 or is_estimators_own):
-        return OfEstimator(_name_of(entry), entry, outcome.point, "high")
     raise FoldwiseError(
         f"The metric {_name_of(entry)!r} isn't a function of (y, prediction); give a name, "
         "a scorer from make_scorer, or fw.Metric(name, function, needs=..., best=...)."
     )
+
+
+def asks_estimator(entry: Any) -> bool:
+    """Say whether something given as a metric is a function of (estimator, X, y)."""
+    if not callable(entry) or hasattr(entry, "_score_func"):
+        return False
+    names = [*inspect.signature(entry).parameters]
+    is_estimators_own = type(entry).__name__ == "_PassthroughScorer"  # from `check_scoring`
+    # Its `y` may have a default.
+    return is_estimators_own or _required_arguments(entry) == 3 or names[1:3] == ["X", "y"]
+
+
+def _of_scorer(scorer: Any, name: str, outcome: Outcome) -> Metric:
+    # Each fit numbers its clusters in its own way, so their predictions can't be pooled.
+    if getattr(scorer._score_func, "__module__", "").startswith("sklearn.metrics.cluster"):
+        return OfEstimator(name, scorer, outcome.point, "high")
+    return _built_in_for(Scorer.of(scorer, name, outcome), outcome)
 
 
 def _built_in_for(scorer: Scorer, outcome: Outcome) -> Metric:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.common.errors import FoldwiseError
+from foldwise.common.errors import FoldwiseError, unknown
 from foldwise.common.spelling import keyword
 from foldwise.data import Data, Outcome, Predictions
 from foldwise.data.outcome import Constant
@@ -88,10 +88,52 @@ class Scorer(BoundedLike):
         return not is_point or (is_standard and "labels" not in self.keywords)
 
 
+class SeveralScores(FoldwiseError):
+    """A scorer gave a dict. The arguments are its name and the dict's keys."""
+
+    @property
+    def keys(self) -> list[str]:
+        """The names of the scores."""
+        return list(self.args[1])
+
+    def __str__(self) -> str:
+        return (
+            f"The scorer {self.args[0]!r} gave a dict, where one number is needed; give a dict of "
+            "scorers, or in Tuned name the deciding score as refit."
+        )
+
+
+def by_key(scorer: Any, keys: Sequence[str]) -> dict[str, Any]:
+    """Return a scorer for each of the scores that one gives as a dict."""
+    return {key: OneScore(scorer, key) for key in keys}
+
+
+@dataclass(frozen=True)
+class OneScore:
+    """Takes one entry of a scorer's dict, if it gives one."""
+
+    scorer: Any
+    key: str
+
+    def __call__(self, model: Any, X: Any, y: Any, **keywords: Any) -> Any:
+        if not isinstance(scores := self.scorer(model, X, y, **keywords), Mapping):
+            return scores
+        if self.key not in scores:
+            raise unknown("score", self.key, scores)
+        return scores[self.key]
+
+
 class OfEstimator(Metric):
     """A function of (estimator, X, y). Its score is the splits' mean, weighted by their rows."""
 
     asks_estimator = adds_splits = True
+
+    def for_models(self, models: Sequence[Any], outcome: Outcome) -> Metric:
+        if outcome.threshold is not None:
+            raise _needs_predictions(self, "a threshold wouldn't reach its predictions")
+        if any(map(outcome.fits_scored, models)):
+            raise _needs_predictions(self, "a classifier's risk is scored with censoring weights")
+        return self
 
     def on(self, data: Data) -> Metric:
         self.check_weights(data)
@@ -100,10 +142,11 @@ class OfEstimator(Metric):
     def sums_of_estimator(self, model: Any, X: Any, y: Any, weights: Any) -> np.ndarray:
         keywords = {} if weights is None else {"sample_weight": weights}
         score = self.function(model, X, y, **keywords)
-        if np.ndim(score) or isinstance(score, Mapping):
+        if isinstance(score, Mapping):
+            raise SeveralScores(self.name, [*score])
+        if np.ndim(score) or np.asarray(score).dtype.kind not in "fiub":
             raise FoldwiseError(
-                f"The scorer {self.name!r} gave a {type(score).__name__}; have it return one "
-                "number, and give several scorers as a dict."
+                f"The scorer {self.name!r} gave a {type(score).__name__}; have it return a number."
             )
         mass = (len(y) if weights is None else weights.sum()) * np.isfinite(score)
         return np.array([[score * mass if mass else 0, mass]], float)
@@ -121,7 +164,18 @@ class OfEstimator(Metric):
         return np.full((len(np.unique(parts)), held_out.predictions.shape[0]), np.nan)
 
     def pooled(self, truth: Truth, predicted: Predictions, splits: np.ndarray) -> np.ndarray:
-        raise FoldwiseError(
-            f"The scorer {self.name!r} takes an estimator, and this study scores predictions; "
-            "give a scorer from make_scorer, or fw.Metric(name, function, needs=..., best=...)."
-        )
+        raise _needs_predictions(self, "this study scores predictions")
+
+
+def require_predictions(metrics: Sequence[Metric], because: str) -> None:
+    """Refuse any function of (estimator, X, y)."""
+    for metric in metrics:
+        if metric.asks_estimator:
+            raise _needs_predictions(metric, because)
+
+
+def _needs_predictions(metric: Metric, because: str) -> FoldwiseError:
+    return FoldwiseError(
+        f"The scorer {metric.name!r} takes an estimator, and {because}; give a scorer from "
+        "make_scorer, or fw.Metric(name, function, needs=..., best=...)."
+    )

@@ -66,7 +66,10 @@ def data_of(
 
     def encode(n: int) -> tuple[Outcome, np.ndarray]:
         if y is None:
-            raise FoldwiseError("This requires y to be passed, but the target y is None; give one.")
+            raise FoldwiseError(
+                "This requires y to be passed, but the target y is None; give one, or for a model "
+                "without a target use scikit-learn's own searches."
+            )
         if is_survival(y):
             return Survival.read(y, n)
         kind = kind_for(models)

@@ -10,9 +10,9 @@ import pandas as pd
 from foldwise.calls.by_metric import ByMetric, joined
 from foldwise.calls.failures import failure_notes
 from foldwise.calls.manual import with_keywords
-from foldwise.calls.options import Keywords, seed_of
+from foldwise.calls.options import Keywords, refuse_models, seed_of
 from foldwise.calls.plan import Plan
-from foldwise.calls.study import Grid, Study
+from foldwise.calls.study import Grid, Study, by_each_score
 from foldwise.common.display import Summary, TextTable, column, number, settings, short_name
 from foldwise.common.notes import distinct
 from foldwise.engine.path import Path
@@ -99,7 +99,8 @@ class Curve(ByMetric):
         if self.one_se is not None:
             choices += f" Simplest within one standard error: {settings(self.one_se)}."
         if self.dropped is not None:
-            choices += f" Racing dropped {np.count_nonzero(self.dropped):,} candidates."
+            count = np.count_nonzero(self.dropped)
+            choices += f" Racing dropped {count:,} candidate{'s' * int(count > 1)}."
         return [
             f"{self.metric} by {self.design}, on {self.n:,} rows",
             TextTable([*(short_name(name, names) for name in names), *cells, ""], rows),
@@ -157,14 +158,19 @@ def curve(
     >>> curve(Ridge(), X, y, {"alpha": [0.001, 0.1, 10]}, cv="loo").one_se
     {'alpha': 0.1}
     """
+    refuse_models(keywords)
     keywords["random_state"] = seed = seed_of(keywords.get("random_state", 0))
     grid = expand(param_grid, n_iter, seed)
-    study = Study.of(estimator, X, y, keywords, grid)
-    for metric in study.metrics:
-        metric.require_direction()
-    paths, flexibility = study.paths(grid), Flexibility.of(estimator, grid, simpler)
-    scores = study.score(paths, study.scoring(), all_rows=study.options.train)
-    return curve_of(study, grid, flexibility, paths, scores)
+
+    def scored(given: Mapping[str, Any]) -> Curve:
+        study = Study.of(estimator, X, y, given, grid)
+        for metric in study.metrics:
+            metric.require_direction()
+        paths, flexibility = study.paths(grid), Flexibility.of(estimator, grid, simpler)
+        scores = study.score(paths, study.scoring(), all_rows=study.options.train)
+        return curve_of(study, grid, flexibility, paths, scores)
+
+    return by_each_score(scored, keywords)
 
 
 def curve_of(

@@ -1,14 +1,39 @@
 """A search's scores and times, laid out as `GridSearchCV` does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from foldwise.common.errors import FoldwiseError, is_count
 from foldwise.engine.scores import Scores
 from foldwise.engine.tally import ALL_ROWS
 from foldwise.metrics import Metric
 from foldwise.metrics.arithmetic import mean_of_defined
+
+
+def column_names(given: Any, metrics: Sequence[Metric]) -> list[str]:
+    """Name the metrics as the user spelled them, or "score" if only one was `given`."""
+    if not isinstance(given, Mapping | list | tuple):
+        return ["score"] if len(metrics) == 1 else [each.name for each in metrics]
+    is_spelled = len(given) == len(metrics) and all(isinstance(each, str) for each in given)
+    return [*given] if is_spelled else [each.name for each in metrics]
+
+
+def picked_by(
+    rule: Callable[[dict[str, Any]], Any], given: Any, grid: list[dict[str, Any]], scores: Scores
+) -> int:
+    """Have a function of the columns choose a candidate."""
+    index = rule(cv_results(scores, grid, column_names(given, scores.scoring.metrics)))
+    if not (is_count(index, 0) and index < len(grid)):
+        raise FoldwiseError(
+            f"refit returned {index!r}; have it return a position from 0 to {len(grid) - 1}."
+        )
+    if scores.failed[index]:
+        raise FoldwiseError(
+            f"refit chose candidate {index}, which failed and has no score; have it pass over NaN."
+        )
+    return int(index)
 
 
 def cv_results(scores: Scores, grid: list[dict[str, Any]], names: Sequence[str]) -> dict[str, Any]:
@@ -65,4 +90,10 @@ def _scores(scores: Scores, metric: Metric, name: str) -> dict[str, np.ndarray]:
     results |= _mean_and_deviation(np.where(scores.is_sound[:, None], splits, np.nan))
     ranks = np.searchsorted(np.sort(-pooled), -pooled).astype(np.int32) + 1
     results |= {"rank": ranks, "pooled": pooled}
-    return {f"{figure}_test_{name}": values for figure, values in results.items()}
+    results = {f"{figure}_test_{name}": values for figure, values in results.items()}
+    if scores.scoring.train:
+        trained = signed(metric.finish(scores.sums(metric, "train")))
+        figures = {f"split{k}": each for k, each in enumerate(trained.T)}
+        figures |= _mean_and_deviation(np.where(scores.is_sound[:, None], trained, np.nan))
+        results |= {f"{figure}_train_{name}": values for figure, values in figures.items()}
+    return results

@@ -9,9 +9,9 @@ import pandas as pd
 
 from foldwise.calls.by_metric import ByMetric, joined
 from foldwise.calls.manual import with_keywords
-from foldwise.calls.options import Keywords
+from foldwise.calls.options import Keywords, refuse_models
 from foldwise.calls.plan import Plan
-from foldwise.calls.study import Study
+from foldwise.calls.study import Study, by_each_score
 from foldwise.common import notes
 from foldwise.common.display import Summary, TextTable, number
 from foldwise.common.errors import FoldwiseError, check_count
@@ -104,9 +104,13 @@ def chance_test(
     >>> chance_test(Ridge(), *load_diabetes(return_X_y=True), draws=99).p_value
     0.01
     """
+    refuse_models(keywords)
     check_count("draws", draws, 1)
     check_limit(draws, MOST_REPEATS, "draws", "use fewer")
-    study = Study.of(estimator, X, y, keywords)
+    return by_each_score(lambda given: _tested(Study.of(estimator, X, y, given), draws), keywords)
+
+
+def _tested(study: Study, draws: int) -> ChanceTest:
     if settings_of(study)[0].is_timed:
         raise FoldwiseError(
             "Shuffling rows that are in time would pass off trends and cycles as skill; "

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.calls.by_metric import ByMetric
-from foldwise.common.display import Summary, TextTable, column, number
+from foldwise.common.display import Summary, TextTable, column, number, settings
 from foldwise.common.errors import FoldwiseError, unknown
 from foldwise.inference.interval import Interval
 from foldwise.studies.assess.result import Assessment
@@ -118,6 +118,11 @@ class Comparison(ByMetric):
             cells["adjusted p"] = ["", *(p_words(each.p_value) for each in behind)]
             flatters = "The best score was picked from several, so it flatters a little."
             parts.append(f"{self.allowance} {flatters}".strip())
+        parts += [
+            f"On all rows, {name!r} chose {settings(each.tuning.params)}."
+            for name, each in self.assessments.items()
+            if each.tuning
+        ]
         return [
             f"Compared by {self.design}, on {self.n:,} rows",
             TextTable(list(cells), list(zip(*cells.values(), strict=True))),

@@ -18,6 +18,7 @@ from foldwise.data import Data
 from foldwise.data.checks import checked_predictors
 from foldwise.inference.intervals.choose import check_rule_applies
 from foldwise.metrics import Metric, resolve_metrics
+from foldwise.metrics.scorers import require_predictions
 from foldwise.studies.assess.baseline import baseline_studies
 from foldwise.studies.assess.evidence import settings_of
 from foldwise.studies.assess.result import Assessment
@@ -26,7 +27,7 @@ from foldwise.studies.compare.differences import Rival, differences_of
 from foldwise.studies.compare.result import Comparison, Difference
 
 
-@with_keywords()
+@with_keywords(also="models")
 def compare(
     estimators: Mapping[str, Any], X: Any, y: Any, **keywords: Unpack[Keywords]
 ) -> Comparison:
@@ -73,7 +74,8 @@ def comparison_of(
     options = Options.of(keywords)
     models = {name: checked_models(estimator) for name, (estimator, _) in contenders.items()}
     every = [model for each in models.values() for model in each]
-    rows = {name: data_for(every, X, y, keywords) for name, (_, X) in contenders.items()}
+    wholes = [estimator for estimator, _ in contenders.values()]
+    rows = {name: data_for(every, X, y, keywords, wholes) for name, (_, X) in contenders.items()}
     shared = _shared_study(every, next(iter(rows.values())), options)
     plain = [(each, scores_of(each, keep=True)) for each in baseline_studies(shared)]
     baselines = {metric.name: scores for each, scores in plain for metric in each.metrics}
@@ -112,6 +114,7 @@ def left_out(name: str, error: BaseException) -> str:
 def _shared_study(models: Sequence[Any], data: Data, options: Options) -> Study:
     """Split the rows once, since a splitter may not split them the same way twice."""
     study = Study.on(None, data, options, resolve_metrics(options.metric, data, models))
+    require_predictions(study.metrics, "compare tests models row by row")
     check_rule_applies(options.interval, settings_of(study))
     for metric in study.metrics:
         metric.require_direction()

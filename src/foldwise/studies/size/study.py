@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -10,9 +11,9 @@ import pandas as pd
 from foldwise.calls.by_metric import ByMetric, joined
 from foldwise.calls.failures import failure_notes
 from foldwise.calls.manual import with_keywords
-from foldwise.calls.options import Keywords, Options
+from foldwise.calls.options import Keywords, Options, refuse_models
 from foldwise.calls.plan import Plan
-from foldwise.calls.study import Study, checked_models, data_for
+from foldwise.calls.study import Study, by_each_score, checked_models, data_for
 from foldwise.common.display import Summary, TextTable, column
 from foldwise.common.errors import FoldwiseError, is_count, is_number
 from foldwise.common.notes import distinct
@@ -112,8 +113,15 @@ def size_curve(
     >>> size_curve(KNeighborsClassifier(), X, y, [400, 800], metric="error").more_rows
     'help'
     """
+    refuse_models(keywords)
+    return by_each_score(partial(_size_curve, estimator, X, y, sizes), keywords)
+
+
+def _size_curve(
+    estimator: Any, X: Any, y: Any, sizes: Any, keywords: Mapping[str, Any]
+) -> SizeCurve:
     options, models = Options.of(keywords), checked_models(estimator)
-    data = data_for(models, X, y, keywords)
+    data = data_for(models, X, y, keywords, [estimator])
     if options.cv is None and data.time is not None:
         options = replace(options, cv=LatestWindows())
     study = Study.on(estimator, data, options, resolve_metrics(options.metric, data, models))

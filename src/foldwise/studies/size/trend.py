@@ -39,6 +39,8 @@ def trend_of(
         return Trend(None, "unclear", "Fewer than two sizes have a score, so there is no trend.")
     if options.interval is None:
         return Trend(None, "unclear", "Intervals are turned off, so the trend isn't tested.")
+    if metric.asks_estimator:
+        return Trend(None, "unclear", "The scorer gives only totals, so the trend isn't tested.")
     last, badness, n = scored[-1], metric.badness(pooled), scores.data.n
     best = 0 if metric.perfect is None else metric.badness(np.array(metric.perfect))
     left = abs(badness[last] - best)
