@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,38 @@ def printable(text: Any) -> str:
 
 
 def number(value: Any, digits: int = 6) -> str:
-    """Format a number to some significant digits, and anything else as it prints."""
+    """Format a number to some significant digits, and anything else briefly."""
     if not isinstance(value, float | np.floating):
-        return " ".join(str(value).split())
+        return _spelled(value, digits)
     if 10**digits <= abs(float(value)) < 1e9:  # easier to read than an exponent
         return f"{value:.0f}"
     return "n/a" if math.isnan(value) else f"{value:.{digits}g}"
+
+
+def _spelled(value: Any, digits: int) -> str:
+    """Word a parameter's value. An estimator shows only the settings that were changed."""
+
+    def inner(each: Any) -> str:
+        return repr(each) if isinstance(each, str) else number(each, digits)
+
+    if isinstance(getattr(value, "__name__", None), str) and callable(value):
+        return str(value.__name__)
+    if hasattr(value, "get_params") and hasattr(value, "fit"):
+        parts = [inner(step) for step in getattr(value, "named_steps", {}).values()] or [
+            f"{name}={inner(each)}" for name, each in _changed(value).items()
+        ]
+        return f"{type(value).__name__}({', '.join(parts)})"
+    return " ".join(str(value).split())
+
+
+def _changed(estimator: Any) -> dict[str, Any]:
+    defaults = {
+        name: repr(each.default)
+        for kind in reversed(type(estimator).__mro__)
+        for name, each in signature(vars(kind).get("__init__", lambda: None)).parameters.items()
+    }
+    given = estimator.get_params(deep=False)
+    return {name: each for name, each in given.items() if repr(each) != defaults.get(name, "None")}
 
 
 def column(values: Sequence[float] | np.ndarray, digits: int = 4) -> list[str]:

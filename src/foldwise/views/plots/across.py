@@ -50,16 +50,28 @@ class Across(NamedTuple):
         labels = dict(zip(positions.tolist(), words[name], strict=True))
         return cls(params, varying, name, positions, labels, simpler)
 
+    @property
+    def is_scattered(self) -> bool:
+        """Whether most candidates differ from all others in the rest too, as in a random search."""
+        count = len(set(self._keys()))
+        return count > 1 and 2 * count > len(self.params)
+
+    def _keys(self) -> list[str]:
+        rest = [name for name in self.varying if name != self.name] if self.name else []
+        return [settings({k: p[k] for k in rest if k in p}) if rest else "" for p in self.params]
+
     def lines(self, *first: int) -> dict[str, np.ndarray]:
         """Group the candidates by their other parameters, starting with those of `first`."""
-        rest = [name for name in self.varying if name != self.name] if self.name else []
-        keys = [
-            f" ({plain(settings({k: p[k] for k in rest if k in p}), 40, 1)})" if rest else ""
-            for p in self.params
-        ]
+        keys = self._keys()
         wanted = dict.fromkeys([*(keys[index] for index in first), *keys])
         order = np.argsort(self.positions, kind="stable")
-        return {key: order[np.array(keys)[order] == key] for key in list(wanted)[:MOST_LINES]}
+        lines: dict[str, np.ndarray] = {}
+        for key in list(wanted)[:MOST_LINES]:
+            label = f" ({plain(key, 40, 1)})" if key else ""
+            while label in lines:  # shortened alike
+                label += " "
+            lines[label] = order[np.array(keys)[order] == key]
+        return lines
 
     def label_axis(self, ax: Axes) -> None:
         """Scale, turn and name the x axis, once the lines are drawn."""
@@ -67,7 +79,7 @@ class Across(NamedTuple):
         if self.labels is not None:
             ticks = sorted(self.labels)[:: -(-len(self.labels) // MOST_LABELS)]
             ax.set_xticks(
-                ticks, [plain(self.labels[tick], 80 // len(ticks) + 2, 1) for tick in ticks]
+                ticks, [plain(self.labels[tick], max(8, 70 // len(ticks)), 1) for tick in ticks]
             )
         elif _is_geometric(self.positions) or (name in ("alpha", "C") and self.positions.min() > 0):
             ax.set_xscale("log")

@@ -6,32 +6,74 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from foldwise.common.display import settings
+from foldwise.metrics.arithmetic import mean_of_defined
 from foldwise.tuning.curve import Curve
 from foldwise.views.plots import style
 from foldwise.views.plots.across import Across
 from foldwise.views.plots.style import plain
 
+MOST_NUMBERED = 200  # of the dropped candidates, those that lasted longest
+
 
 def draw(curve: Curve, ax: Axes) -> None:
-    """Draw the curve, with a line for each setting of the other parameters."""
+    """Draw every candidate: on a line for each setting of the other parameters, or as a point."""
     across = Across.of(curve.params, curve.simpler)
-    lines = across.lines(curve.best_index, curve.one_se_index or 0)
-    x = across.positions
-    for index, (label, members) in enumerate(lines.items()):
-        look: dict[str, Any] = style.series(index) | ({"marker": ""} if len(members) > 30 else {})
-        ax.plot(x[members], curve.scores[members], label=f"Held out{label}", **look)
-        if index == 0:
-            _draw_companions(curve, ax, x, members, label)
+    x, is_left = across.positions, np.isfinite(curve.scores)
+    if across.is_scattered:
+        _draw_points(curve, ax, x)
+    else:
+        lines = across.lines(curve.best_index, curve.one_se_index or 0)
+        for index, (label, members) in enumerate(lines.items()):
+            if not is_left[members].any():
+                continue
+            is_dense = len(members) > 30 and is_left[members].all()
+            look: dict[str, Any] = style.series(index) | ({"marker": ""} if is_dense else {})
+            ax.plot(x[members], curve.scores[members], label=f"Held out{label}", **look)
+            if index == 0:
+                _draw_companions(curve, ax, x, members, label)
+            is_left[members] = False
+        if is_left.any():
+            others = "Held out (other settings)"
+            ax.plot(x[is_left], curve.scores[is_left], ".", color=style.GREY, label=others)
+    heights = _draw_unscored(curve, ax, x)
     _mark(ax, x, curve, curve.best_index, "Best", marker="o", color=style.VERMILION, markersize=12)
     if curve.one_se_index is not None:
         what = "Simplest within one SE"
         _mark(ax, x, curve, curve.one_se_index, what, marker="s", color=style.INK, markersize=15)
-    _scale_axes(curve, ax, across)
-    _name_sides(curve, ax, across)
+    _scale_axes(heights, curve.scores[curve.best_index], ax, across)
+    if not across.is_scattered:
+        _name_sides(curve, ax, across)
     ax.set_title(plain(f"{curve.metric} by {curve.design}, {curve.n:,} rows", 75))
     ax.set_ylabel(plain(curve.metric))
     ax.grid(axis="y")
     style.legend_below(ax)
+
+
+def _draw_points(curve: Curve, ax: Axes, x: np.ndarray) -> None:
+    label = "Held out, ± one standard error (other settings vary)"
+    look: dict[str, Any] = {"color": style.BLUE, "ecolor": style.SKY, "elinewidth": 0.8}
+    ax.errorbar(x, curve.scores, curve.standard_errors, fmt="o", label=label, **look)
+    if curve.train_scores is not None:
+        ax.plot(x, curve.train_scores, "_", color=style.GREY, label="Training")
+
+
+def _draw_unscored(curve: Curve, ax: Axes, x: np.ndarray) -> np.ndarray:
+    """Show those that were dropped or that failed, and return every candidate's height."""
+    heights = curve.scores.copy()
+    if curve.dropped is not None and curve.fold_scores is not None:
+        # Its few splits may be easy ones, so it is set against the best on the same splits.
+        gaps = mean_of_defined(curve.fold_scores - curve.fold_scores[curve.best_index])
+        heights = np.where(curve.dropped, curve.scores[curve.best_index] + gaps, heights)
+        shown = np.flatnonzero((curve.dropped > 0) & np.isfinite(heights))
+        label = "Dropped after so many splits, and placed\nby its gap to the best on those"
+        ax.plot(x[shown], heights[shown], "x", color=style.GREY, label=label)
+        look: dict[str, Any] = {"textcoords": "offset points", "fontsize": 7, "color": style.GREY}
+        for index in shown[np.argsort(-curve.dropped[shown], kind="stable")][:MOST_NUMBERED]:
+            ax.annotate(str(curve.dropped[index]), (x[index], heights[index]), (3, 3), **look)
+    if (failed := ~np.isfinite(heights)).any():
+        edge: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+        ax.plot(x[failed], 0 * x[failed], "^", color=style.VERMILION, label="No score", **edge)
+    return heights
 
 
 def _draw_companions(
@@ -76,11 +118,10 @@ def _mark(ax: Axes, x: np.ndarray, curve: Curve, index: int, what: str, **look: 
     )
 
 
-def _scale_axes(curve: Curve, ax: Axes, across: Across) -> None:
+def _scale_axes(heights: np.ndarray, best: float, ax: Axes, across: Across) -> None:
     across.label_axis(ax)
     # A few wild candidates would flatten the rest.
-    scores = curve.scores[np.isfinite(curve.scores)]
-    best = curve.scores[curve.best_index]
+    scores = heights[np.isfinite(heights)]
     if 0 < 30 * best < scores.max():
         ax.set_yscale("log", nonpositive="mask")
         ax.set_ylim(bottom=max(ax.get_ylim()[0], best / 30))
