@@ -17,6 +17,11 @@ def is_duration(length: Length | None) -> bool:
     return isinstance(length, str | timedelta | np.timedelta64)
 
 
+def worded(length: Length | None) -> str:
+    """Spell a length for a sentence, with no time of day after whole days."""
+    return re.sub(r",? 0?0:00:00$", "", str(length))
+
+
 def check_length(name: str, length: Length, least: int) -> None:
     """Refuse all but a count of at least `least` or a duration, which is zero only if that is."""
     if not is_duration(length):

@@ -10,7 +10,7 @@ from foldwise.common.notes import note
 from foldwise.common.spelling import either, keyword
 from foldwise.data import Data
 from foldwise.designs.design import Design
-from foldwise.designs.durations import Length, check_length, clock_of, is_duration, span_of
+from foldwise.designs.durations import Length, check_length, clock_of, is_duration, span_of, worded
 from foldwise.designs.rounds import Round, Scheme, Split
 
 
@@ -71,8 +71,8 @@ class Rolling(Design):
             return codes
         if data.dates is None:
             raise FoldwiseError(
-                f"The duration {str(durations[0])!r} needs dates; give them as {keyword('time')} "
-                "to a study or to Tuned's fit, or give a number of distinct times."
+                f"The duration {worded(durations[0])!r} needs dates; give them as "
+                f"{keyword('time')} to a study or to Tuned's fit, or count distinct times."
             )
         return clock_of(data.dates[codes], durations)
 
@@ -93,24 +93,24 @@ class Rolling(Design):
         """Return the bounds, or say which period is empty."""
         first, last, start, end = (periods := self._bounds(times)).T
         if last[0] < 1 or not (self.test_size or len(times) > self.splits):
-            size = f" of {self.test_size}" if self.test_size else ""
+            size = f" of {worded(self.test_size)}" if self.test_size else ""
             raise FoldwiseError(
-                f"{self.splits} rolling splits{size} with a gap of {self.gap} can't be made from "
-                f"{len(times)} distinct times; use fewer splits or a smaller gap"
+                f"{self.splits} rolling splits{size} with a gap of {worded(self.gap)} can't be "
+                f"made from {len(times)} distinct times; use fewer splits or a smaller gap"
                 f"{' or test_size' if size else ''}."
             )
         for name, is_empty in {"test_size": start == end, "window": first == last}.items():
             if is_empty.any():
                 resumes = np.datetime_as_string(times[start[is_empty][0]], "auto")
                 raise FoldwiseError(
-                    f"A {name} of {getattr(self, name)} holds no rows in the pause before "
-                    f"{resumes}; give a longer one, or a number of distinct times."
+                    f"A {name} of {worded(getattr(self, name))} holds no rows in the pause "
+                    f"before {resumes}; give a longer one, or a number of distinct times."
                 )
         return periods
 
     def describe(self, scheme: Scheme) -> str:
-        size = f" of {self.test_size}" if is_duration(self.test_size) else ""
-        return f"{scheme.n_splits} rolling time windows{size.removesuffix(', 0:00:00')}"
+        size = f" of {worded(self.test_size)}" if is_duration(self.test_size) else ""
+        return f"{scheme.n_splits} rolling time windows{size}"
 
     def inner(self) -> Design:
         return AtMostRolling(self.splits, self.gap, self.window, self.test_size)
