@@ -15,6 +15,8 @@ _HOMES = {
     "size_curve": "studies.size.study:size_curve",
     "compare": "studies.compare.study:compare",
     "chance_test": "studies.chance.study:chance_test",
+    "importance": "studies.importance:importance",
+    "Importance": "studies.importance:Importance",
     "audit": "studies.audit:audit",
     "validate": "studies.assess.validate:validate",
     "coefficients": "studies.coefficients:coefficients",

@@ -116,6 +116,11 @@ def plan(
         planner = _Planner(for_planning(data) if is_reduced else data, outer)
         _check_fittable(alike[0].steps, planner.data)
         is_pairwise = _is_pairwise(alike[0].steps[0])
+        if is_pairwise and outer.sees_data and data.X.shape != (data.n, data.n):
+            raise FoldwiseError(
+                f"X has shape {data.X.shape}, but a precomputed kernel or distance is square; "
+                "give a column for each row."
+            )
         if shares and not data.params and not is_pairwise:
             alike = [_opened(each) for each in alike]
         for group in grouped(alike, _estimators) if shares else [[each] for each in alike]:

@@ -1,6 +1,6 @@
 """What `Tuned` does with some rows: scores the candidates, racing them or not, and chooses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -33,6 +33,7 @@ class Search:
     flexibility: Flexibility
     rule: str
     races: bool
+    pick: Callable[[Scores], int] | None = None  # the user's own rule
 
     @classmethod
     def of(cls, tuned: Any, grid: list[dict[str, Any]], metric: Metric) -> "Search":
@@ -48,7 +49,9 @@ class Search:
             )
         if tuned.race:
             check_can_race(metric)
-        return cls(tuned.estimator, grid, flexibility, tuned.rule, bool(tuned.race))
+        return cls(
+            tuned.estimator, grid, flexibility, tuned.rule, bool(tuned.race), tuned.own_rule(grid)
+        )
 
     def scores(
         self, study: Study, paths: Sequence[Path], outer: Outer, all_rows: bool = False
@@ -86,6 +89,8 @@ class Search:
 
     def choose(self, scores: Scores) -> int:
         """Apply the rule to the first metric."""
+        if self.pick is not None:
+            return self.pick(scores)
         metric = scores.scoring.metrics[0]
         badness = metric.badness(scores.pooled(metric))
         if self.rule == "one_se":

@@ -1,13 +1,14 @@
 """Fits one model to growing parts of each training set."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from foldwise.data import Predictions
 from foldwise.designs.dealing import composition
-from foldwise.engine.path import Fit, Path
+from foldwise.engine.path import Fit, Path, Value
 from foldwise.engine.sample import Sample
 from foldwise.engine.scoring import Scored, Scoring
 
@@ -58,6 +59,9 @@ class _PartFit(Fit):
 
     def predict(self, sample: Sample, wanted: Collection[str]) -> Predictions:
         return self.inner.predict(sample, wanted)
+
+    def with_estimator(self, use: Callable[[Any, Sample], Value], sample: Sample) -> Value:
+        return self.inner.with_estimator(use, sample)
 
 
 @dataclass(frozen=True)

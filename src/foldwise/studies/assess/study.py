@@ -11,7 +11,7 @@ from foldwise.calls.by_metric import joined
 from foldwise.calls.manual import with_keywords
 from foldwise.calls.options import Keywords
 from foldwise.calls.plan import Plan
-from foldwise.calls.study import Study
+from foldwise.calls.study import Study, by_each_score
 from foldwise.common import notes
 from foldwise.designs import Bootstrap
 from foldwise.engine.path import Path
@@ -20,6 +20,7 @@ from foldwise.engine.scores import Scores
 from foldwise.engine.tally import ALL_ROWS
 from foldwise.inference.intervals.choose import check_rule_applies, interval_of
 from foldwise.metrics import HeldOut, Metric
+from foldwise.metrics.scorers import require_predictions
 from foldwise.studies.assess.baseline import baselines_of
 from foldwise.studies.assess.by_target import by_target
 from foldwise.studies.assess.evidence import Evidences, settings_of
@@ -55,7 +56,7 @@ def assess(estimator: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asse
     >>> round(result.score, 4)
     0.7472
     """
-    return assessment_of(Study.of(estimator, X, y, keywords))
+    return by_each_score(lambda given: assessment_of(Study.of(estimator, X, y, given)), keywords)
 
 
 def assessment_of(study: Study) -> Assessment:
@@ -69,6 +70,8 @@ def scores_of(study: Study, keep: bool = False, paths: Sequence[Path] = ()) -> S
     options, scheme = study.options, study.scheme
     check_rule_applies(options.interval, settings_of(study))
     wants_interval, is_bootstrap = options.interval is not None, _is_bootstrap(study)
+    if is_bootstrap:
+        require_predictions(study.metrics, "the bootstrap's estimates score predictions")
     keep = keep or options.predictions or wants_interval or scheme.leaves_one_out
     scoring = study.scoring(keep, train=wants_interval or is_bootstrap)
     scoring = DrawScoring.like(scoring) if is_bootstrap else scoring

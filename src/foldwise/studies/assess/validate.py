@@ -9,9 +9,9 @@ from sklearn.exceptions import NotFittedError
 
 from foldwise.calls.by_metric import joined
 from foldwise.calls.manual import with_keywords
-from foldwise.calls.options import ROW_KEYWORDS, Keywords, Options
+from foldwise.calls.options import Keywords, Options, refuse_models
 from foldwise.calls.plan import Plan
-from foldwise.calls.study import Study, with_own_horizon
+from foldwise.calls.study import Study, row_keywords
 from foldwise.common import notes
 from foldwise.common.errors import FoldwiseError, not_fitted
 from foldwise.data import Data
@@ -19,8 +19,10 @@ from foldwise.designs import Design, Round, Scheme
 from foldwise.engine.path import Fit, Path
 from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.paths.refit import EstimatorFit
+from foldwise.engine.paths.whole import Whole
 from foldwise.engine.sample import Sample
 from foldwise.engine.scores import Scores
+from foldwise.engine.steps import Step
 from foldwise.inference.intervals.choose import check_rule_applies, interval_of
 from foldwise.inference.intervals.rules import Setting
 from foldwise.inference.tested import Tested
@@ -59,12 +61,13 @@ def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asses
     >>> round(validate(model, [[2], [3], [4]], [5, 6, 6], metric="mae").score, 4)
     1.0
     """
+    refuse_models(keywords)
     options = replace(Options.of(keywords), n_jobs=1, progress=False, checkpoint=None)
     useless = [name for name in keywords.get("params") or () if not is_offset(name)]
     for name in useless if keywords.get("cv") is None else ["cv"]:
         raise FoldwiseError(f"validate fits nothing, so {name} has no use; drop it.")
     with notes.collecting() as log:
-        data = _test_data(fitted, X, y, with_own_horizon(fitted, keywords))
+        data = _test_data(fitted, X, y, keywords)
     metrics = resolve_metrics(options.metric, data, [fitted])
     is_timed = data.time is not None
     check_rule_applies(options.interval, [Setting(m, data, is_timed, None) for m in metrics])
@@ -80,6 +83,8 @@ def validate(fitted: Any, X: Any, y: Any, **keywords: Unpack[Keywords]) -> Asses
         with notes.collecting() as own:
             if np.isnan(score):
                 notes.note(f"{metric.name} is undefined on these rows.")
+            elif metric.asks_estimator:
+                notes.note(f"{metric.name} gives only a total, so it has no interval.")
             elif options.interval is not None:
                 tested = Tested(metric, scores.held_out)
                 interval = interval_of(tested, options.level, options.interval)
@@ -119,7 +124,8 @@ class _AsFitted(Path):
 
 def _scores_of(study: Study) -> Scores:
     try:
-        return study.score([_AsFitted(study.estimator)], study.scoring(keep=True))
+        path = Whole([Step("", study.estimator, {})], [_AsFitted(study.estimator)])
+        return study.score([path], study.scoring(keep=True))
     except NotFittedError as error:
         raise not_fitted() from error
     except FoldwiseError:
@@ -134,6 +140,6 @@ def _scores_of(study: Study) -> Scores:
 def _test_data(fitted: Any, X: Any, y: Any, keywords: Mapping[str, Any]) -> Data:
     if isinstance(fitted, type) or not hasattr(fitted, "predict"):
         raise FoldwiseError("validate needs a model that can predict; give a fitted one first.")
-    of_rows = {name: keywords[name] for name in ROW_KEYWORDS if name in keywords}
+    of_rows = row_keywords(keywords, [fitted])
     of_rows["weight_fit"] = True  # for the baseline, the only thing that is fitted
     return data_of([fitted], X, y, is_fitted=True, **of_rows)

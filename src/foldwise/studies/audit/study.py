@@ -7,8 +7,8 @@ from typing import Any, Unpack
 from foldwise.calls.by_metric import joined
 from foldwise.calls.cautions import blind_searches, searches_in
 from foldwise.calls.manual import with_keywords
-from foldwise.calls.options import Keywords, Options
-from foldwise.calls.study import checked_models, data_for, with_own_horizon
+from foldwise.calls.options import Keywords, Options, refuse_models
+from foldwise.calls.study import checked_models, data_for
 from foldwise.common import notes
 from foldwise.common.errors import FoldwiseError, check_share, listing
 from foldwise.common.spelling import keyword
@@ -94,8 +94,9 @@ def audit_of(
     described: Any = None,
 ) -> Audit:
     """Check a call and run it. `described` is X with its names and levels, if X has lost them."""
+    refuse_models(keywords)
     options, models = Options.of(keywords), checked_models(estimator)
-    data = data_for(models, X, y, with_own_horizon(estimator, keywords))
+    data = data_for(models, X, y, keywords, [estimator])
     _check(data, options, material)
     metrics = resolve_metrics(options.metric, data, models, data.outcome.audit_metrics)
     for metric in metrics:

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from foldwise.calls.manual import RUNNING, with_keywords
-from foldwise.calls.options import Keywords, Options
+from foldwise.calls.options import Keywords, Options, refuse_models
 from foldwise.calls.study import checked_models, data_for
 from foldwise.common import notes
 from foldwise.common.errors import FoldwiseError, check_count, unknown
@@ -68,6 +68,7 @@ def coefficients(
     >>> result.terms, result.low.round(2), result.high.round(2)
     (['intercept', 'x0'], array([-2.96,  1.3 ]), array([2.36, 2.9 ]))
     """
+    refuse_models(keywords)
     options = Options.of(keywords)
     methods = list(method) if isinstance(method, list | tuple) and method else [method]
     for name in methods:

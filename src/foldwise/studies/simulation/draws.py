@@ -24,6 +24,7 @@ from foldwise.engine.run import run
 from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.tally import Observations
 from foldwise.metrics import Metric, resolve_metrics
+from foldwise.metrics.scorers import require_predictions
 from foldwise.simulate import World
 from foldwise.tuning.grid import expand
 
@@ -105,6 +106,7 @@ class Simulation:
             if others:
                 raise FoldwiseError("metric is a list; a simulation takes one metric at a time.")
             decides.require_direction()
+            require_predictions([decides], "a simulation scores predictions")
         outer = Outer(None, decides, self.options.shortcuts)
         return replace(self, metric=decides, paths=plan(self.estimator, self.grid, data, outer))
 
