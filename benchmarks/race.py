@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 BUDGET = 2.0  # seconds of repeats for each runner, beyond its first two calls
+LONG = 10.0  # seconds, beside which a first call's imports don't count
 
 
 class Timed(NamedTuple):
@@ -68,10 +69,10 @@ class Race:
 
 
 def best_of_repeats(runner):
-    """Return the best of at least two calls, so that imports and workers are warm on all sides."""
+    """Return the best of several calls, so that imports and workers are warm on all sides."""
     time.sleep(0.2)  # the last runner's BLAS threads spin for a while
     best, calls, start = np.inf, 0, time.perf_counter()
-    while calls < 2 or (time.perf_counter() - start < BUDGET and calls < 200):
+    while calls < 1 + (best < LONG) or (time.perf_counter() - start < BUDGET and calls < 200):
         before = time.perf_counter()
         with warnings.catch_warnings(action="ignore"):
             answer = runner()

@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 
 import foldwise as fw
 from foldwise.models.imputer import TableImputer
-from foldwise.saved.freezing import frozen, outputs_of, through
+from foldwise.stages.freezing import frozen, outputs_of, through
 
 TERMS = ("--spline", "Age", "--log", "dose+1", "--interaction", "ward:age,dose*weight")
 

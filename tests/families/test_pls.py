@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import foldwise as fw
-from foldwise.saved.freezing import frozen, through
+from foldwise.stages.freezing import frozen, through
 
 NAME = "partial least squares"
 THREE = KFold(3, shuffle=True, random_state=0)

@@ -16,8 +16,8 @@ from sklearn.metrics import log_loss, mean_squared_error
 import foldwise as fw
 from foldwise.families import NAMED as MODELS
 from foldwise.saved import archive
-from foldwise.saved.freezing import frozen, outputs_of, through
-from foldwise.saved.stages import STAGES
+from foldwise.stages.freezing import frozen, outputs_of, through
+from foldwise.stages.kinds import STAGES
 from foldwise.studies.table.named_models import recipe_for
 from foldwise.tables.problem.prepare import problem_of
 from foldwise.tables.problem.roles import Roles

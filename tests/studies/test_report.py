@@ -184,8 +184,8 @@ KINDS = {
     "leave-one-out": (table(24, classes=2), {"cv": "loo"}, "leave-one-out"),
     "bootstrap": (table(), {"cv": fw.bootstrap(5), "models": "ridge"}, ".632+"),
     "tiny": (table(6, 1), {}, "too few to show without revealing them"),
-    "wide": (table(24, 320), {"cv": 3}, "Linear regression: not included. 24 rows are too few"),
-    "large": (table(10_000), {}, "K-nearest neighbours: not included. It would be slow"),
+    "wide": (table(24, 320), {"cv": 3}, "boosting: not included. There are too few rows"),
+    "large": (table(10_000), {}, "a validation set of 20%"),
     "sites as folds": (
         table(site=ROWS % 3),
         {"site": "site", "fold_column": "site", "models": "linear"},

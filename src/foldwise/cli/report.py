@@ -12,8 +12,7 @@ from foldwise.cli.options import MODEL_NAMES, ColumnOptions, File, Method, Outpu
 _SITE = Parameter(help="The column that names each row's site, to test the model at other sites.")
 _MODELS = Parameter(
     help=f"The models to choose from, as a,b,c: {MODEL_NAMES}. By default "
-    "linear,ridge,polynomial,knn, logistic,lda,knn for classes, or cox,ridge with --followup, "
-    "as the table's size allows."
+    "the simplest of a penalised linear model, additive and boosting that does as well as the best."
 )
 _SUBGROUPS = Parameter(
     help="Columns within whose values to score the model, as a,b. "

@@ -59,3 +59,15 @@ class AtMostFolds(Folds):
             counts = np.bincount(codes)
             limits.append(int(counts[counts > 0].min()))
         return max(2, min(limits))
+
+
+class FirstFolds(AtMostFolds):
+    """Test only the first three folds, where a rough figure will do."""
+
+    def rounds(self, data: Data, rng: np.random.Generator) -> list[Round]:
+        (made,) = super().rounds(data, rng)
+        splits = [made.splits[fold] for fold in range(min(3, made.n_blocks))]
+        return [Round(made.labels, made.n_blocks, splits)]
+
+    def describe(self, scheme: Scheme) -> str:
+        return f"{scheme.n_splits} folds of {scheme.rounds[0].n_blocks}"

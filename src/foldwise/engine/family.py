@@ -22,7 +22,7 @@ class Family:
     named: Mapping[str, str] = field(default_factory=dict)  # functions that make a `Recipe`
     outcomes: tuple[str, ...] = ("numbers", "classes")  # the kinds that those are for
     takes_terms: bool = False  # they get the user's splines, logarithms and interactions
-    saved_as: str | None = None  # one of `saved.freezing.FORMS`; without one, it is kept by skops
+    saved_as: str | None = None  # one of `stages.freezing.FORMS`; without one, it is kept by skops
     simpler: Mapping[str, str | None] = field(
         default_factory=dict
     )  # where a name's usual end isn't

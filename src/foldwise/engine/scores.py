@@ -136,6 +136,17 @@ class Scores:
         error = np.sqrt(ratio(np.maximum(second - ratio(first**2, n), 0), n * (n - 1)))
         return error * metric.per_mean_loss(self.sums(metric).sum(axis=1))
 
+    def of_candidate(self, position: int) -> "Scores":
+        """Return what a run of that one candidate alone would have given."""
+        entries = [
+            Entry(split, np.zeros(1, int), value)
+            for split, candidates, value in self.observed.entries
+            if candidates.tolist() == [position]  # each must have had a fit of its own
+        ]
+        errors = {0: self.errors[position]} if self.failed[position] else {}
+        observed = Observations(entries, errors, self.observed.notes, self.observed.fits)
+        return Scores(observed, self.scoring, self.data, self.scheme, 1)
+
     def details(self) -> dict[int, list[Any]]:
         """Return what the fits reported besides predictions, by split."""
         found: dict[int, list[Any]] = {}
@@ -186,6 +197,22 @@ def held_out_of(data: Data, entries: Sequence[Entry[Measured]]) -> HeldOut:
     predictions = Predictions.join([entry.value.predictions or Predictions() for entry in entries])
     splits = np.repeat([entry.split for entry in entries], [len(each) for each in rows])
     return HeldOut.of(data, np.concatenate(rows), predictions, splits)
+
+
+def held_out_by(data: Data, entries: Sequence[Entry[Scored]], wanted: np.ndarray) -> HeldOut:
+    """Gather the test predictions of some candidates, which have them on the same splits."""
+    by_split: dict[int, list[Entry[Scored]]] = {}
+    for entry in entries:
+        if np.isin(entry.candidates, wanted).any():
+            by_split.setdefault(entry.split, []).append(entry)
+    joined = []
+    for split, own in sorted(by_split.items()):
+        candidates = np.concatenate([entry.candidates for entry in own])
+        order = np.argsort(candidates)
+        parts = Predictions.join([each.value.test.predictions or Predictions() for each in own], 0)
+        predictions = parts.of(order[np.searchsorted(candidates[order], wanted)])
+        joined.append(Entry(split, wanted, own[0].value.test._replace(predictions=predictions)))
+    return held_out_of(data, joined)
 
 
 def _deviation(scores: np.ndarray) -> np.ndarray:

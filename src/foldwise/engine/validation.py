@@ -20,6 +20,14 @@ def has_related_rows(train: Sample) -> bool:
     return data.groups is not None or data.time is not None
 
 
+def can_stratify(train: Sample, share: float) -> bool:
+    """Say whether scikit-learn's own cut would find enough rows of each class."""
+    if (codes := train.data.outcome.class_codes(train.y)) is None:
+        return True
+    counts = np.unique_counts(codes).counts
+    return bool(counts.min() > 1 and np.ceil(share * len(codes)) >= len(counts))
+
+
 def cut(train: Sample, share: float) -> tuple[np.ndarray, np.ndarray]:
     """Return the positions in `train` of the rows to fit to, and of those to validate on."""
     for data, caveat in _ways_to_cut(train):

@@ -12,7 +12,7 @@ import pandas as pd
 from foldwise.common.errors import FoldwiseError, listing
 from foldwise.common.notes import first_sentence
 from foldwise.data.levels import GAP
-from foldwise.saved.freezing import agree, outputs_of
+from foldwise.stages.freezing import agree, outputs_of
 from foldwise.tables.problem.schema import Schema
 
 PROBES = 64

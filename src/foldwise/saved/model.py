@@ -18,8 +18,8 @@ from foldwise.outcomes.survival.risks import gives_risk, hazard_score_of
 from foldwise.saved import archive
 from foldwise.saved.errors import Errors
 from foldwise.saved.foreign import Foreign
-from foldwise.saved.freezing import frozen, outputs_of, through
-from foldwise.saved.stages import STAGES, Neighbours, Risk, Stage, Terms
+from foldwise.stages.freezing import frozen, outputs_of, through
+from foldwise.stages.kinds import STAGES, Neighbours, Risk, Stage, Terms
 from foldwise.tables.findings import quoted, rows_named
 from foldwise.tables.parse.spelling import key
 from foldwise.tables.problem.problem import Problem

@@ -25,7 +25,7 @@ from foldwise.outcomes import data_of
 from foldwise.saved import calibration
 from foldwise.saved.errors import Errors
 from foldwise.saved.model import HAS_RANGES, SavedModel
-from foldwise.saved.stages import Affine, Exp, LogOdds, Softmax, Stage
+from foldwise.stages.kinds import Affine, Exp, LogOdds, Softmax, Stage
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.assess.study import assess
 from foldwise.studies.assess.validate import validate

@@ -76,12 +76,12 @@ class Nested(Path):
         self.outer = Outer(design, metric, shortcuts, outer.sees_data, metric.asks_estimator)
         self.paths = plan(tuned.estimator, grid, inner, self.outer)
         self._finals: dict[int, Path] = {}
-        self._final(0, inner)
+        self.final(0, inner)
         self.inner_splits = _count_splits(design, inner)
         self.shares_folds = options.cv is None and outer.scheme is not None
         rounds = outer.scheme.rounds if outer.scheme else ()
         self.shared_folds = [each.n_blocks for each in rounds if self._shares(each, inner)]
-        self.choices: dict[int, Choice | Exception] = {}  # by split, where made beforehand
+        self.choices: dict[int, Any] = {}  # by split, where made beforehand
 
     def __getstate__(self) -> dict[str, Any]:
         # Plans made along the way must not change a checkpoint's key.
@@ -103,7 +103,7 @@ class Nested(Path):
         if not self.shares_folds:
             return self
         ready, data, first = copy(self), self.as_seen(data), 0
-        ready.choices, options = {}, replace(self.options, **_running(execution))
+        ready.choices, options = {**self.choices}, replace(self.options, **_running(execution))
         for made in rounds:
             if self._shares(made, data):
                 scheme = Scheme(self.options.cv, [made])
@@ -114,9 +114,11 @@ class Nested(Path):
 
     def _choose_all(self, study: Study, made: Round) -> Sequence[Choice | Exception]:
         try:
-            each, observed = inner_scores(self.search, study, self.outer, made)
+            each, observed = inner_scores(
+                self.search, study, self.outer, made, self.tuned is not None
+            )
             self._report(observed)
-            return [self._choice(replace(study, scheme=own.scheme), own) for own in each]
+            return [self.choice(replace(study, scheme=own.scheme), own) for own in each]
         except Exception as error:
             return [error] * made.n_blocks
 
@@ -135,10 +137,15 @@ class Nested(Path):
         if isinstance(choice, Exception):
             yield Failed(self.candidates, choice)
             return
-        for fit in self._final(choice.position, rows.data).fit(rows):
-            yield _ChosenFit(self, fit, choice, rows)
+        yield from self.fits_of(choice, rows)
 
-    def _final(self, position: int, data: Data) -> Path:
+    def fits_of(self, choice: Any, rows: Sample) -> Iterator[Fit]:
+        """Fit what was chosen."""
+        for fit in self.final(choice.position, rows.data).fit(rows):
+            yield ChosenFit(self, fit, choice, rows)
+
+    def final(self, position: int, data: Data) -> Path:
+        """Return the path of one candidate."""
         if position not in self._finals:
             outer = self.outer._replace(is_whole=self.tuned is not None)
             setting = self.search.grid[position]
@@ -149,14 +156,19 @@ class Nested(Path):
         study = Study.on(self.search.estimator, data, self.options, [self.options.metric])
         scores = self.search.scores(study, self.paths, self.outer)
         self._report(replace(scores.observed, errors=scores.errors))
-        return self._choice(study, scores)
+        return self.choice(study, scores)
+
+    def failures(self, errors: Mapping[int, BaseException]) -> list[str]:
+        """Word which candidates failed."""
+        return failure_notes(errors, self.search.grid)
 
     def _report(self, observed: Observations[Any]) -> None:
-        for sentence in (*failure_notes(observed.errors, self.search.grid), *observed.notes):
+        for sentence in (*self.failures(observed.errors), *observed.notes):
             note(sentence)
         count_fits(**observed.fits)
 
-    def _choice(self, study: Study, scores: Scores) -> Choice:
+    def choice(self, study: Study, scores: Scores) -> Any:
+        """Read one training set's inner scores as what `fits_of` takes."""
         index, metric = self.search.choose(scores), self.options.metric
         tuned = None if self.tuned is None else copy(self.tuned)
         if tuned is not None:
@@ -194,7 +206,9 @@ def _count_splits(design: Any, data: Data) -> int:
         return 1  # the run will say what is wrong, with a training set's numbers
 
 
-class _ChosenFit(Fit):
+class ChosenFit(Fit):
+    """The chosen candidate's fit, with the choice as its detail."""
+
     def __init__(self, path: Nested, inner: Fit, choice: Choice, train: Sample) -> None:
         self.path, self.inner = path, inner
         self.detail = choice._replace(tuned=None, detail=inner.detail)

@@ -17,7 +17,7 @@ from foldwise.engine.execution.running import Execution
 from foldwise.engine.path import Path
 from foldwise.engine.predicting import not_a_number
 from foldwise.engine.run import run
-from foldwise.engine.scores import Scores, held_out_of
+from foldwise.engine.scores import Scores, held_out_by
 from foldwise.engine.scoring import Scored, Scoring
 from foldwise.engine.tally import Entry, Observations, Tally
 from foldwise.inference.comparison.paired import paired
@@ -68,6 +68,7 @@ class Race:
     scoring: Scoring
     tally: Tally[Any]
     ranks: np.ndarray | None = None  # of flexibility, if the simplest near the best is to win
+    finishes: bool = True  # the last one standing is run to the end, for its score
 
     def scores(
         self, contests: Sequence[Contest], stages: np.ndarray, execution: Execution
@@ -105,6 +106,8 @@ class Race:
             is_settled = alive.sum(axis=1).max() == 1
             now = left if is_settled else stages == stages[left].min()
             needed = np.zeros((len(stages), self.count), bool)
+            is_open = (alive.sum(axis=1) > 1) | self.finishes | ~dropped.any(axis=1)
+            alive &= is_open[:, None]
             for contest, own in zip(contests, alive, strict=True):
                 needed[list(contest.places)] |= own
             found = self._run(plan, needed & now[:, None], execution)
@@ -121,7 +124,7 @@ class Race:
                 contest.entries += new
                 own[list(observed.errors)] = False
                 if new and own.sum() > 1 and left[list(contest.places)].any():
-                    beaten = self._beaten(contest, np.flatnonzero(own))
+                    beaten = self.beaten(contest, np.flatnonzero(own))
                     after[beaten] = len({entry.split for entry in contest.entries})
         return dropped
 
@@ -134,6 +137,8 @@ class Race:
             splits[tuple(np.flatnonzero(needed[split]).tolist())].add(split)
         paths = [path for candidates in splits for path in plan(candidates)]
         only = [numbers for candidates, numbers in splits.items() for _ in plan(candidates)]
+        if not paths:
+            return Observations()
         found = run(paths, self.data, self.rounds, self.tally, how, only=only)
         found.fits["spared"] -= sum(_fits(plan(each), len(splits[each])) for each in splits)
         for _, candidates, value in found.entries:
@@ -141,16 +146,13 @@ class Race:
             found.errors |= {c: not_a_number() for c in candidates[broken].tolist()}
         return found
 
-    def _beaten(self, contest: Contest, alive: np.ndarray) -> list[int]:
+    def beaten(self, contest: Contest, alive: np.ndarray) -> list[int]:
         """List the candidates that are clearly worse than the leader on the rows so far."""
-        metric, own = self.scoring.metrics[0], defaultdict[int, list[Any]](list)
-        for split, candidates, (test, *_) in sorted(contest.entries, key=lambda each: each.split):
-            assert test.predictions is not None
-            for index in np.flatnonzero(np.isin(candidates, alive)).tolist():
-                alone = test._replace(predictions=test.predictions.of([index]))
-                own[int(candidates[index])].append(Entry(split, candidates[index], alone))
-        in_order = contest.scheme.runs_forward
-        tested = {c: Tested(metric, held_out_of(self.data, own[c]), 1, in_order) for c in own}
+        metric, in_order = self.scoring.metrics[0], contest.scheme.runs_forward
+        held_out = held_out_by(self.data, contest.entries, alive)
+        tested = {
+            c: Tested(metric, held_out.by([i]), 1, in_order) for i, c in enumerate(alive.tolist())
+        }
         badness = {c: float(metric.badness(np.array(tested[c].score))) for c in sorted(tested)}
         leader = min(badness, key=lambda c: np.nan_to_num(badness[c], nan=np.inf))
         beaten = []

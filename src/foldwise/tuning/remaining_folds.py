@@ -1,6 +1,6 @@
 """Tuning by the outer folds that remain: the model without folds i and j serves both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -35,23 +35,32 @@ def can_serve(made: Round, data: Data, inner_splits: int) -> bool:
 
 
 def inner_scores(
-    search: Search, study: Study, outer: Outer, made: Round
+    search: Search, study: Study, outer: Outer, made: Round, finishes: bool
 ) -> tuple[list[Scores], Observations[Any]]:
-    """Score the candidates inside each split of a round, and return all that was observed."""
+    """Score the candidates inside each split of a round, and return all that was observed.
+
+    Unless a race `finishes`, its winner's score is not known.
+    """
     k, folds = made.n_blocks, np.eye(made.n_blocks, dtype=np.int8)
-    pairs = list(combinations(range(k), 2))
+    needed = search.folds_needed(made, study.data) + k % 2  # with odd k, each sits out one stage
+    pairs = [pair for pair in combinations(range(k), 2) if _stage(*pair, k) < needed]
     splits = [Split(1 - folds[i] - folds[j], folds[i] + folds[j]) for i, j in pairs]
     contests = []
     for fold in range(k):
         numbers = [number for number, pair in enumerate(pairs) if fold in pair]
         own = [Split(splits[each].train, splits[each].test - folds[fold]) for each in numbers]
-        scheme = Scheme(Folds(k - 1), [Round(made.labels, k, own)])
+        scheme = Scheme(Folds(max(len(own), 2)), [Round(made.labels, k, own)])
         contests.append(Contest(scheme, {each: at for at, each in enumerate(numbers)}, fold))
-    # Pairs with the same sum have no fold in common, so a stage gives each contest one more split.
-    stages = np.sum(pairs, axis=1) % k * search.races
+    stages = np.array([_stage(*pair, k) for pair in pairs]) * search.races
     scoring = Scoring(study.metrics, keep=search.races)
     race = search.race(study, outer, [Round(made.labels, k, splits)], scoring, _EachFold(scoring))
-    return race.scores(contests, stages, study.options.execution)
+    return replace(race, finishes=finishes).scores(contests, stages, study.options.execution)
+
+
+def _stage(first: int, second: int, k: int) -> int:
+    """Schedule the pairs as in a round-robin, so that a stage gives each fold one more split."""
+    turning = k - 1 + k % 2  # with even k, the last fold stays and meets whichever has no partner
+    return (first + (first if second == turning else second)) % turning
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from foldwise.calls.study import Study
 from foldwise.common.errors import FoldwiseError, listing, unknown
 from foldwise.common.notes import note
+from foldwise.data import Data
 from foldwise.designs import Round
 from foldwise.engine.path import Path
 from foldwise.engine.planner import Outer, plan
@@ -61,7 +62,7 @@ class Search:
         if self.races and scheme.leaves_one_out:
             note("Leave-one-out is not raced; use folds to have candidates dropped early.")
         if not self.races or scheme.leaves_one_out or scheme.n_splits == 1:
-            return study.score(paths, study.scoring(), all_rows)
+            return study.score(paths, study.scoring(keep=self.races), all_rows)
         scoring = study.scoring(keep=True)
         contest = Contest(scheme, {number: number for number in range(scheme.n_splits)})
         race = self.race(study, outer, scheme.rounds, scoring, scoring)
@@ -87,10 +88,16 @@ class Search:
         ranks = self.flexibility.ranks if self.rule == "one_se" else None
         return Race(paths_for, len(self.grid), study.data, rounds, scoring, tally, ranks)
 
+    def folds_needed(self, made: Round, data: Data) -> int:
+        """Say on how many of a round's other folds to compare the candidates."""
+        return made.n_blocks - 1
+
     def choose(self, scores: Scores) -> int:
         """Apply the rule to the first metric."""
         if self.pick is not None:
             return self.pick(scores)
+        if scores.is_sound.sum() == 1 and scores.dropped.any():
+            return int(scores.is_sound.argmax())
         metric = scores.scoring.metrics[0]
         badness = metric.badness(scores.pooled(metric))
         if self.rule == "one_se":

@@ -10,6 +10,7 @@ from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
 from foldwise.data import Predictions
+from foldwise.engine.family import kind_of
 from foldwise.engine.path import CandidateFailed, Failed, Fit, Path
 from foldwise.engine.paths.offsets import call
 from foldwise.engine.paths.stopping import fit_with_validation, rounds_of
@@ -55,9 +56,11 @@ def fit_model(step: Step, train: Sample) -> Any:
 
 
 def weight_keyword(model: Any) -> str:
-    """Name the keyword that takes weights to the final step of a pipeline's subclass."""
+    """Name the keyword that takes weights to the final step inside a wrapper."""
     if isinstance(model, Pipeline) and not getattr(model, "transform_input", None):
         return f"{model.steps[-1][0]}__{weight_keyword(model.steps[-1][1])}"
+    if kind_of(type(model)) == "TransformedTargetRegressor":
+        return weight_keyword(model.regressor)
     return "sample_weight"
 
 

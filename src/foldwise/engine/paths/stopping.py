@@ -14,7 +14,7 @@ from foldwise.data.checks import checked_predictors
 from foldwise.engine.family import family_of, kind_of, load
 from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Step, is_sampler, takes_any_keyword
-from foldwise.engine.validation import cut, has_related_rows
+from foldwise.engine.validation import can_stratify, cut, has_related_rows
 
 ANY_NUMBER = sys.maxsize  # of rows, which a sampler may yet make
 
@@ -164,14 +164,14 @@ def _lacks_validation(
     resamples = any(link.resamples for link in links)
     if any(keywords.get(name) is not None for name in stopping.given_as):
         return False
-    if stopping.share(keywords, ANY_NUMBER if resamples else len(train)) is None:
+    if (share := stopping.share(keywords, ANY_NUMBER if resamples else len(train))) is None:
         return False
     prefixes = tuple(link.prefix for link in links)
     if any(name.startswith(prefix) and not name.startswith(prefixes) for name in train.data.params):
         return False  # only the pipeline itself can route them
     is_random_enough = not (resamples or has_related_rows(train))
     if any(has_fit_parameter(model, k) or takes_any_keyword(model.fit) for k in stopping.given_as):
-        return not (stopping.cuts_its_own and is_random_enough)
+        return not (stopping.cuts_its_own and is_random_enough and can_stratify(train, share))
     if not is_random_enough:
         note(
             f"{type(model).__name__} picks its own rows for early stopping, blind to groups, times "

@@ -46,6 +46,6 @@ def boosting(facts: Facts) -> Recipe:
     model.categorical_features = [column for column, n in counts if n <= MOST_LABELS] or None
     by_median = [("terms", TableTerms(problem.categorical))] if problem.roles.impute else []
     steps = Pipeline([*(imputing(problem) or by_median), ("model", model)])
-    endless = clone(steps).set_params(model__early_stopping=False)
+    endless = clone(steps).set_params(model__early_stopping=False, model__max_leaf_nodes=LEAVES[0])
     traced = Recipe(endless, "model__max_iter", [*SIZES, 150, 200])
     return Recipe(steps, "model__max_leaf_nodes", LEAVES, races=True, traced=traced)

@@ -1,6 +1,6 @@
 """Is one model really better than another?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Any, Unpack
@@ -16,6 +16,8 @@ from foldwise.common import notes
 from foldwise.common.errors import FoldwiseError, listing
 from foldwise.data import Data
 from foldwise.data.checks import checked_predictors
+from foldwise.engine.path import Path
+from foldwise.engine.scores import Scores
 from foldwise.inference.intervals.choose import check_rule_applies
 from foldwise.metrics import Metric, resolve_metrics
 from foldwise.metrics.scorers import require_predictions
@@ -77,15 +79,27 @@ def comparison_of(
     wholes = [estimator for estimator, _ in contenders.values()]
     rows = {name: data_for(every, X, y, keywords, wholes) for name, (_, X) in contenders.items()}
     shared = _shared_study(every, next(iter(rows.values())), options)
+
+    def run(name: str) -> tuple[Study, Scores, Sequence[Path]]:
+        study = _study_of(contenders[name][0], models[name], rows[name], shared)
+        paths = study.paths([{}])
+        return study, scores_of(study, True, paths), paths
+
+    return comparison_from(shared, list(contenders), run)
+
+
+def comparison_from(
+    shared: Study, names: Sequence[str], run: Callable[[str], tuple[Study, Scores, Sequence[Path]]]
+) -> Comparison:
+    """Compare the models that `run` fits on the `shared` splits. It may raise for some."""
     plain = [(each, scores_of(each, keep=True)) for each in baseline_studies(shared)]
     baselines = {metric.name: scores for each, scores in plain for metric in each.metrics}
     assessments, rivals, errors = {}, {}, {}
-    for name, (estimator, _) in contenders.items():
+    for name in names:
         try:
-            study = _study_of(estimator, models[name], rows[name], shared)
-            scores = scores_of(study, keep=True)
+            study, scores, paths = run(name)
             rivals[name] = {each.name: Rival.of(study, scores, each) for each in study.metrics}
-            assessments[name] = assessed(study, scores, baselines)
+            assessments[name] = assessed(study, scores, baselines, paths)
         except Exception as error:
             errors[name] = error
     if not assessments:
@@ -93,7 +107,7 @@ def comparison_of(
     remarks = [*shared.notes, *(left_out(name, error) for name, error in errors.items())]
     remarks += _named_notes(assessments)
     name = "baseline"
-    while name in contenders:
+    while name in names:
         name += " (no predictors)"
     of_plain = {a.metric: a for each in plain for a in assessed(*each, baselines).each_metric()}
     assessments[name] = joined([replace(of_plain[m.name], others={}) for m in shared.metrics])

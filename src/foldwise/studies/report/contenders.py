@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from sklearn.base import clone
@@ -13,26 +14,23 @@ from foldwise.common.errors import FoldwiseError
 from foldwise.common.notes import first_sentence
 from foldwise.engine.steps import takes_weights
 from foldwise.families.recipe import Recipe
-from foldwise.linalg.arnoldi import count_terms
 from foldwise.studies.report.splitting import Splitting
 from foldwise.studies.table.named_models import default_models, recipe_and_predictors
 from foldwise.tables.findings import counted
 from foldwise.tables.problem.problem import Problem, matrix_of
+from foldwise.tuning.grid import expand
 from foldwise.tuning.tuned import Tuned
 
-DEFAULT_MODELS = {
-    "numbers": ("linear", "ridge", "polynomial", "knn"),
-    "classes": ("logistic", "lda", "knn"),
-    "survival": ("cox", "ridge"),
+DEFAULT_MODELS = {  # from simple to flexible
+    "numbers": ("ridge", "additive", "boosting"),
+    "classes": ("logistic", "additive", "boosting"),
+    "survival": ("ridge", "additive", "boosting"),
 }
-FEWEST_FOR_VOTES = 200
+FEWEST_FOR_TREES, FEWEST_IN_A_CLASS = 100, 20  # rows
 # Beyond these, a default model would take most of a report's time.
 MOST_SPLITS = 100
-MOST_DISTANCES = 3e9  # splits × rows² × terms
-MOST_POLYNOMIAL_ROWS = 25_000  # splits × rows
-MOST_POWERS = 100
-MOST_HAZARD_CELLS = 500_000  # splits × rows × terms, for a penalty that is not needed
-AMPLE_EVENTS = 100  # for each term
+MOST_BOOSTED = 2e8  # splits × rows × predictors × trees in a round
+MOST_BENT = 1e11  # splits × rows × (terms × outputs)²
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +40,7 @@ class Contenders:
     recipes: dict[str, Recipe]
     X: Any
     skipped: dict[str, str]
+    are_defaults: bool
 
     @classmethod
     def of(cls, problem: Problem, models: Mapping[str, Any], splitting: Splitting) -> "Contenders":
@@ -60,19 +59,22 @@ class Contenders:
                 refusals.append(refusal)
         if not made:
             raise refusals[0]
-        if are_defaults and "polynomial" in made:
-            recipe, X = made["polynomial"]
-            degrees = [d for d in recipe.values if _powers(problem, d) <= MOST_POWERS]
-            made["polynomial"] = recipe._replace(values=degrees), X
+        if are_defaults and "boosting" in made:  # one size of tree, since the splines are its rival
+            recipe, X = made["boosting"]
+            model = clone(recipe.estimator).set_params(**{k: v[-1] for k, v in recipe.grid.items()})
+            made["boosting"] = Recipe(model, metric=recipe.metric), X
         if all(X is problem.inputs for _, X in made.values()):
             return cls(
-                {name: recipe for name, (recipe, _) in made.items()}, problem.inputs, skipped
+                {name: recipe for name, (recipe, _) in made.items()},
+                problem.inputs,
+                skipped,
+                are_defaults,
             )
         recipes = {
             name: recipe if X is problem.frame else _from_frame(recipe, problem)
             for name, (recipe, X) in made.items()
         }
-        return cls(recipes, problem.frame, skipped)
+        return cls(recipes, problem.frame, skipped, are_defaults)
 
     @property
     def take_weights(self) -> bool:
@@ -87,21 +89,25 @@ class Contenders:
 
     def chooser(self, **keywords: Any) -> Any:
         """Return the estimator that picks a model and its setting by cross-validation."""
-        recipes = list(self.recipes.values())
-        if len(recipes) == 1 and recipes[0].knob is None:
-            return recipes[0].estimator
-        # Copies lose their identity, so a step's name says which model it is.
-        steps = [Pipeline([(str(i), each.estimator)]) for i, each in enumerate(recipes)]
-        grids = [
-            {"model": [steps[i]]} | {f"model__{i}__{k}": values for k, values in each.grid.items()}
-            for i, each in enumerate(recipes)
-        ]
-        return Tuned(Pipeline([("model", steps[0])]), grids, **keywords)
+        if len(self.settings) == 1:
+            return clone(self.recipes[self.settings[0][0]].estimator).set_params(
+                **self.settings[0][1]
+            )
+        grid = [{name: [value] for name, value in each.items()} for each in self.grid]
+        return Tuned(Pipeline([("model", self.grid[0]["model"])]), grid, **keywords)
 
-    def choice(self, params: Mapping[str, Any]) -> dict[str, Any]:
-        """Turn what the chooser picked into the model's name and its knob's value."""
-        name = list(self.recipes)[int(params["model"].steps[0][0])]
-        return {"model": name} | {short_name(k): v for k, v in params.items() if k != "model"}
+    @cached_property
+    def settings(self) -> list[tuple[str, dict[str, Any]]]:
+        """Every candidate, as a model's name and its knob's value."""
+        return [(name, s) for name, each in self.recipes.items() for s in expand(each.grid)]
+
+    @cached_property
+    def grid(self) -> list[dict[str, Any]]:
+        """The same as settings of the `chooser`."""
+        return [
+            {"model": self.recipes[name].estimator} | {f"model__{k}": v for k, v in each.items()}
+            for name, each in self.settings
+        ]
 
     def as_chosen(self, choice: Mapping[str, Any]) -> Any:
         """Return the chosen model, with its knob set."""
@@ -115,35 +121,23 @@ def _from_frame(recipe: Recipe, problem: Problem) -> Recipe:
     return recipe._replace(estimator=Pipeline([("numbers", numbers), *recipe.estimator.steps]))
 
 
-def _powers(problem: Problem, degree: int) -> int:
-    return count_terms(problem.frame.shape[1] - len(problem.levels), degree)
-
-
 def _objection(name: str, problem: Problem, splitting: Splitting) -> str | None:
-    """Say why a default model isn't tried. One of each kind of outcome's always is."""
-    n, terms, splits = len(problem.y), problem.terms, splitting.scheme.n_splits
-    slow = f"it would be slow with {n:,} rows and {splits:,} splits"
-    if name in ("lda", "knn") and problem.roles.weight:
-        return "it can't be fitted with weights"
-    if name in ("linear", "lda") and 2 * terms > n:
-        return f"{n:,} rows are too few for {counted(terms, 'term')} without a penalty"
-    if name == "cox" and 2 * terms > problem.rarest:
-        events = counted(problem.rarest, "event")
-        return f"{counted(terms, 'term')} are too many for {events} without a penalty"
-    if name == "ridge" and problem.roles.followup and splits * n * terms > MOST_HAZARD_CELLS:
-        needless = f"with {AMPLE_EVENTS} events or more for each term, a penalty changes little"
-        return f"{slow}, and {needless}" if problem.rarest >= AMPLE_EVENTS * terms else None
-    if name == "polynomial":
-        if not (powers := _powers(problem, 2)):
-            return "no predictor is a number"
-        if 10 * powers > n:
-            return f"{n:,} rows are too few for the predictors' squares and products"
-        if powers > MOST_POWERS:
-            return f"it would be slow with {powers:,} squares and products"
-        return slow if splits > MOST_SPLITS or splits * n > MOST_POLYNOMIAL_ROWS else None
-    if name == "knn":
-        if problem.rarest < min(FEWEST_FOR_VOTES, n):
-            return f"its probabilities are erratic with under {FEWEST_FOR_VOTES} rows in a class"
-        is_slow = splits > MOST_SPLITS or splits * n**2 * max(terms, 20) > MOST_DISTANCES
+    """Say why a flexible default model isn't tried."""
+    (n, columns), splits = problem.X.shape, splitting.scheme.n_splits
+    outputs = max(len(problem.outcome.classes) - 1, 1)
+    slow = f"it would be slow with {counted(n, 'row')} and {counted(splits, 'split')}"
+    if name == "additive":
+        numbers = tuple(each for each in problem.frame if each not in problem.levels)
+        terms = replace(problem, asked=replace(problem.asked, splines=numbers)).terms
+        if terms == problem.terms:
+            return "no further predictor has enough distinct values to bend"
+        is_slow = splits > MOST_SPLITS or splits * n * (terms * outputs) ** 2 > MOST_BENT
         return slow if is_slow else None
+    if name == "boosting":
+        if n < FEWEST_FOR_TREES or problem.rarest < FEWEST_IN_A_CLASS:
+            few = "rows" if n < FEWEST_FOR_TREES else "rows with the rarest outcome"
+            return f"there are too few {few} to tell when to stop it"
+        return (
+            slow if splits > MOST_SPLITS or splits * n * columns * outputs > MOST_BOOSTED else None
+        )
     return None

@@ -1,7 +1,6 @@
 """The performance of the whole procedure, its choice of model included."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from foldwise.calls.study import Study
@@ -9,10 +8,10 @@ from foldwise.common import notes
 from foldwise.engine.scores import Scores
 from foldwise.studies.assess.baseline import baselines_of
 from foldwise.studies.assess.result import Assessment
-from foldwise.studies.assess.study import assessed, scores_of
+from foldwise.studies.assess.study import assessed
 from foldwise.studies.compare.differences import Rival, differences_of
 from foldwise.studies.compare.result import Difference
-from foldwise.studies.report.contenders import Contenders
+from foldwise.studies.report.contest import ModelContest
 
 _OF_NUMBERS = ("rmse", "mae", "r2")
 _OF_CLASSES = ("auc", "log_loss", "brier", "accuracy")
@@ -45,14 +44,11 @@ class Headline:
     verdict: str  # "better" or "worse" than the baseline, "unclear", or "untested"
 
     @classmethod
-    def of(cls, study: Study, contenders: Contenders) -> "Headline":
-        """Run the study of `contenders.chooser()`."""
-        scores, baselines = scores_of(study, keep=True), baselines_of(study, keep=True)
+    def of(cls, study: Study, contest: ModelContest) -> "Headline":
+        """Read the scores of the whole procedure."""
+        scores, choice, baselines = contest.scores, contest.choice, baselines_of(study, keep=True)
         baseline = baselines[study.metrics[0].name]
-        assessment = _in_plain_names(assessed(study, scores, baselines), contenders)
-        choice = {"model": next(iter(contenders.recipes))}
-        if assessment.tuning is not None and assessment.chosen:
-            choice = assessment.tuning.params
+        assessment = assessed(study, scores, baselines, contest.paths)
         difference = _against_baseline(study, scores, baseline)
         verdict = "untested" if difference.interval is None else "unclear"
         if difference.p_value < 1 - study.options.level:
@@ -61,41 +57,6 @@ class Headline:
             )
             verdict = "better" if model[0] < plain[0] else "worse"
         return cls(study, scores, assessment, choice, difference, verdict)
-
-
-def _in_plain_names(assessment: Assessment, contenders: Contenders) -> Assessment:
-    if len(contenders.recipes) == 1 and next(iter(contenders.recipes.values())).knob is None:
-        return replace(
-            assessment,
-            chosen=None,
-            tuning=None,
-            others={
-                name: _in_plain_names(each, contenders) for name, each in assessment.others.items()
-            },
-        )
-    tuning, chosen = assessment.tuning, assessment.chosen or ()
-    return replace(
-        assessment,
-        chosen=[contenders.choice(each) for each in chosen],
-        tuning=tuning and replace(tuning, params=contenders.choice(tuning.params)),
-        notes=_without_pipelines(assessment.notes),
-        others={
-            name: _in_plain_names(each, contenders) for name, each in assessment.others.items()
-        },
-    )
-
-
-def _without_pipelines(sentences: Sequence[str]) -> tuple[str, ...]:
-    """Reword the notes on failed settings, which would print whole pipelines."""
-    opening, cause = "No score for model=", "which failed on some split"
-    return tuple(
-        dict.fromkeys(
-            f"Some settings, {cause}, were passed over there{each.partition(cause)[2]}"
-            if each.startswith(opening)
-            else each
-            for each in sentences
-        )
-    )
 
 
 def _against_baseline(study: Study, scores: Scores, baseline: Scores) -> Difference:

@@ -12,6 +12,8 @@ from foldwise.calls.study import Study, data_for
 from foldwise.common import notes
 from foldwise.common.display import short_name
 from foldwise.common.errors import FoldwiseError
+from foldwise.designs import Design
+from foldwise.designs.folds import FirstFolds
 from foldwise.engine.planner import models_of
 from foldwise.families.recipe import Recipe
 from foldwise.metrics import BUILT_IN, resolve_metrics
@@ -19,12 +21,11 @@ from foldwise.models.cox import Cox
 from foldwise.studies.assess.evidence import settings_of
 from foldwise.studies.audit import Audit, audit_of_table
 from foldwise.studies.coefficients import Coefficients
-from foldwise.studies.compare.result import Comparison
-from foldwise.studies.compare.study import comparison_of
 from foldwise.studies.importance import Importance, importance_of
 from foldwise.studies.report import privacy
 from foldwise.studies.report.contenders import Contenders
 from foldwise.studies.report.contents import Contents, Procedure
+from foldwise.studies.report.contest import ModelContest
 from foldwise.studies.report.description import description_of
 from foldwise.studies.report.effects import coefficients_of
 from foldwise.studies.report.followup import followup_of, risk_groups, risk_over_time
@@ -34,14 +35,13 @@ from foldwise.studies.report.residuals import residuals_of
 from foldwise.studies.report.splitting import Splitting
 from foldwise.studies.report.subgroups import subgroup_columns, subgroups_of
 from foldwise.studies.size.study import SizeCurve, size_curve
-from foldwise.studies.table.named_models import tuned
 from foldwise.tables.problem.problem import Problem
-from foldwise.tuning.curve import Curve, curve
+from foldwise.tuning.curve import Curve
 
 Part = TypeVar("Part")
 
 QUICK_CELLS = 300_000  # splits × rows × terms; up to here, workers cost more than they save
-_LINEAR = ("linear", "ridge", "logistic", "lda", "cox", "poisson", "gamma")
+_LINEAR = ("linear", "ridge", "logistic", "lda", "cox", "poisson", "gamma", "unpenalised")
 _UNWEIGHTED_FITS = (
     "A model can't be fitted with weights, so in this run they count in the scores only; "
     "to weight the fits too, use only models such as ridge."
@@ -128,17 +128,25 @@ class _Work:
             "random_state": self.seed,
             "weight_fit": self.contenders.take_weights,
         }
-        is_quick = not models and scheme.n_splits * data.n * problem.terms <= QUICK_CELLS
+        is_quick = (
+            "boosting" not in self.contenders.recipes
+            and not models
+            and scheme.n_splits * data.n * problem.terms <= QUICK_CELLS
+        )
         if is_quick and keywords.get("n_jobs") is None:
             self.keywords["n_jobs"] = 1
-        self.comparison = self._compared(
-            tuning, [m for m in metrics[1:] if m.name in ("auc", "rmse")]
-        )
         chooser = self.contenders.chooser(**tuning, metric=self._risk_metric())
         study = Study.of(chooser, self.contenders.X, problem.y, self.keywords | {"metric": metrics})
         if problem.roles.weight and not self.keywords["weight_fit"]:
             study = replace(study, notes=(_UNWEIGHTED_FITS, *study.notes))
-        self.headline = Headline.of(study, self.contenders)
+        traced = self.keywords | {"cv": inner, "metric": self._risk_metric() or metrics[0]}
+        contest = ModelContest.of(study, self.contenders, problem.y, traced)
+        self.headline = Headline.of(study, contest)
+        self.comparison, self.curves = contest.comparison, contest.curves
+        if self.comparison is None:
+            self.omitted["comparison"] = "Only one model was tried."
+        else:
+            self.contenders = self.contenders.only(list(self.comparison.assessments))
         self.name = self.headline.choice["model"]
         self.chosen = self.contenders.as_chosen(self.headline.choice)
 
@@ -148,20 +156,6 @@ class _Work:
         name = next((each.metric for each in recipes if each.metric), None)
         is_served = name and all(may_give(each.estimator, BUILT_IN[name].needs) for each in recipes)
         return name if is_served else None
-
-    def _compared(self, tuning: Mapping[str, Any], also: Sequence[Any]) -> Comparison | None:
-        recipes, X = self.contenders.recipes, self.contenders.X
-        if len(recipes) == 1:
-            self.omitted["comparison"] = "Only one model was tried."
-            return None
-        metrics = [self.keywords["metric"], *also]
-        comparison = comparison_of(
-            {name: (tuned(recipe, **tuning), X) for name, recipe in recipes.items()},
-            self.problem.y,
-            self.keywords | {"metric": metrics, "predictions": False},
-        )
-        self.contenders = self.contenders.only(list(comparison.assessments))
-        return comparison
 
     def attempt(self, name: str, compute: Callable[..., Part], *arguments: Any) -> Part | None:
         """Return a part, or record why there is none."""
@@ -178,25 +172,24 @@ class _Work:
 
     def model_with_knob(self) -> str | None:
         """Name the chosen model if it has a knob, and else the best that has one."""
-        recipes = self.contenders.recipes
         ranking = [self.name, *(self.comparison.ranking if self.comparison else ())]
-        return next((name for name in ranking if name in recipes and recipes[name].knob), None)
+        return next((name for name in ranking if name in self.curves), None)
 
     def curve(self, name: str | None) -> Curve:
         """Trace a knob on the splits that chose its value."""
         if name is None:
             raise FoldwiseError("No model that was tried has a setting for its flexibility.")
-        recipe, keywords = (
-            self.contenders.recipes[name],
-            self.keywords | {"cv": self.splitting.inner},
-        )
-        keywords["metric"] = self._risk_metric() or keywords["metric"]
-        found = curve(recipe.estimator, self.contenders.X, self.problem.y, recipe.grid, **keywords)
-        return replace(found, fold_scores=None)
+        return self.curves[name]
+
+    def _side(self) -> Design | None:
+        """Choose the splits for side questions, which a slow model answers on fewer."""
+        is_slow = self.name in ("boosting", "forest") or self.splitting.is_large
+        is_plain = self.splitting.side is None and self.problem.roles.time is None
+        return FirstFolds() if is_slow and is_plain else self.splitting.side
 
     def size_curve(self) -> SizeCurve:
         """Fit the chosen model to fewer rows."""
-        keywords: Any = self.keywords | {"cv": self.splitting.side}
+        keywords: Any = self.keywords | {"cv": self._side()}
         return size_curve(self.chosen, self.contenders.X, self.problem.y, **keywords)
 
     def coefficients(self) -> Coefficients:
@@ -209,7 +202,7 @@ class _Work:
 
     def importance(self) -> Importance:
         """Shuffle each predictor of the chosen model."""
-        keywords = self.keywords | {"cv": self.splitting.side}
+        keywords = self.keywords | {"cv": self._side()}
         study = Study.of(self.chosen, self.contenders.X, self.problem.y, keywords)
         exposure = self.problem.roles.exposure
         found = importance_of(study, [*filter(None, [exposure]), *self.problem.frame])

@@ -10,9 +10,9 @@ from foldwise.engine.steps import Step, candidates_of
 from foldwise.families.tweedie.power import power_of
 from foldwise.linalg.risks import Baseline, hazard_steps
 from foldwise.outcomes.survival.risks import gives_risk, risk_of
-from foldwise.saved import stages
-from foldwise.saved.histogram import histogram_stages
-from foldwise.saved.stages import Stage
+from foldwise.stages import kinds
+from foldwise.stages.histogram import histogram_stages
+from foldwise.stages.kinds import Stage
 
 AGREEMENT = 1e-9
 
@@ -56,7 +56,7 @@ def frozen(model: Any, X: np.ndarray, horizon: float | None = None) -> list[Stag
     except (KeyError, AttributeError, _NotPlain):
         return None
     # Which of equally near neighbours count is arbitrary, and scikit-learn's choice undocumented.
-    is_same = isinstance(chain[-1], stages.Neighbours) or agree(
+    is_same = isinstance(chain[-1], kinds.Neighbours) or agree(
         through(chain, X), outputs_of(model, X, horizon)
     )
     return chain if is_same else None
@@ -77,28 +77,29 @@ def _encoder(model: Any) -> list[Stage]:
     levels = [np.nan] * len(columns)
     for column, seen in zip(sorted(model.categorical), model.levels_, strict=True):
         columns, levels = columns + [column] * len(seen), levels + seen.tolist()
-    return [stages.Encode(np.array(columns), np.array(levels))]
+    return [kinds.Encode(np.array(columns), np.array(levels))]
 
 
 def _imputer(model: Any) -> list[Stage]:
     fill = model.encoder_.filled(np.full((1, len(model.encoder_.fill_)), np.nan))[0]
     line = model.weights_, model.offset_, model.low_, model.high_
-    return [stages.Impute(model.numeric_, fill, *vars(_encoder(model.encoder_)[0]).values(), *line)]
+    encoded: Any = _encoder(model.encoder_)[0]
+    return [kinds.Impute(model.numeric_, fill, encoded.columns, encoded.levels, *line)]
 
 
 def _sparse_encoder(model: Any) -> list[Stage]:
     medians = np.delete(model.fill_, list(model.categorical))
     centre = np.r_[medians, np.zeros(sum(map(len, model.levels_)))]
-    return [*_encoder(model), stages.Scale(centre, np.ones(1))]
+    return [*_encoder(model), kinds.Scale(centre, np.ones(1))]
 
 
 def _scaler(model: Any) -> list[Stage]:
     centre, scale = model.mean_ if model.with_mean else 0.0, model.scale_ if model.with_std else 1.0
-    return [stages.Scale(np.asarray(centre), np.asarray(scale))]
+    return [kinds.Scale(np.asarray(centre), np.asarray(scale))]
 
 
 def _powers(model: Any) -> list[Stage]:
-    return [stages.Powers(**vars(model.basis_))]
+    return [kinds.Powers(**vars(model.basis_))]
 
 
 def _leading_powers(model: Any) -> list[Stage]:
@@ -110,31 +111,31 @@ def _leading_powers(model: Any) -> list[Stage]:
 
 def _components(model: Any) -> list[Stage]:
     _require(not model.whiten)
-    return [stages.Scale(model.mean_, np.ones(1)), stages.Affine(model.components_, np.zeros(1))]
+    return [kinds.Scale(model.mean_, np.ones(1)), kinds.Affine(model.components_, np.zeros(1))]
 
 
 def _linear(model: Any) -> list[Stage]:
-    affine = stages.Affine(np.atleast_2d(model.coef_), np.atleast_1d(model.intercept_))
-    return [affine, stages.Softmax()] if hasattr(model, "classes_") else [affine]
+    affine = kinds.Affine(np.atleast_2d(model.coef_), np.atleast_1d(model.intercept_))
+    return [affine, kinds.Softmax()] if hasattr(model, "classes_") else [affine]
 
 
 def _log_linear(model: Any) -> list[Stage]:
     has_log = power_of(Step("", model, {})) is not None
-    return [*_linear(model), stages.Exp()] if has_log else _linear(model)
+    return [*_linear(model), kinds.Exp()] if has_log else _linear(model)
 
 
 def _centred_linear(model: Any) -> list[Stage]:
-    return [stages.Scale(model._x_mean, np.ones(1)), *_linear(model)]
+    return [kinds.Scale(model._x_mean, np.ones(1)), *_linear(model)]
 
 
 def _log_hazards(model: Any) -> list[Stage]:
     slopes = [each for each in (model.coef_, model.competing_coef_) if each is not None]
-    return [stages.Affine(np.array(slopes), -np.array([level for *_, level in model.baselines_]))]
+    return [kinds.Affine(np.array(slopes), -np.array([level for *_, level in model.baselines_]))]
 
 
 def _risk(model: Any, horizon: float) -> Stage:
     """Keep the baseline hazards without their times, which are those of the training rows."""
-    return stages.Risk(hazard_steps(horizon, [Baseline(*each) for each in model.baselines_]))
+    return kinds.Risk(hazard_steps(horizon, [Baseline(*each) for each in model.baselines_]))
 
 
 def _quadratic(model: Any) -> list[Stage]:
@@ -143,7 +144,7 @@ def _quadratic(model: Any) -> list[Stage]:
     for whitener, (rotation, variances) in zip(whiteners, pairs, strict=True):
         whitener[:, : len(variances)] = rotation / np.sqrt(variances)
     offset = np.log(model.priors_) - [np.log(each).sum() / 2 for each in model.scalings_]
-    return [stages.Quadratic(model.means_, whiteners, offset), stages.Softmax()]
+    return [kinds.Quadratic(model.means_, whiteners, offset), kinds.Softmax()]
 
 
 def _neighbours(model: Any) -> list[Stage]:
@@ -151,17 +152,17 @@ def _neighbours(model: Any) -> list[Stage]:
     _require(not model.metric_params and isinstance(model._fit_X, np.ndarray))
     is_classifier = hasattr(model, "classes_")
     values = np.eye(len(model.classes_))[model._y] if is_classifier else model._y[:, None]
-    return [stages.Neighbours(model._fit_X, values, np.array(model.n_neighbors))]
+    return [kinds.Neighbours(model._fit_X, values, np.array(model.n_neighbors))]
 
 
-def _trees(trees: Sequence[Any], values: Sequence[np.ndarray]) -> stages.Trees:
+def _trees(trees: Sequence[Any], values: Sequence[np.ndarray]) -> kinds.Trees:
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
 
     def children(side: str) -> np.ndarray:
         each = ((getattr(tree, side), root) for tree, root in zip(trees, roots, strict=True))
         return np.concatenate([np.where(nodes < 0, -1, nodes + root) for nodes, root in each])
 
-    return stages.Trees(
+    return kinds.Trees(
         roots,
         children("children_left"),
         children("children_right"),
@@ -185,19 +186,19 @@ def _boosting(model: Any) -> list[Stage]:
     origin, is_classifier = np.zeros((1, model.n_features_in_)), hasattr(model, "classes_")
     scores = model.decision_function(origin) if is_classifier else model.predict(origin)
     total.offset[:] = np.ravel(scores) - total.apply(origin)[0]
-    return [total, stages.Softmax()] if is_classifier else [total]
+    return [total, kinds.Softmax()] if is_classifier else [total]
 
 
 FORMS: dict[str | None, Callable[[Any], list[Stage]]] = {
     "encoder": _encoder,
     "sparse encoder": _sparse_encoder,
     "imputer": _imputer,
-    "terms": lambda model: [stages.Terms(**model.learnt)],
+    "terms": lambda model: [kinds.Terms(**model.learnt)],
     "scaler": _scaler,
     "powers": _powers,
     "leading powers": _leading_powers,
     "components": _components,
-    "spline": lambda model: [stages.Spline(**vars(model.spline_))],
+    "spline": lambda model: [kinds.Spline(**vars(model.spline_))],
     "quadratic": _quadratic,
     "linear": _linear,
     "log linear": _log_linear,

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.saved.stages import BinnedTrees, Softmax, Stage
+from foldwise.stages.kinds import BinnedTrees, Softmax, Stage
 
 
 def histogram_stages(model: Any) -> list[Stage]:
