@@ -56,8 +56,8 @@ def raced(name):
     )
 
 
-def nested():
-    X, y, folds = workload(3_000, 10)
+def nested(rows):
+    X, y, folds = workload(rows, 10)
     model, grid = DecisionTreeRegressor(random_state=0), {"max_depth": [3, 5, 7, 9]}
 
     class OtherFolds(PredefinedSplit):
@@ -75,7 +75,7 @@ def nested():
         return -cross_val_score(search, X, y, cv=cv, scoring=SCORING, n_jobs=n_jobs)
 
     return Race(
-        "nested tree, 4 depths, 3,000 × 10",
+        f"nested tree, 4 depths, {rows:,} × 10",
         lambda: fw.assess(fw.Tuned(model, grid), X, y, cv=fw.given(folds), train=False).fold_scores,
         on_one_core_and_all("cross_val_score", peer),
         target=1.7,
@@ -101,7 +101,7 @@ def assessed(name, model, rows):
 
 def races():
     yield from map(raced, RACED_TABLES)
-    yield nested()
+    yield from map(nested, (3_000, 10_000))
     yield assessed("SVR", SVR(), 4_000)
     yield assessed("forest", RandomForestRegressor(random_state=0), 1_000)
     yield assessed("cosine neighbours", KNeighborsRegressor(metric="cosine"), 8_000)

@@ -25,6 +25,7 @@ from foldwise.inference.tested import NoInterval, Tested
 from foldwise.metrics import Metric
 
 RISK = 0.05  # of each one-sided test
+FEWEST_FITS = 12  # at a time once some are dropped, since fewer would leave cores waiting
 SINGLE_STAGES = 10  # after which each stage has as many splits as all before it
 
 
@@ -103,8 +104,9 @@ class Race:
         while left.any() and len(observed.errors) < self.count:
             alive, failures = dropped == 0, len(observed.errors)
             alive[:, list(observed.errors)] = False
-            is_settled = alive.sum(axis=1).max() == 1
-            now = left if is_settled else stages == stages[left].min()
+            is_settled, coming = alive.sum(axis=1).max() == 1, np.unique(stages[left])
+            together = FEWEST_FITS // alive.sum() if dropped.any() else 1
+            now = left if is_settled else left & np.isin(stages, coming[: max(together, 1)])
             needed = np.zeros((len(stages), self.count), bool)
             is_open = (alive.sum(axis=1) > 1) | self.finishes | ~dropped.any(axis=1)
             alive &= is_open[:, None]
