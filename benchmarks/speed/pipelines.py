@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -44,6 +45,32 @@ def mixed_frame():
     work = "imputer, one-hot, scaler, ridge on a frame of 1,000 rows, 20 penalties"
     grid = {"ridge__alpha": np.geomspace(1e-2, 1e4, 20)}
     return against_grid_search(work, model, frame, y, grid, folds, target=8)
+
+
+def usual_pipeline(rows, classes):
+    (X, y, folds), rng = workload(rows, 14, classes), np.random.default_rng(1)
+    numbers, labels = list("abcdefghij"), list("klmn")
+    frame = pd.DataFrame(X[:, :10], columns=numbers)
+    frame[labels] = np.array(["low", "fair", "good", "high"])[np.digitize(X[:, 10:], [-1, 0, 1])]
+    frame = frame.mask(rng.random(frame.shape) < 0.05)
+    encoder = OneHotEncoder(handle_unknown="ignore")
+    columns = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        (make_pipeline(SimpleImputer(strategy="most_frequent"), encoder), labels),
+    )
+    model = make_pipeline(columns, LogisticRegression() if classes else Ridge())
+    cv, scoring = PredefinedSplit(folds), "neg_log_loss" if classes else "neg_mean_squared_error"
+
+    def peer(n_jobs):
+        return -cross_val_score(model, frame, y, cv=cv, scoring=scoring, n_jobs=n_jobs)
+
+    return Race(
+        f"assess: impute, one-hot, scale, {'logistic' if classes else 'ridge'}, {rows:,} × 14",
+        lambda: fw.assess(model, frame, y, cv=fw.given(folds)).fold_scores,
+        {"cross_val_score": lambda: peer(None), "cross_val_score(n_jobs=-1)": lambda: peer(-1)},
+        target=3,
+        tolerance=1e-2 if classes else 1e-8,  # scikit-learn stops at its tol
+    )
 
 
 def log_target():
@@ -84,6 +111,7 @@ def resampled():
 def races():
     yield components()
     yield mixed_frame()
+    yield from (usual_pipeline(n, c) for n in (300, 5_000, 100_000) for c in (False, True))
     yield log_target()
     yield filtered()
     yield resampled()

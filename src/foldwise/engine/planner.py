@@ -14,9 +14,11 @@ from foldwise.common.limits import MOST_EXPANDED, check_limit
 from foldwise.data import Data
 from foldwise.data.dataset import is_per_row
 from foldwise.designs import Design, Scheme
+from foldwise.engine.columns import branches_of
 from foldwise.engine.family import load, own_quantile, parts_of
 from foldwise.engine.path import Path
 from foldwise.engine.paths.as_scored import AsScored, for_planning
+from foldwise.engine.paths.encoded import Encoded
 from foldwise.engine.paths.leading import Expanded, Pairwise, Preprocessed
 from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.paths.ranked import Ranked, ranked_alike
@@ -213,11 +215,21 @@ class _Planner:
                     _check_expansion(first, self.data)
                 paths += [Expanded(first, path) for path in rest if isinstance(path, Shortcut)]
                 rest = [path for path in rest if not isinstance(path, Shortcut)]
-            if len(rest) == 1 and isinstance(rest[0], Preprocessed):
+            if sees_data and (encoded := self._encoded(first, rest)):
+                paths.append(encoded)
+            elif len(rest) == 1 and type(rest[0]) is Preprocessed:
                 paths.append(Preprocessed([first, *rest[0].steps], rest[0].rest))
             elif rest:
                 paths.append(Preprocessed([first], rest))
         return paths
+
+    def _encoded(self, first: Step, rest: Sequence[Path]) -> Path | None:
+        """Plan a linear model behind the usual encoding, whose last digits make no odds to it."""
+        if len(rest) > 1 or self.data.params or not (rest and isinstance(rest[0], Shortcut)):
+            return None
+        family = rest[0].steps[-1].family
+        is_linear = family.uses_every_column or family.is_least_squares
+        return Encoded(first, rest[0]) if is_linear and branches_of(first) else None
 
     def _model(self, candidate: Candidate, sees_data: bool, why: str | None) -> Path:
         (step,) = candidate.steps

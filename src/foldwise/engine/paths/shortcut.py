@@ -132,6 +132,17 @@ class Shortcut(Path):
         fits, chains = self.solve_each(trains), self.chains(trains[0].data)
         return confirmed(chains, list(fits), trains) if chains else fits
 
+    def solved_apart(self, trains: Sequence[Sample]) -> Sequence[Fit | None]:
+        """Solve for samples whose predictors differ, with one set of trials for them all."""
+
+        def alone(train: Sample) -> Fit | None:
+            return None if self.obstacle(train.data) else next(iter(self.solve_each([train])))
+
+        shape = trains[0].data.X.shape
+        fits = spread(alone, trains, len(trains) * shape[0] * shape[1] * (shape[1] + 100))
+        chains = max((self.chains(each.data) for each in trains), key=len)
+        return confirmed(chains, fits, trains) if chains else fits
+
     def _completed(self, solved: Fit | None, train: Sample) -> Iterator[Fit]:
         if solved is not None:
             yield solved

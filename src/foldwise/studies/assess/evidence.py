@@ -1,5 +1,6 @@
 """Hands a study's scores to the interval rules, with the means to run more splits."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -10,12 +11,13 @@ from foldwise.calls.plan import Plan
 from foldwise.calls.study import Study
 from foldwise.common import notes
 from foldwise.designs import Design, Scheme
+from foldwise.engine.columns import encoded_by
 from foldwise.engine.family import family_of
 from foldwise.engine.path import Fit, Path
 from foldwise.engine.paths.leading import Preprocessed
 from foldwise.engine.sample import Blocks, Sample
 from foldwise.engine.scores import Scores
-from foldwise.engine.steps import candidates_of
+from foldwise.engine.steps import Step, candidates_of
 from foldwise.inference.intervals.evidence import Evidence, LinearModel
 from foldwise.inference.intervals.inflation import inflation_of
 from foldwise.inference.intervals.rules import Setting
@@ -88,8 +90,7 @@ def _linear_model(study: Study, overfits: bool) -> LinearModel | None:
         columns = study.data.X.shape[1]
     elif overfits:
         train = Blocks(study.data).everything().select(next(study.scheme.index_pairs())[0])
-        with notes.collecting():  # the study's own fits have given any warning already
-            columns = next(Preprocessed(leading, [_CountsColumns()]).fit(train)).detail
+        columns = _count_columns(leading, train)
     if columns is None:
         return None
     quick = replace(study, options=replace(study.options, shortcuts=True)).paths([{}])
@@ -97,6 +98,14 @@ def _linear_model(study: Study, overfits: bool) -> LinearModel | None:
     if leading and columns + 2 >= study.data.n > MOST_ROWS_SOLVED_ONE_BY_ONE:
         has_closed_form = False  # a wide table behind a scaler takes a solve for each row
     return LinearModel(columns, last.family.is_penalised, has_closed_form)
+
+
+def _count_columns(leading: Sequence[Step], train: Sample) -> int | None:
+    is_first = all(step.family.keeps_columns for step in leading[1:])
+    if is_first and (encoded := encoded_by(leading[0], train)) is not None:
+        return int(encoded.shape[1])
+    with notes.collecting():  # the study's own fits have given any warning already
+        return next(Preprocessed(leading, [_CountsColumns()]).fit(train)).detail
 
 
 class _CountsColumns(Path):
