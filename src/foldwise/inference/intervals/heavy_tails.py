@@ -29,19 +29,29 @@ def upper_end(tested: Tested, high: float) -> float:
     raised = max(high, (high + unseen) / (1 + unseen) if is_share else value + unseen)
     # One sentence serves mse, rmse and r2 alike.
     what = "the squared error" if metric.power == 2 else metric.name
-    instead = "a model of the target's logarithm" if metric.power == 1 else "mae"
+    instead = _surer(tested)
     if raised > NO_BOUND * value:
         note(
             f"These rows can't bound how large {what} may be, because one row or group "
-            f"decides it. Check the worst rows; {instead} is easier to bound."
+            "decides it. Check the worst rows"
+            + (f"; {instead} is easier to bound." if instead else ".")
         )
         return np.inf
     if of_losses > WORTH_A_NOTE and (raised > high or not is_share):
         note(
             f"A few large errors decide {what}, and rarer, larger ones may be missing from "
-            f"these rows. So its interval is rough, and may flatter; {instead} is surer."
+            "these rows. So its interval is rough, and may flatter; "
+            + (f"{instead} is surer." if instead else "check the worst rows.")
         )
     return raised
+
+
+def _surer(tested: Tested) -> str | None:
+    """Name what has lighter tails. Not for counts, where mae favours a median that may be zero."""
+    y = tested.truth.y
+    if tested.metric.power is None or (0 <= y.min() <= 1 and not (y % 1).any()):
+        return None
+    return "a model of the target's logarithm" if tested.metric.power == 1 else "mae"
 
 
 def _reach(tested: Tested) -> tuple[float, float]:

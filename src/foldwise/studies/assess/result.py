@@ -18,6 +18,7 @@ from foldwise.inference.intervals.bootstrap_estimates import BootstrapEstimates
 
 MOST_TARGETS = 20  # that are printed or drawn
 MOST_ROUNDS = 10  # splits whose rounds of boosting are listed
+ROUNDING = 1e-10  # a share of a score that is only the arithmetic's error
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,8 @@ class Assessment(ByMetric):
                 each.interval.span() if each.interval else "n/a" for each in results
             ]
         if self.train_score is not None:
-            cells["training"] = [number(each.train_score, 4) for each in results]
-        cells["no predictors"] = [number(each.baseline, 4) for each in results]
+            cells["training"] = [_beside(each.train_score, each) for each in results]
+        cells["no predictors"] = [_beside(each.baseline, each) for each in results]
         parts: list[str | TextTable] = [
             f"Assessed by {self.design}, on {self.n:,} rows",
             TextTable(list(cells), list(zip(*cells.values(), strict=True))),
@@ -112,6 +113,13 @@ class Assessment(ByMetric):
         if self.rounds:
             parts.append(_rounds_summary([each for each in self.rounds if each is not None]))
         return parts + [_optimism(each, each.tuning) for each in results if each.tuning]
+
+
+def _beside(value: float | None, result: Assessment) -> str:
+    """Word a figure of the same kind as the score, without the arithmetic's error around zero."""
+    if value is None:
+        return "n/a"
+    return "0" if abs(value) < ROUNDING * abs(result.score) < np.inf else number(value, 4)
 
 
 def _rounds_summary(rounds: list[int]) -> str:
@@ -147,11 +155,11 @@ def _targets_summary(metric: str, targets: pd.DataFrame, interval: Interval | No
 
 
 def _bootstrap_summary(results: list[Assessment]) -> Summary:
-    def row(name: str, estimates: BootstrapEstimates) -> list[str]:
+    def row(result: Assessment, estimates: BootstrapEstimates) -> list[str]:
         values = estimates.point_632_plus, estimates.optimism_corrected, estimates.optimism
-        return [name, *("n/a" if each is None else number(each, 4) for each in values)]
+        return [result.metric, *(_beside(each, result) for each in values)]
 
-    rows = [row(each.metric, each.bootstrap) for each in results if each.bootstrap]
+    rows = [row(each, each.bootstrap) for each in results if each.bootstrap]
     return [
         "A draw holds about 63% of the rows, so the out-of-bag score is pessimistic. These allow "
         "for that, though the optimism correction flatters a model that memorises its rows.",
@@ -162,8 +170,11 @@ def _bootstrap_summary(results: list[Assessment]) -> Summary:
 def _optimism(result: Assessment, tuning: Tuning) -> str:
     if np.isnan(tuning.score):
         return f"On all rows it chose {settings(tuning.params)}, by a metric of its own."
-    gap = number(abs(tuning.optimism), 3)
-    verdict = f"{gap} too optimistic" if tuning.optimism > 0 else "no better than the nested score"
+    verdict = f"{number(tuning.optimism, 3)} too optimistic"
+    if number(tuning.score, 4) == number(result.score, 4):
+        verdict = "the same as the nested score"
+    elif not tuning.optimism > ROUNDING * abs(result.score):
+        verdict = "no better than the nested score"
     return (
         f"On all rows it chose {settings(tuning.params)}, whose {result.metric} on the curve, "
         f"{number(tuning.score, 4)}, is {verdict}."
