@@ -13,6 +13,7 @@ from foldwise.views.plots.across import Across
 from foldwise.views.plots.style import plain
 
 MOST_NUMBERED = 200  # of the dropped candidates, those that lasted longest
+NEAR = 5  # standard errors from the best that are always in view
 
 
 def draw(curve: Curve, ax: Axes) -> None:
@@ -40,11 +41,12 @@ def draw(curve: Curve, ax: Axes) -> None:
     if curve.one_se_index is not None:
         what = "Simplest within one SE"
         _mark(ax, x, curve, curve.one_se_index, what, marker="s", color=style.INK, markersize=15)
-    _scale_axes(heights, curve.scores[curve.best_index], ax, across)
+    across.label_axis(ax)
     if not across.is_scattered:
         _name_sides(curve, ax, across)
-    ax.set_title(plain(f"{curve.metric} by {curve.design}, {curve.n:,} rows", 75))
-    ax.set_ylabel(plain(curve.metric))
+    _zoom(curve, ax, x, heights)
+    ax.set_title(plain(f"{curve.metric} by {curve.design}, {curve.n:,} rows", 75), pad=9)
+    ax.set_ylabel(plain(curve.metric, 34))
     ax.grid(axis="y")
     style.legend_below(ax)
 
@@ -118,16 +120,24 @@ def _mark(ax: Axes, x: np.ndarray, curve: Curve, index: int, what: str, **look: 
     )
 
 
-def _scale_axes(heights: np.ndarray, best: float, ax: Axes, across: Across) -> None:
-    across.label_axis(ax)
-    # A few wild candidates would flatten the rest.
-    scores = heights[np.isfinite(heights)]
-    if 0 < 30 * best < scores.max():
-        ax.set_yscale("log", nonpositive="mask")
-        ax.set_ylim(bottom=max(ax.get_ylim()[0], best / 30))
-        style.plain_log_ticks(ax.yaxis)
-    elif best > 0 and scores.min() < -2:
-        ax.set_ylim(-1, 1.2 * max(1, best))
+def _zoom(curve: Curve, ax: Axes, x: np.ndarray, heights: np.ndarray) -> None:
+    """Keep to the scores near the best, where a few wild ones would flatten the rest."""
+    best, error = heights[curve.best_index], curve.standard_errors[curve.best_index]
+    gaps = heights[np.isfinite(heights)] - best
+    if not np.isfinite(best) or (gaps.min() < 0 < gaps.max() and curve.dropped is None):
+        return  # the best lies between the others, as for a calibration slope
+    worse = 1 if gaps.max() >= -gaps.min() else -1
+    near = 1.5 * np.quantile(np.abs(gaps), 0.4, method="higher")
+    reach = np.nanmax([NEAR * error, near, 0.02 * abs(best)])
+    if not np.abs(gaps).max() > 2 * reach > 0:
+        return
+    trained = np.nan if curve.train_scores is None else curve.train_scores[curve.best_index]
+    below = np.clip(np.nan_to_num(1.2 * worse * (best - trained)), 0.4 * reach, reach)
+    ax.set_ylim(sorted([best - worse * below, best + worse * 1.15 * reach]))
+    beyond = x[worse * (heights - best) > 1.15 * reach]
+    edge: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+    marker, side = ("^", 1) if worse > 0 else ("v", 0)
+    ax.plot(beyond, 0 * beyond + side, marker, color=style.BLUE, label="Off the scale", **edge)
 
 
 def _name_sides(curve: Curve, ax: Axes, across: Across) -> None:
@@ -144,5 +154,5 @@ def _name_sides(curve: Curve, ax: Axes, across: Across) -> None:
     for x, align, words, beyond in sides:
         colour = style.INK if beyond.any() else style.GREY
         ax.text(
-            x, 0.99, words, transform=ax.transAxes, ha=align, va="top", color=colour, style="italic"
+            x, 0.97, words, transform=ax.transAxes, ha=align, va="top", color=colour, style="italic"
         )

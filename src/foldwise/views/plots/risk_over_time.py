@@ -21,7 +21,8 @@ def draw(result: RiskOverTime, ax: Axes) -> None:
         ax.plot(result.times, curve.risk, label=curve.name, **look)
         ax.fill_between(result.times, curve.low, curve.high, color=look["color"], alpha=0.14, lw=0)
     if result.horizon is not None:
-        ax.axvline(result.horizon, linestyle=":", color=style.GREY, label="Horizon")
+        label = f"Horizon ({number(result.horizon, 9)})"
+        ax.axvline(result.horizon, linestyle=":", color=style.GREY, label=label)
     ax.set_xticks(result.marks, [number(each, 9) for each in result.marks])
     ax.set(xlabel=style.plain(f"Follow-up ({result.column})", 60, 1), ylabel="Observed risk")
     ax.set(xlim=(0, 1.02 * result.times[-1]), ylim=(0, min(ax.get_ylim()[1], 1.01)))
