@@ -87,12 +87,21 @@ def opened(request, browser, tmp_path_factory):
 def test_nothing_is_fetched_or_cut_off(opened, media, width):
     page, events = opened
     page.emulate_media(media=media)
+    page.eval_on_selector_all("details", "all => all.forEach((each) => each.open = true)")
     page.set_viewport_size({"width": width, "height": 800})
     assert page.locator("figure").count() == page.locator("figure > svg").count() >= 7
     assert page.evaluate(CUT_OFF, width < PRINTED_WIDTH) == []
     if media == "print":
         assert page.pdf(format="A4").startswith(b"%PDF")
     assert events == []
+
+
+def test_the_answer_fits_on_the_first_screen(opened):
+    page, _ = opened
+    page.emulate_media(media="screen")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    box = page.locator("#answer > p").last.bounding_box()
+    assert box["y"] + box["height"] < 800
 
 
 def test_users_text_stays_text(opened):

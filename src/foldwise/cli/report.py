@@ -18,6 +18,7 @@ _SUBGROUPS = Parameter(
     help="Columns within whose values to score the model, as a,b. "
     "By default, predictors named like sex, age or ethnicity."
 )
+_EXPORT = Parameter(help="A folder for every figure as PDF and PNG, and every table as CSV.")
 _OF_RUNNING = ("jobs", "checkpoint", "scheduler")  # they don't change the answer
 
 
@@ -31,6 +32,7 @@ def report(
     models: Annotated[tuple[str, ...], _MODELS] = (),
     model: Annotated[str | None, Parameter(help="One model, in place of a choice.")] = None,
     subgroups: Annotated[tuple[str, ...], _SUBGROUPS] = (),
+    export: Annotated[Path | None, _EXPORT] = None,
     method: Method | None = None,
     shown: Output | None = None,
 ) -> None:
@@ -42,12 +44,14 @@ def report(
     """
     from foldwise.cli.job import Job, names_in
     from foldwise.cli.models import own_estimator
-    from foldwise.studies.report.result import check_page, written
+    from foldwise.studies.report.result import check_export, check_page, written
     from foldwise.studies.report.study import contents_of
     from foldwise.studies.table.named_models import by_name
 
     shown, method, names = shown or Output(), method or Method(), names_in([model or "", *models])
-    check_page(output, [file])
+    if export is not None:
+        check_export(export, [output, shown.plot])
+    check_page(output, [file], export)
     check_output(shown, [file], beside=output)
     named: dict[str, Any] = {}
     for name in names:
@@ -57,9 +61,11 @@ def report(
         contents = contents_of(job.problem, named, job.keywords, subgroups or None)
     own = {"site": site, "models": tuple(names), "subgroups": subgroups}
     command = _command(file, {**_given(columns), **own, **_given(method), "output": output.name})
-    result = written(contents, command, output)
-    emit(replace(result, notes=contents.headline.notes), shown, job.problem.notes)
-    say(f"Wrote {output}")
+    result = written(contents, command, output, export)
+    of_table = {*contents.data.open_points, *contents.data.remarks}  # said with their rows instead
+    notes = tuple(each for each in result.notes if each not in of_table)
+    emit(replace(result, notes=notes), shown, job.problem.notes)
+    say(f"Wrote {output}" + (f", and its figures and tables to {export}" if export else ""))
 
 
 def _given(options: Any) -> dict[str, Any]:

@@ -25,6 +25,26 @@ def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
         raise _unwritable(target, error) from error
 
 
+def check_folder(folder: Path) -> None:
+    """Refuse, before any work, a folder that can't be made or written to."""
+    try:
+        nearest = next(e for e in (folder, *folder.parents) if e.exists() or e.is_symlink())
+        if not nearest.is_dir():
+            raise FoldwiseError(f"{nearest} is not a folder; give the name of one to write in.")
+        (probe := _draft_of(nearest / "probe")).touch(exist_ok=False)
+        probe.unlink()
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder, unless it is there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
 @contextmanager
 def whole_file(path: str | Path) -> Iterator[Path]:
     """Yield a draft to write to, which replaces `path` only if the block succeeds."""

@@ -10,7 +10,7 @@ from foldwise.calls.manual import with_keywords
 from foldwise.calls.options import Options
 from foldwise.common.errors import unknown
 from foldwise.designs import Design
-from foldwise.studies.report.result import Report, check_page, written
+from foldwise.studies.report.result import Report, check_export, check_page, written
 from foldwise.studies.report.study import contents_of
 from foldwise.studies.table.named_models import by_name
 from foldwise.studies.table.reading import read_for
@@ -20,6 +20,7 @@ from foldwise.tables.read.cells import Reading
 _OF_METHOD = ("cv", "metric", "threshold", "level", "random_state")
 _OF_RUNNING = ("n_jobs", "progress", "checkpoint")  # they don't change the answer
 _OF_COLUMNS, _OF_READING = ([each.name for each in fields(kind)] for kind in (Roles, Reading))
+_OWN = ("models", "subgroups", "export")
 _DESIGNS = {
     "Folds": "folds",
     "Holdout": "holdout",
@@ -38,6 +39,7 @@ def report(
     *,
     models: Any = None,
     subgroups: str | Sequence[str] | None = None,
+    export: str | PathLike[str] | None = None,
     **keywords: Any,
 ) -> Report:
     """Study a file or a data frame as `foldwise report` does, and write the page to `output`.
@@ -56,6 +58,8 @@ def report(
         Names or estimators. A dict names them.
     subgroups : list of str, optional
         Columns within whose values to score the model.
+    export : path, optional
+        A folder for every figure as PDF and PNG, and every table as CSV.
     site, group, weight, time, fold_column : str, optional
         Columns that describe the rows.
     followup : str, optional
@@ -75,9 +79,12 @@ def report(
     """
     valid = [*_OF_COLUMNS, *_OF_READING, *_OF_METHOD, *_OF_RUNNING]
     for name in sorted(keywords.keys() - valid):
-        raise unknown("keyword", name, ["random_state"] if name == "seed" else [*valid, "models"])
+        raise unknown("keyword", name, ["random_state"] if name == "seed" else [*valid, *_OWN])
+    folder = None if export is None else Path(export)
+    if folder is not None:
+        check_export(folder, [None if output is None else Path(output)])
     if output is not None:
-        check_page(Path(output), [Path(table)] if isinstance(table, str | PathLike) else [])
+        check_page(Path(output), [Path(table)] if isinstance(table, str | PathLike) else [], folder)
 
     def among(names: Sequence[str]) -> dict[str, Any]:
         return {name: keywords[name] for name in names if keywords.get(name) is not None}
@@ -95,7 +102,7 @@ def report(
     given["output"] = Path(output or "report.html").name
     arguments = [repr(Path(table).name) if contents.data.is_file else "table"]
     arguments += [f"{name}={_spelled(value)}" for name, value in given.items() if value is not None]
-    return written(contents, f"fw.report({', '.join(arguments)})", output)
+    return written(contents, f"fw.report({', '.join(arguments)})", output, folder)
 
 
 def _listed(given: Any) -> Any:

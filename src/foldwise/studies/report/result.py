@@ -1,7 +1,7 @@
 """A finished report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from importlib.metadata import version
 from os import PathLike
@@ -13,7 +13,7 @@ import pandas as pd
 from foldwise import __version__
 from foldwise.common.display import Summary
 from foldwise.common.errors import FoldwiseError
-from foldwise.common.output import check_writable, whole_file
+from foldwise.common.output import check_writable, make_folder, whole_file
 from foldwise.common.result import BY_ROW, Result
 from foldwise.studies.report.contents import Contents
 
@@ -49,9 +49,13 @@ class Report(Contents, Result):
         )
 
 
-def check_page(output: Path, inputs: Sequence[Path]) -> None:
-    """Refuse, before the work, a path that can't be written or that promises another format."""
-    check_writable(output, inputs)
+def check_page(output: Path, inputs: Sequence[Path], export: Path | None = None) -> None:
+    """Refuse, before the work, a path that can't be written or that promises another format.
+
+    The page may go in the folder to `export` to, even if that is yet to be made.
+    """
+    if export is None or export.exists() or output.resolve().parent != export.resolve():
+        check_writable(output, inputs)
     if output.suffix.lower() in _OTHER_FORMATS:
         raise FoldwiseError(
             f"A report is a web page, not a {output.suffix} file; end its name with .html, "
@@ -59,13 +63,22 @@ def check_page(output: Path, inputs: Sequence[Path]) -> None:
         )
 
 
+def check_export(folder: Path, beside: Sequence[Path | None]) -> None:
+    """Refuse, before the work, a folder that can't take the figures and tables."""
+    from foldwise.views.report import export
+
+    export.check_export(folder, beside)
+
+
 def written(
     contents: Contents,
     command: str,
     output: str | PathLike[str] | None,
+    folder: Path | None = None,
 ) -> Report:
-    """Make the page and write it."""
-    from foldwise.views.report.page import page_of
+    """Make the page and write it, and export its figures and tables to `folder`."""
+    from foldwise.views.report.export import export
+    from foldwise.views.report.page import page_of, sections_of
 
     versions = {"foldwise": __version__, "Python": python_version()}
     versions |= {name: version(name) for name in _LIBRARIES}
@@ -76,7 +89,12 @@ def written(
         notes=(*contents.data.open_points, *contents.data.remarks, *contents.headline.notes),
         html=page_of(contents, command, versions),
     )
+    if folder is not None:
+        make_folder(folder)
     if output is not None:
         with whole_file(Path(output)) as draft:
             draft.write_text(made.html, encoding="utf-8", errors="backslashreplace")
-    return made
+    if folder is None:
+        return made
+    failures = export(sections_of(contents, command, versions), folder)
+    return replace(made, notes=(*made.notes, *failures))

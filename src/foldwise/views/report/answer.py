@@ -1,6 +1,6 @@
 """The sentences that a report opens with."""
 
-from math import isinf, isnan
+from math import isfinite, isinf, isnan
 
 import numpy as np
 
@@ -9,10 +9,10 @@ from foldwise.metrics import BUILT_IN
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import quoted
+from foldwise.views.report import choice
 from foldwise.views.report.followup_section import in_brief
 from foldwise.views.report.words import (
     capitalised,
-    chosen_model,
     figures,
     metric_name,
     with_interval,
@@ -29,6 +29,10 @@ _BY_METRIC = {
     "worse": "its {} is clearly worse than with no predictors",
     "unclear": "these data don't show that its {} beats using no predictors",
 }
+_MISCALIBRATED = {  # what a value below and above one means
+    "observed_expected": ("too high overall", "too low overall"),
+    "calibration_slope": ("too extreme", "too close to the average"),
+}
 _BY_AUC = {
     "better": "The model ranks rows better than chance",
     "worse": "The model ranks rows worse than chance",
@@ -37,10 +41,11 @@ _BY_AUC = {
 
 
 def answer_of(contents: Contents) -> list[str]:
-    """Give the verdict, the expected performance, the choice of model and the site verdict."""
+    """Give the verdict, the performance and calibration, the model and the site verdict."""
     timing = in_brief(contents, contents.followup) if contents.followup else None
-    paragraphs = _performance(contents), _reading(contents), timing, _choice(contents)
-    return [_verdict(contents), *filter(None, [*paragraphs, _sites(contents)])]
+    scores = _performance(contents), _reading(contents), _calibration(contents), timing
+    paragraphs = *scores, choice.in_brief(contents), _sites(contents)
+    return [_verdict(contents), *filter(None, paragraphs)]
 
 
 def featured(contents: Contents) -> list[Assessment]:
@@ -126,16 +131,24 @@ def _against_baseline(assessment: Assessment) -> str:
     return f"{metric_name(assessment.metric)} is {score} ({interval}){against}"
 
 
-def _choice(contents: Contents) -> str:
-    count, model = len(contents.procedure.models), chosen_model(contents)
-    if contents.procedure.inner_design is None:
-        return f"The model is {model}, tested on rows that it wasn't fitted to."
-    opening = f"The model is {model}" + (f", chosen from {count} kinds" if count > 1 else "")
-    what = "model and setting" if count > 1 else "setting"
-    return (
-        f"{opening}. The figures allow for the choice of {what}, which was made afresh "
-        "for each split, without its test rows."
-    )
+def _calibration(contents: Contents) -> str:
+    """Give the measures of calibration, after any fault that their intervals show."""
+    found = {e.metric: e for e in contents.headline.each_metric() if isfinite(e.score)}
+    measures, faults = [], []
+    for name, (below, above) in _MISCALIBRATED.items():
+        if each := found.get(name):
+            measures.append(
+                f"{metric_name(name)} is {with_interval(each.score, each.interval, 0.5)}"
+            )
+            if each.interval and not each.interval.low <= 1 <= each.interval.high:
+                faults.append(below if each.score < 1 else above)
+    sentences = [f"The predictions are {listing(faults)}."] if faults else []
+    if ici := found.get("ici"):
+        gap = with_interval(ici.score, ici.interval, min(ici.score, 0.05) or 0.05)
+        sentences.append(f"Predicted and observed risk differ on average (ICI) by {gap}.")
+    if measures:
+        sentences.append(f"{capitalised(listing(measures))}; 1 is ideal.")
+    return " ".join(sentences)
 
 
 def _sites(contents: Contents) -> str | None:

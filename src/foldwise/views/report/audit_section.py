@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from foldwise.studies.report.contents import Contents
 from foldwise.views.report.answer import site_treatment
 from foldwise.views.report.blocks import Block, Heading, Notes, Omitted, Plot
-from foldwise.views.report.words import model_name
+from foldwise.views.report.words import measure_words, metric_name, model_name
 
 
 def other_sites(contents: Contents) -> Iterator[Block]:
@@ -18,23 +18,25 @@ def other_sites(contents: Contents) -> Iterator[Block]:
         f"The audit is of {model_name(contents, contents.choice['model'])}, and its figures are "
         f"means over sites. {site_treatment(contents)}"
     )
-    yield Plot(audit.part("scenarios"), "The same model, tested in five ways.", 3.3)
+    measure = measure_words(contents, audit.metric)
+    timed = "" if measure == metric_name(audit.metric) else f"Scored by {measure}"
+    yield Plot(audit.part("scenarios"), "The same model, tested in five ways.", 3.3, timed)
     yield from audit.part("scenarios").summary()
     if audit.sites:
         yield Heading("Site by site")
         height = 2.4 + 0.25 * min(len(audit.sites), 14)
-        yield Plot(audit.part("sites"), "Each site, predicted from all the others.", height)
+        yield Plot(audit.part("sites"), "Each site, predicted from all the others.", height, timed)
         yield from audit.part("sites").summary()
         if forest := audit.part("forest").summary():
             caption = (
                 "Squares that lie far apart, for their intervals, show sites that truly differ. "
                 "The grey line is chance for AUC or concordance, and else the ideal."
             )
-            yield Plot(audit.part("forest"), caption, height)
+            yield Plot(audit.part("forest"), caption, height, timed)
             yield from forest
         if calibration := audit.part("calibration").summary():
             yield from calibration
             caption = "A site above the diagonal has higher outcomes than predicted."
-            yield Plot(audit.part("calibration"), caption, 4.0)
+            yield Plot(audit.part("calibration"), caption, 4.0, timed)
         yield from audit.part("differences").summary()
     yield Notes(audit.notes)

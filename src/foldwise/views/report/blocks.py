@@ -13,6 +13,7 @@ class Plot(NamedTuple):
     result: Result
     caption: str
     height: float | None = None  # in inches, where it follows the number of rows
+    footnote: str = ""  # drawn within the figure, so that it is exported with it
 
 
 class Plots(NamedTuple):
@@ -46,4 +47,11 @@ class Omitted(NamedTuple):
     reason: str
 
 
-Block = str | TextTable | Plot | Plots | Notes | Heading | Code | Omitted
+class Folded(NamedTuple):
+    """Detail that few will read, behind its title."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block = str | TextTable | Plot | Plots | Notes | Heading | Code | Omitted | Folded

@@ -8,7 +8,7 @@ from foldwise.common.errors import listing
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.followup import Ending, Followup, percent
 from foldwise.tables.findings import counted, quoted
-from foldwise.views.report.blocks import Block, Heading, Omitted, Plot
+from foldwise.views.report.blocks import Block, Folded, Omitted, Plot
 from foldwise.views.report.words import time_words
 
 
@@ -20,10 +20,11 @@ def in_brief(contents: Contents, followup: Followup) -> str:
             f"Concordance says only how well rows are ranked, and assumes {assumed}. To predict "
             "and test the risk by some time, add --horizon."
         )
-    words = f"The model predicts the risk by {time_words(followup, followup.horizon)}."
+    when = time_words(followup, followup.horizon)
+    words = f"The model predicts the risk by {when}."
     if found := contents.risk_over_time:
         risk = found.words(found.curves[0], followup.horizon, f"{found.level * 100:g}% interval ")
-        words += f" The observed risk by then is {risk}."
+        words = f"The observed risk by {when} is {risk}."
     if lost := followup.censored.by_horizon:
         words += f" The figures allow for {counted(lost, 'row')} censored earlier, and assume "
         return f"{words}{assumed}."
@@ -68,8 +69,11 @@ def over_time(contents: Contents, followup: Followup) -> Iterator[Block]:
         if followup.competing.rows:
             caption += " A competing event rules the event out, so it doesn't count as censored."
         yield Plot(found, caption)
-        yield from found.summary()
-    yield Heading("What is assumed about censoring")
+        yield Folded("The risk by each time", found.summary())
+    yield Folded("What is assumed about censoring", list(_assumed(followup)))
+
+
+def _assumed(followup: Followup) -> Iterator[str]:
     yield (
         "A row is censored if its follow-up ended before any event. It is kept, and rows that were "
         "followed longer stand in for it. This assumes that censoring doesn't depend on the "

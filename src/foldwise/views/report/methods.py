@@ -6,27 +6,19 @@ from foldwise.common.display import TextTable
 from foldwise.common.errors import listing
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import counted, quoted
-from foldwise.views.report import followup_section
+from foldwise.views.report import fitting, followup_section
 from foldwise.views.report.answer import site_treatment
-from foldwise.views.report.blocks import Block, Code
+from foldwise.views.report.blocks import Block, Code, Folded
 from foldwise.views.report.sections import classification_rule
-from foldwise.views.report.words import (
-    KNOBS,
-    RULES,
-    chosen_model,
-    metric_name,
-    model_name,
-    outcome_words,
-    wording,
-)
+from foldwise.views.report.words import RULES, metric_name, model_name, outcome_words, wording
 
-_SCALED = {"linear", "ridge", "lasso", "elastic-net", "pcr", "logistic", "qda", "knn"}
-_SCALED |= {"pls", "poisson", "gamma"}
+_PENALTIES = {"alpha": "alpha", "C": "1/C"}
 
 
 def methods(contents: Contents, versions: Mapping[str, str]) -> Iterator[Block]:
     """Write the methods from what ran."""
-    yield " ".join([*_data(contents), *_models(contents)])
+    yield " ".join(_data(contents))
+    yield " ".join(fitting.models(contents))
     yield " ".join(_validation(contents))
     software = f"foldwise {versions['foldwise']} and scikit-learn {versions['scikit-learn']}"
     yield " ".join([*_further(contents), f"The analysis used {software}."])
@@ -35,7 +27,8 @@ def methods(contents: Contents, versions: Mapping[str, str]) -> Iterator[Block]:
 def _data(contents: Contents) -> Iterator[str]:
     data, procedure = contents.data, contents.procedure
     rows = counted(data.n, "row")
-    rows += "" if data.groups is None else f" in {counted(data.groups, 'group')}"
+    if data.groups is not None and "group" in data.roles:  # and not only a row's copies
+        rows += f" in {counted(data.groups, 'group')}"
     rows += "" if data.site_count is None else f" from {counted(data.site_count, 'site')}"
     kind = wording(contents).outcome
     kind = kind if data.events is None else counted(data.events, "event")
@@ -54,57 +47,17 @@ def _data(contents: Contents) -> Iterator[str]:
         )
     if data.n < data.rows_read:
         yield f"Of {data.rows_read:,} rows read, we left out {data.rows_read - data.n:,}."
-    steps = []
-    if data.incomplete_rows:
-        yield f"Predictor values were missing in {counted(data.incomplete_rows, 'row')}."
-    if "category" in data.gaps:
-        yield "A missing label was treated as a level of its own."
-    if "number" in data.gaps:
-        steps.append("missing numbers were replaced by the median")
-    if data.categories:
-        steps.append(f"categorical predictors ({data.categories:,}) were one-hot encoded")
-    named = [name for name in procedure.models if name not in procedure.own_models]
-    if scaled := [model_name(contents, name) for name in named if name in _SCALED]:
-        which = "" if len(scaled) == len(procedure.models) else f" for {listing(scaled, 20)}"
-        steps.append(f"predictors were standardised{which}")
-    if steps:
-        yield f"Using only each split's training rows, {listing(steps)}."
-    if procedure.own_models and (data.incomplete_rows or data.categories):
-        yield "A supplied model that picks its own columns got them as they were read."
+    yield from fitting.preparation(contents)
     if weight := data.roles.get("weight"):
         uses = "the fits and the scores" if procedure.weight_fit else "the scores, but not the fits"
         yield f"The sampling weights in {quoted(weight)} entered {uses}."
 
 
-def _models(contents: Contents) -> Iterator[str]:
-    procedure = contents.procedure
-    tried = (
-        model_name(contents, name)
-        + "".join(
-            f" ({KNOBS.get(knob, knob)}: {counted(len(values), 'value')} from {min(values):g} "
-            f"to {max(values):g})"
-            for knob, values in grid.items()
-        )
-        for name, grid in procedure.models.items()
-    )
-    yield f"We fitted {listing(tried, 30)}."
-    if contents.followup:
-        yield from followup_section.of_models(contents, contents.followup)
-    if procedure.inner_design is not None:
-        what = "model and its setting were" if len(procedure.models) > 1 else "setting was"
-        yield (
-            f"The {what} chosen by {metric_name(procedure.choosing_metric)} in "
-            f"{procedure.inner_design}; on all rows this gave {chosen_model(contents)}."
-        )
-
-
 def _validation(contents: Contents) -> Iterator[str]:
     headline, procedure, roles = contents.headline, contents.procedure, contents.data.roles
     trained = " to ".join(f"{each:,}" for each in dict.fromkeys(procedure.training_rows))
-    nested = (
-        ", repeating the whole choice inside each training set" if procedure.inner_design else ""
-    )
-    yield f"We estimated performance by {headline.design} (training on {trained} rows){nested}."
+    yield f"We estimated performance by {headline.design} (training on {trained} rows)."
+    yield from fitting.nesting(contents)
     if "group" in roles:
         yield f"Rows with the same {quoted(roles['group'])} were never split."
     if copies := contents.data.copies:
@@ -187,7 +140,12 @@ def repeating(contents: Contents, command: str, versions: Mapping[str, str]) -> 
         ["Versions", ", ".join(f"{name} {each}" for name, each in versions.items())],
         [checked, data.checksum],
     ]
-    yield TextTable(["", ""], facts)
+    knobs = {knob for grid in contents.procedure.models.values() for knob in grid}
+    if spelled := [words for knob, words in _PENALTIES.items() if knob in knobs]:
+        facts.insert(
+            1, ["Penalty λ", f"In the estimators' own terms, {listing(spelled, last='or')}"]
+        )
+    yield Folded("Seed, versions and checksum", [TextTable(["", ""], facts)])
 
 
 def checklist(contents: Contents) -> Iterator[Block]:
@@ -223,4 +181,4 @@ def checklist(contents: Contents) -> Iterator[Block]:
             "Not in this report; save one with foldwise fit",
         ],
     ]
-    yield TextTable(["item", "where"], rows)
+    yield Folded("Where to find each item", [TextTable(["item", "where"], rows)])

@@ -15,7 +15,7 @@ from foldwise.studies.report.contents import Contents
 from foldwise.views.report import methods, sections
 from foldwise.views.report.answer import answer_of, featured
 from foldwise.views.report.audit_section import other_sites
-from foldwise.views.report.blocks import Block, Notes, Plot
+from foldwise.views.report.blocks import Block, Folded, Notes, Plot
 from foldwise.views.report.data_section import the_data
 from foldwise.views.report.drawing import svg_of
 from foldwise.views.report.followup_section import by_group, over_time
@@ -25,8 +25,10 @@ _FIGURE = re.compile(r"[-+<]?[\d.]([-+\d.,%()e\s]|to|or more|or less)*|n/a|-?inf
 _OPTION = re.compile(r"""((?<![\w'"-])--[a-z][a-z-]+)""")
 
 
-def page_of(contents: Contents, command: str, versions: Mapping[str, str]) -> str:
-    """Word and draw everything. All text is escaped; only the drawings' own markup is not."""
+def sections_of(
+    contents: Contents, command: str, versions: Mapping[str, str]
+) -> dict[str, list[Block]]:
+    """Word each section, under its title."""
     errors, followup = wording(contents).errors, contents.followup
     body = {
         "The data": the_data(contents),
@@ -38,28 +40,37 @@ def page_of(contents: Contents, command: str, versions: Mapping[str, str]) -> st
         "Would more rows help?": sections.more_rows(contents),
         errors: sections.errors(contents),
         "The predictors": sections.predictors(contents),
-        "Other sites": other_sites(contents),
+        "Other sites": other_sites(contents) if "site" in contents.data.roles else None,
         "Methods": methods.methods(contents, versions),
         "Repeating this report": methods.repeating(contents, command, versions),
         "TRIPOD+AI items": methods.checklist(contents),
     }
-    numbers, said = count(1), set[str]()
+    said = set[str]()
+    return {title: list(_tidied(blocks, said)) for title, blocks in body.items() if blocks}
+
+
+def _tidied(blocks: Iterable[Block], said: set[str]) -> Iterable[Block]:
+    """Give each note once, where it first arises."""
+    for block in blocks:
+        if isinstance(block, Notes):
+            new = [each for each in dict.fromkeys(block.sentences) if each not in said]
+            said.update(new)
+            yield from [Notes(new)] if new else []
+        elif isinstance(block, Folded):
+            yield Folded(block.title, list(_tidied(block.blocks, said)))
+        else:
+            yield block
+
+
+def page_of(contents: Contents, command: str, versions: Mapping[str, str]) -> str:
+    """Word and draw everything. All text is escaped; only the drawings' own markup is not."""
+    numbers = count(1)
 
     def drawing(plot: Plot, is_small: bool) -> Markup | str:
         try:
             return Markup(svg_of(plot, f"plot{next(numbers)}", is_small))
         except Exception as error:
             return f"This plot could not be drawn ({first_sentence(error)})."
-
-    def tidied(blocks: Iterable[Block]) -> Iterable[Block]:
-        """Give each note once, where it first arises."""
-        for block in blocks:
-            if isinstance(block, Notes):
-                new = [each for each in dict.fromkeys(block.sentences) if each not in said]
-                said.update(new)
-                yield from [Notes(new)] if new else []
-            else:
-                yield block
 
     environment = Environment(
         autoescape=True,
@@ -76,7 +87,7 @@ def page_of(contents: Contents, command: str, versions: Mapping[str, str]) -> st
         outcome=outcome_words(contents, contents.data.outcome),
         answer=answer_of(contents),
         cards=_cards(contents),
-        sections={title: list(tidied(blocks)) for title, blocks in body.items() if blocks},
+        sections=sections_of(contents, command, versions),
         drawing=drawing,
         of_figures=_of_figures,
     )

@@ -1,11 +1,13 @@
 """The sections that give results."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from foldwise.common.display import TextTable, number
+from foldwise.common.display import TextTable, number, short_name
 from foldwise.common.errors import listing
 from foldwise.studies.audit.records import figure
 from foldwise.studies.coefficients import Coefficients
@@ -16,14 +18,20 @@ from foldwise.studies.report.privacy import FEWEST_SUMMARISED
 from foldwise.studies.report.subgroups import Subgroup
 from foldwise.studies.thresholds.study import ClassifierCurves
 from foldwise.tables.findings import counted, quoted
+from foldwise.tuning.curve import Curve
 from foldwise.views.plots.coefficients import MOST_TERMS
+from foldwise.views.report import choice
 from foldwise.views.report.answer import difference_from_baseline, is_unbounded
-from foldwise.views.report.blocks import Block, Heading, Notes, Omitted, Plot, Plots
+from foldwise.views.report.blocks import Block, Folded, Heading, Notes, Omitted, Plot, Plots
 from foldwise.views.report.words import (
     KNOBS,
+    amount,
     capitalised,
     chosen_model,
+    decimals_for,
     figures,
+    knob_value,
+    measure_words,
     metric_meaning,
     metric_name,
     model_name,
@@ -31,11 +39,14 @@ from foldwise.views.report.words import (
     span,
     time_words,
     with_interval,
+    with_metric_named,
     wording,
 )
 
 _WITH_BASELINE = {"mse", "rmse", "mae", "r2", "auc", "log_loss", "brier", "accuracy", "error"}
 _WITH_BASELINE |= {"concordance"}
+# Notes for those who write their own grids, with the estimators' own names and errors.
+_SAID_IN_WORDS = re.compile("^No score for |at the edge of the grid")
 
 
 def performance(contents: Contents) -> Iterator[Block]:
@@ -67,15 +78,15 @@ def performance(contents: Contents) -> Iterator[Block]:
         rows = [
             [capitalised(metric_name(name))]
             + [
-                "n/a" if v is None else number(v, 3)
+                "n/a" if v is None else figures(replace(headline[name], baseline=v))[2]
                 for v in (e.point_632_plus, e.optimism_corrected)
             ]
             for name, e in corrected
         ]
         yield TextTable(["measure", ".632+", "optimism-corrected"], rows)
     yield Notes(headline.notes)
-    yield Heading("In subgroups")
     if contents.subgroups:
+        yield Heading("In subgroups")
         yield (
             "The same held-out predictions, scored within each subgroup of at least "
             f"{FEWEST_SUMMARISED} cases, with {interval}s."
@@ -100,10 +111,14 @@ def _subgroup_table(subgroups: Sequence[Subgroup], horizon: float | None) -> Tex
     has_events = subgroups[0].events is not None
     events = "events" if horizon is None else "events by then"
     header = ["subgroup", "rows", *[events] * has_events, *map(metric_name, subgroups[0].scores)]
+    scales = {
+        name: decimals_for((g.scores[name].score, g.scores[name].interval) for g in subgroups)
+        for name in subgroups[0].scores
+    }
     rows = [
         [f"{each.column}: {each.label}", f"{each.n:,}"]
         + ([f"{each.events:,}"] if has_events else [])
-        + [with_interval(found.score, found.interval) for found in each.scores.values()]
+        + [with_interval(e.score, e.interval, scales[name]) for name, e in each.scores.items()]
         for each in subgroups
     ]
     return TextTable(header, rows)
@@ -115,34 +130,36 @@ def models(contents: Contents) -> Iterator[Block]:
     if comparison is None:
         yield f"Only {model_name(contents, contents.choice['model'])} was tried."
     else:
-        yield (
-            f"{comparison.verdict} Each model was tuned inside the same splits. The best of "
-            "several scores flatters a little, so quote the headline figure, which allows for that."
-        )
-        yield from _beside_the_headline(contents, comparison)
+        rule = choice.rule(contents) if choice.deciding(contents) else ""
+        verdict = with_metric_named(comparison.verdict, comparison.metric)
+        yield " ".join(filter(None, [verdict, rule, *_beside_the_headline(contents, comparison)]))
         yield _comparison_table(contents, comparison)
+        words = [
+            "Each model was tuned inside the same splits. The best of several scores flatters a "
+            "little, so quote the headline figure."
+        ]
         if any(each.interval for each in comparison.differences):
-            yield comparison.allowance
+            words.append(comparison.allowance)
         picks = Counter(each["model"] for each in contents.headline.chosen or ()).most_common()
         if picks:
             counts = listing(f"{name!r} in {count:,}" for name, count in picks)
-            yield (
+            words.append(
                 f"Choosing without the test rows picked {counts} of the "
-                f"{counted(sum(count for _, count in picks), 'split')}, and on all rows "
-                f"{contents.choice['model']!r}."
+                f"{counted(sum(count for _, count in picks), 'split')}."
             )
+        yield " ".join(words)
         caption = "An interval that crosses zero means that the data can't separate the two models."
-        yield Plot(comparison, caption, 1.9 + 0.3 * len(comparison.ranking))
+        named = replace(comparison, metric=measure_words(contents, comparison.metric))
+        plot = Plot(named, caption, 2.1 + 0.3 * len(comparison.ranking))
+        yield Folded("The differences between the models", [plot])
         yield Notes(comparison.notes)
     for name, reason in procedure.skipped.items():
         yield Omitted(capitalised(model_name(contents, name)), f"{capitalised(reason)}.")
-    if procedure.are_defaults and "exposure" not in contents.data.roles:
-        yield "Slower models, such as lasso, forest and boosting, run only when named in --models."
 
 
 def _beside_the_headline(contents: Contents, comparison: Comparison) -> Iterator[str]:
     """Explain where the comparison points another way than the headline."""
-    best, chosen, procedure = comparison.best, contents.choice["model"], contents.procedure
+    best, chosen = comparison.best, contents.choice["model"]
     beats_baseline = comparison.baseline not in (best, *comparison.tied)
     if contents.verdict == "better" and not beats_baseline:
         yield "These tests allow for several models, so they are stricter than the headline's."
@@ -160,11 +177,7 @@ def _beside_the_headline(contents: Contents, comparison: Comparison) -> Iterator
                 "matter: under 1% of its gain over using no predictors."
             )
     if best not in (chosen, comparison.baseline):
-        yield (
-            f"The report's model is {chosen!r}, not {best!r}, because it was chosen by each "
-            f"model's best {metric_name(procedure.choosing_metric)} in {procedure.inner_design} "
-            "on all rows."
-        )
+        yield f"The report's model is {chosen!r}, not {best!r}, by that rule."
 
 
 def _comparison_table(contents: Contents, comparison: Comparison) -> TextTable:
@@ -172,9 +185,10 @@ def _comparison_table(contents: Contents, comparison: Comparison) -> TextTable:
     for name in comparison.ranking:
         meaning = "no predictors" if name == comparison.baseline else model_name(contents, name)
         row = [name if meaning == repr(name) else f"{name}: {meaning}"]
-        row += [number(each.assessments[name].score, 3) for each in results]
+        row[0] += " (chosen)" * (name == contents.choice["model"])
+        row += [figure(e.assessments[name].score, choice.gap_scale(e), 2) for e in results]
         pair = None if name == comparison.best else comparison.between(name, comparison.best)
-        gap = [with_interval(pair.difference, pair.interval), p_words(pair.p_value)] if pair else []
+        gap = [choice.gap_words(comparison, pair), p_words(pair.p_value)] if pair else []
         rows.append(row + (gap or ["", ""]))
     metrics = [metric_name(each.metric) for each in results]
     return TextTable(["model", *metrics, f"{metrics[0]} minus the best", "p"], rows)
@@ -186,20 +200,41 @@ def flexibility(contents: Contents) -> Iterator[Block]:
     if curve is None or name is None:
         yield Omitted("The flexibility curve", contents.omitted["curve"])
         return
-    (knob,), (best,) = contents.procedure.models[name], curve.best.values()
-    words = f"For {model_name(contents, name)}, the best {KNOBS.get(knob, knob)} is {best:g}."
-    if curve.one_se not in (None, curve.best):
-        (simplest,) = (curve.one_se or {}).values()
-        words += f" The simplest setting that does about as well is {simplest:g}."
+    curve = _in_words(contents, curve)
+    ((knob, best),) = curve.best.items()
+    words = f"For {model_name(contents, name)}, the best {knob} is {amount(best)}"
+    tried = [each[knob] for each in curve.params]
+    is_at_an_end = len(tried) > 2 and best in (min(tried), max(tried))
+    words += ", at an end of those tried." if is_at_an_end else "."
+    if curve.one_se is not None and curve.one_se != curve.best:
+        words += f" The simplest setting that does about as well is {amount(curve.one_se[knob])}."
     if name != contents.choice["model"]:
         words = f"The chosen model has no such setting, so this is the next best. {words}"
+    if failed := [amount(value) for value in np.array(tried)[np.isnan(curve.scores)]]:
+        words += f" Some training sets were too small or too uniform for {listing(failed)}."
     yield words
-    yield Plot(
-        curve,
+    caption = (
         "Too simple a model misses the pattern; too flexible a one learns the noise, and does "
-        "well only on its training rows. The best point flatters, because it was picked.",
+        "well only on its training rows. The best point flatters, because it was picked."
     )
-    yield Notes(curve.notes)
+    notes = Notes([each for each in curve.notes if not _SAID_IN_WORDS.search(each)])
+    yield Folded("The flexibility curve", [Plot(curve, caption), notes])
+
+
+def _in_words(contents: Contents, curve: Curve) -> Curve:
+    """Name the knob and the metric as the page does."""
+    (parameter,) = curve.best
+    knob, end = short_name(parameter), curve.simpler.get(parameter)
+    name = KNOBS.get(knob, knob)
+    params = [{name: knob_value(knob, each[parameter])} for each in curve.params]
+    return replace(
+        curve,
+        metric=measure_words(contents, curve.metric),
+        params=params,
+        best=params[curve.best_index],
+        one_se=None if curve.one_se_index is None else params[curve.one_se_index],
+        simpler={name: "high" if knob == "C" else end},
+    )
 
 
 def more_rows(contents: Contents) -> Iterator[Block]:
@@ -207,13 +242,22 @@ def more_rows(contents: Contents) -> Iterator[Block]:
     if (curve := contents.size_curve) is None:
         yield Omitted("The learning curve", contents.omitted["size_curve"])
         return
-    yield curve.verdict
+    words = with_metric_named(curve.verdict, curve.metric)
+    if (change := curve.change) and np.isfinite(width := change.high - change.low):
+        ends = span(change.low, change.high, width).replace(" to ", " and ")
+        words = re.sub(r"(?<=between )\S+ and \S+", ends, words)
+    if len(failed := curve.sizes[np.isnan(curve.scores)]):
+        words += (
+            f" The curve has no score at {counted(round(failed.max()), 'row')}, too few to fit."
+        )
+    yield words
     caption = (
         f"{capitalised(chosen_model(contents))}, with nothing retuned, fitted to more and more "
         "rows. Each doubling of the rows tends to gain less than the one before."
     )
-    yield Plot(curve, caption)
-    yield Notes(curve.notes)
+    plot = Plot(replace(curve, metric=measure_words(contents, curve.metric)), caption)
+    notes = Notes([each for each in curve.notes if not _SAID_IN_WORDS.search(each)])
+    yield Folded("The learning curve", [plot, notes])
 
 
 def errors(contents: Contents) -> Iterator[Block]:
@@ -225,7 +269,7 @@ def errors(contents: Contents) -> Iterator[Block]:
             "A mean away from zero shows where the model predicts too low (above) or too high "
             "(below). A widening band shows where it is less precise.",
         )
-        yield from contents.residuals.summary()
+        yield Folded("The residuals in each band", contents.residuals.summary())
     elif (found := contents.classifier_curves) is None:
         yield Omitted("The plots", contents.omitted[wording(contents).plots])
     elif contents.data.classes == 2:
@@ -336,6 +380,7 @@ def _importance(contents: Contents, found: Importance) -> Iterator[Block]:
         f"worse {chosen_model(contents)} does without it. This shows what the model relies on, "
         "not cause, and predictors that go together share the credit."
     )
+    found = replace(found, metric=measure_words(contents, found.metric))
     height = 1.4 + 0.22 * min(len(found.columns), MOST_PRINTED)
     yield Plot(found, "The further right, the more the model relies on a predictor.", height)
     yield from found.summary()

@@ -1,8 +1,11 @@
 """The names that a reader knows metrics, models and rules by."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from math import isfinite, isinf
 from typing import NamedTuple
+
+import numpy as np
 
 from foldwise.inference.interval import Interval
 from foldwise.metrics import BUILT_IN
@@ -42,7 +45,7 @@ _METRICS = {
     "average_precision": ("average precision", "PPV, averaged over sensitivities."),
 }
 _MODELS = {
-    "linear": "linear regression",
+    "linear": "unpenalised linear regression",
     "polynomial": "polynomial regression",
     "spline": "a smoothing spline",
     "ridge": "ridge regression",
@@ -82,10 +85,13 @@ _FOR_FOLLOWUP = {
     "elastic-net": "elastic-net Cox regression",
 }
 _LOG_LINEAR = {"poisson": ("Poisson", "rate"), "gamma": ("gamma", "mean")}
+_UNITLESS = {"auc", "concordance", "r2", "log_loss", "brier", "accuracy", "error", "ici", "mcc"}
+_UNITLESS |= {"balanced_accuracy", "sensitivity", "specificity", "ppv", "npv", "f1"}
+_UNITLESS |= {"calibration_intercept", "calibration_slope", "observed_expected"}
 _UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
 KNOBS = {
-    "alpha": "penalty alpha",
-    "C": "inverse penalty C",
+    "alpha": "penalty λ",
+    "C": "penalty λ",  # shown as its reciprocal, since readers take C for the C statistic
     "n_neighbors": "number of neighbours",
     "n_estimators": "number of trees",
     "max_leaf_nodes": "leaves in a tree",
@@ -109,6 +115,11 @@ RULES = {
 def metric_name(metric: str) -> str:
     """Name a metric within a sentence."""
     return _METRICS.get(metric, (metric,))[0]
+
+
+def with_metric_named(sentence: str, metric: str) -> str:
+    """Put a metric's name in place of its keyword, in a study's own sentence."""
+    return re.sub(rf"(?<= ){re.escape(metric)}(?=[ ,.])", lambda _: metric_name(metric), sentence)
 
 
 def metric_meaning(metric: str) -> str:
@@ -158,6 +169,14 @@ def outcome_words(contents: Contents, name: str) -> str:
     return f"{name} by {time_words(followup, followup.horizon)}"
 
 
+def measure_words(contents: Contents, metric: str) -> str:
+    """Name a metric for a plot or a column, with the horizon that it is for."""
+    followup, name = contents.followup, metric_name(metric)
+    if followup is None or followup.horizon is None or metric == "concordance":
+        return name
+    return f"{name} at {time_words(followup, followup.horizon)}"
+
+
 def model_name(contents: Contents, model: str) -> str:
     """Name a model within a sentence."""
     names = {**_MODELS, **wording(contents).models}
@@ -168,8 +187,18 @@ def chosen_model(contents: Contents) -> str:
     """Name the model that was chosen on all rows, with its setting."""
     (_, name), *setting = contents.choice.items()
     return model_name(contents, name) + "".join(
-        f" ({KNOBS.get(knob, knob)} = {value:g})" for knob, value in setting
+        f" ({KNOBS.get(knob, knob)} = {amount(knob_value(knob, value))})" for knob, value in setting
     )
+
+
+def knob_value(knob: str, value: float) -> float:
+    """Give a setting as `KNOBS` names it."""
+    return float(f"{1 / value:.3g}") if knob == "C" else value
+
+
+def amount(value: float) -> str:
+    """Word a setting or a knot to four digits, without an exponent."""
+    return np.format_float_positional(float(f"{value:.4g}"), trim="-")
 
 
 def capitalised(words: str) -> str:
@@ -182,16 +211,29 @@ def figures(assessment: Assessment) -> tuple[str, str, str]:
     score, interval, baseline = assessment.score, assessment.interval, assessment.baseline
     size = max(abs(score), abs(baseline)) if assessment.metric != "calibration_intercept" else 1
     scale = min(size, _width(score, interval.low, interval.high)) if interval else size / 10
+    if assessment.metric not in _UNITLESS:
+        scale = min(scale, abs(score) / 10) or scale  # three digits at least
+    elif 0.002 < scale < 100 and abs(score) < 100:
+        scale = 0.05  # three decimals, so that a table's rows line up
     ends = span(interval.low, interval.high, scale) if interval else ""
     return figure(score, scale, 2), ends, figure(baseline, scale, 2)
 
 
-def with_interval(value: float, interval: Interval | None) -> str:
-    """Word a figure and its interval, to the decimals that the width warrants."""
+def with_interval(
+    value: float, interval: Interval | None, scale: float = 0.0, titled: bool = False
+) -> str:
+    """Word a figure and its interval, to the decimals that the width or a `scale` warrants."""
     if interval is None:
-        return figure(value)
-    scale = _width(value, interval.low, interval.high)
-    return f"{figure(value, scale, 2)} ({span(interval.low, interval.high, scale)})"
+        return figure(value, scale, 2) if scale else figure(value)
+    scale = scale or _width(value, interval.low, interval.high)
+    title = f"{interval.title} " if titled else ""
+    return f"{figure(value, scale, 2)} ({title}{span(interval.low, interval.high, scale)})"
+
+
+def decimals_for(estimates: Iterable[tuple[float, Interval | None]]) -> float:
+    """Find the scale that a column's figures share: that of the narrowest interval, if any."""
+    widths = (_width(value, each.low, each.high) for value, each in estimates if each)
+    return min(filter(None, widths), default=0.0)
 
 
 def span(low: float, high: float, scale: float) -> str:
