@@ -133,7 +133,7 @@ def _zoom(curve: Curve, ax: Axes, x: np.ndarray, heights: np.ndarray) -> None:
         return
     trained = np.nan if curve.train_scores is None else curve.train_scores[curve.best_index]
     below = np.clip(np.nan_to_num(1.2 * worse * (best - trained)), 0.4 * reach, reach)
-    ax.set_ylim(sorted([best - worse * below, best + worse * 1.15 * reach]))
+    ax.set_ylim(*sorted([best - worse * below, best + worse * 1.15 * reach]))
     beyond = x[worse * (heights - best) > 1.15 * reach]
     edge: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
     marker, side = ("^", 1) if worse > 0 else ("v", 0)
@@ -151,8 +151,8 @@ def _name_sides(curve: Curve, ax: Axes, across: Across) -> None:
         (0.01, "left", "← underfitting", flexibility < best),
         (0.99, "right", "overfitting →", flexibility > best),
     ]
+    behind = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1}
+    look: dict[str, Any] = {"va": "top", "style": "italic", "bbox": behind}
     for x, align, words, beyond in sides:
         colour = style.INK if beyond.any() else style.GREY
-        ax.text(
-            x, 0.97, words, transform=ax.transAxes, ha=align, va="top", color=colour, style="italic"
-        )
+        ax.text(x, 0.97, words, transform=ax.transAxes, ha=align, color=colour, **look)

@@ -16,6 +16,7 @@ from foldwise.views.report.words import (
     figures,
     metric_name,
     with_interval,
+    with_metric_named,
 )
 
 _VERDICTS = {
@@ -144,7 +145,7 @@ def _calibration(contents: Contents) -> str:
                 faults.append(below if each.score < 1 else above)
     sentences = [f"The predictions are {listing(faults)}."] if faults else []
     if ici := found.get("ici"):
-        gap = with_interval(ici.score, ici.interval, min(ici.score, 0.05) or 0.05)
+        gap = with_interval(ici.score, ici.interval, 0.05 if ici.score > 0.002 else 0.0)
         sentences.append(f"Predicted and observed risk differ on average (ICI) by {gap}.")
     if measures:
         sentences.append(f"{capitalised(listing(measures))}; 1 is ideal.")
@@ -157,7 +158,7 @@ def _sites(contents: Contents) -> str | None:
         return None
     if audit is None:
         return f"{site_treatment(contents)} The site audit could not be run."
-    return f"{audit.headline} {site_treatment(contents)}"
+    return f"{with_metric_named(audit.headline, audit.metric)} {site_treatment(contents)}"
 
 
 def site_treatment(contents: Contents) -> str:

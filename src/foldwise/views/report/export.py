@@ -81,7 +81,8 @@ def _exhibits(blocks: Iterable[Block], title: str) -> Iterator[tuple[str, Plot |
 def _slug(title: str, about: str) -> str:
     """Keep to letters and digits, since a title may hold the user's text."""
     words = re.findall("[a-z0-9]+", title.lower())[:6]
-    words += [each for each in re.findall("[a-z]+", about.rpartition(".")[2]) if each not in words]
+    view = re.findall("[a-z]+", about.rpartition(".")[2])
+    words += [] if view[-1:] == words[-1:] else view
     return "-".join(words)[:70] or "untitled"
 
 

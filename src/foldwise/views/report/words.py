@@ -119,7 +119,7 @@ def metric_name(metric: str) -> str:
 
 def with_metric_named(sentence: str, metric: str) -> str:
     """Put a metric's name in place of its keyword, in a study's own sentence."""
-    return re.sub(rf"(?<= ){re.escape(metric)}(?=[ ,.])", lambda _: metric_name(metric), sentence)
+    return re.sub(rf"(?<= ){re.escape(metric)}(?=[ ,.)])", lambda _: metric_name(metric), sentence)
 
 
 def metric_meaning(metric: str) -> str:
