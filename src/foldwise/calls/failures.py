@@ -26,6 +26,10 @@ _REMEDIES = {
     "collect more rows of the rarer class, or choose other splits.",
     "n_neighbors <= n_samples_fit": "Some training set has fewer rows than n_neighbors; "
     "use fewer neighbours.",
+    "is not full rank": "Some training set has too few rows of a class for its own covariance; "
+    "use lda or logistic regression, or fewer columns.",
+    "must be between 0 and min(n_samples": "Some training set has fewer rows or columns than "
+    "n_components; use fewer components.",
     "only 1 sample in class": "Some training set has one row of a class, too few for this "
     "estimator; merge rare classes, or choose other splits.",
     "unexpected keyword argument 'sample_weight'": "Part of this estimator takes no "

@@ -26,12 +26,13 @@ def sheet_of(rows: NewRows, predictions: pd.DataFrame) -> pd.DataFrame:
         column = sheet[name]
         if column.dtype == "str":  # most columns need no visit to each cell
             is_suspect = column.str.contains(rf"[\t\r{_SIGNS}]", na=False).to_numpy()
-            sheet.loc[is_suspect, name] = column[is_suspect].map(_as_text)
+            sheet.loc[is_suspect, name] = column[is_suspect].map(as_text)
         else:
-            sheet[name] = pd.Series([_as_text(each) for each in column], column.index, object)
-    return sheet.rename(columns=_as_text)
+            sheet[name] = pd.Series([as_text(each) for each in column], column.index, object)
+    return sheet.rename(columns=as_text)
 
 
-def _as_text(cell: Any) -> Any:
+def as_text(cell: Any) -> Any:
+    """Mark as text a cell that a spreadsheet would run."""
     is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula and not number_in(cell) else cell

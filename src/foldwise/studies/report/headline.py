@@ -15,9 +15,9 @@ from foldwise.studies.report.contest import ModelContest
 
 _OF_NUMBERS = ("rmse", "mae", "r2")
 _OF_CLASSES = ("auc", "log_loss", "brier", "accuracy")
-_OF_CALIBRATION = ("calibration_intercept", "calibration_slope")
+_OF_CALIBRATION = ("ici", "observed_expected", "calibration_intercept", "calibration_slope")
 _OF_FLAGS = ("sensitivity", "specificity", "ppv", "npv")
-_OF_FOLLOWUP = ("auc", "brier", "concordance", "observed_expected", *_OF_CALIBRATION)
+_OF_FOLLOWUP = ("auc", "brier", "concordance", *_OF_CALIBRATION)
 
 
 def with_customary_metrics(study: Study) -> Study:

@@ -17,6 +17,7 @@ from foldwise.metrics import Truth
 from foldwise.studies.assess.evidence import Evidences
 from foldwise.studies.audit.records import Estimate
 from foldwise.studies.report.headline import Headline
+from foldwise.studies.report.levels import in_order
 from foldwise.studies.report.privacy import FEWEST_SUMMARISED, People
 from foldwise.tables.findings import quoted
 from foldwise.tables.parse.column import is_numeric
@@ -72,7 +73,7 @@ def subgroups_of(problem: Problem, headline: Headline, columns: Sequence[str]) -
     )
     is_tested = (np.bincount(rows, truth.own_weights, data.n) > 0).astype(bool)
     for name in columns:
-        for label, is_inside in _divided(problem.column(name), name in problem.levels):
+        for label, is_inside in _divided(problem, name):
             is_inside = is_inside & is_tested
             if people.among(is_inside) < FEWEST_SUMMARISED:
                 continue
@@ -100,14 +101,15 @@ def _ends_early(data: Data, is_inside: np.ndarray) -> bool:
     return not np.isclose(truth.weights.sum() / truth.own_weights.sum(), 1)
 
 
-def _divided(column: pd.Series, is_category: bool) -> Iterator[tuple[str, np.ndarray]]:
+def _divided(problem: Problem, name: str) -> Iterator[tuple[str, np.ndarray]]:
     """Divide by label, or an amount at its thirds."""
+    column, is_category = problem.column(name), name in problem.levels
     if is_numeric(column) and column.nunique() > (MOST_LABELS if is_category else 5):
         low, high = (float(f"{each:.3g}") for each in column.quantile([1 / 3, 2 / 3]))
         yield f"up to {low:g}", (column <= low).to_numpy()
         yield f"over {low:g}, up to {high:g}", ((column > low) & (column <= high)).to_numpy()
         yield f"over {high:g}", (column > high).to_numpy()
     else:
-        for label in sorted(column.dropna().unique()):
+        for label in in_order(problem, name, column.dropna().unique()):
             yield number(label), (column == label).to_numpy(bool, na_value=False)
     yield "missing", column.isna().to_numpy()

@@ -52,7 +52,8 @@ def from_polars(frame: Any) -> pd.DataFrame:
 
     def converted(column: Any) -> Any:
         if str(column.dtype).startswith(("Categorical", "Enum")):
-            return pd.Categorical(column.to_list())
+            is_enum = str(column.dtype).startswith("Enum")
+            return pd.Categorical(column.to_list(), [*column.dtype.categories] if is_enum else None)
         if column.dtype.is_integer() and column.null_count():
             return pd.array(column.to_list())
         is_number = column.dtype.is_integer() or column.dtype.is_float()
@@ -119,7 +120,8 @@ def _with_labels(frame: pd.DataFrame, labels: dict[str, dict[Any, str]]) -> pd.D
     """Spell out codes where each has a label. A scale with labelled ends stays numbers."""
     for name, meanings in labels.items():
         if frame[name].dropna().isin(list(meanings)).all():
-            frame[name] = frame[name].map(meanings).astype("category")
+            order = dict.fromkeys(meanings[code] for code in sorted(frame[name].dropna().unique()))
+            frame[name] = pd.Categorical(frame[name].map(meanings), [*order])
     return frame
 
 
