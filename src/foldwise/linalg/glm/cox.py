@@ -138,6 +138,22 @@ class PartialLikelihood(Loss):
         order = np.argsort(np.arange(self.n)[rows])
         return _Shuffled(design, PartialLikelihood(design[order], self.y[rows][order]), order)
 
+    def on_columns(self, columns: np.ndarray) -> Loss:
+        return PartialLikelihood(self.design[:, columns], self.y)
+
+    def values(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """It takes the rows' own weights, times any one number, and none of them zero."""
+        stops, firsts, _ = self.sets
+        events, counts = np.flatnonzero(self.y["event"]), stops - firsts
+        starts, times = counts.cumsum() - counts, np.repeat(np.arange(len(counts)), counts)
+        linear = np.maximum(linear - linear.max(axis=1, keepdims=True), -300.0)
+        hazards = weights * np.exp(linear)
+        tied, mass = (np.add.reduceat(each[:, events], starts, 1) for each in (hazards, weights))
+        gone = (events - firsts[times]) / counts[times]
+        at_risk = hazards.cumsum(axis=1)[:, stops[times] - 1] - gone * tied[:, times]
+        expected = np.vecdot(np.log(at_risk), (mass / counts)[:, times])
+        return expected - np.vecdot(linear[:, events], weights[:, events])
+
     def compiled(self) -> Compiled:
         return self.sets
 

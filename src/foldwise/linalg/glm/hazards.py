@@ -7,14 +7,13 @@ import numpy as np
 from foldwise.common.threads import spread
 from foldwise.linalg.glm.cox import PartialLikelihood, latest_first
 from foldwise.linalg.glm.lasso_path import lasso_path
-from foldwise.linalg.glm.newton import FLATTEST, Objective, newton
+from foldwise.linalg.glm.newton import FAINT_RIDGE, Objective, newton
 from foldwise.linalg.glm.ridge_path import ridge_path
 from foldwise.linalg.risks import Baseline
 
 ACCURACY = 1e-9
 # With many rows the optimum is well marked, and looser L1 fits keep four digits of a score.
 L1_ACCURACY, L1_ACCURACY_OF_MANY, MANY_ROWS = 1e-6, 1e-4, 1000
-FAINT_RIDGE = 10 * FLATTEST  # on scaled columns; it settles redundant ones, and those that run off
 MOST_BATCH_CELLS = 2**21
 
 

@@ -25,6 +25,10 @@ class Binomial(RowLoss):
     def like(self, design: Any, rows: Any) -> Loss:
         return Binomial(design, self.y[rows], None if self.offset is None else self.offset[rows])
 
+    def values(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        against = -self._signs * linear
+        return np.vecdot(np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against))), weights)
+
     def _residuals(self, linear: np.ndarray, weights: np.ndarray, rows: slice) -> np.ndarray:
         # By the odds of the observed class, which keeps the digits of a well-fitted row.
         signs = self._signs[rows]
@@ -55,6 +59,10 @@ class Multinomial(RowLoss):
 
     def like(self, design: Any, rows: Any) -> Loss:
         return Multinomial(design, self.y[rows], self.basis)
+
+    def values(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        observed = self._probabilities(linear)[:, self.y, np.arange(self.n)]
+        return -np.vecdot(np.log(observed), weights)
 
     def _probabilities(self, linear: np.ndarray) -> np.ndarray:
         fits = len(linear) // self.outputs

@@ -50,6 +50,10 @@ class Loss:
         """Return the loss of some rows."""
         return self.like(self.design[rows] if self.is_sparse else self.design.T[:, rows].T, rows)
 
+    def on_columns(self, columns: np.ndarray) -> "Loss":
+        """Return the loss of some columns."""
+        return self.like(self.design[:, columns], slice(None))
+
     @cached_property
     def extents(self) -> np.ndarray:
         """The most that a unit change in each coefficient moves a linear predictor: (d,)."""
@@ -100,6 +104,10 @@ class Loss:
 
     def like(self, design: Any, rows: Any) -> "Loss":
         """Return the loss of some rows, given another design for them."""
+        raise NotImplementedError
+
+    def values(self, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return the losses (b,) at the linear predictors (b a, n). Only selection needs them."""
         raise NotImplementedError
 
     def gradient(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ MOST_HALVINGS = 30
 OVERSHOOT = 0.5
 # Curvature below this share of a column's sum of squares means separation or redundant columns.
 FLATTEST = 1e-8
+FAINT_RIDGE = 10 * FLATTEST  # on scaled columns; it settles redundant ones, and those that run off
 SETTLED = 0.05  # under separation, every step moves some linear predictor by about one
 
 
