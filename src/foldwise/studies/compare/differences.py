@@ -18,6 +18,7 @@ from foldwise.studies.assess.evidence import settings_of
 from foldwise.studies.compare.result import Difference
 
 EXACT = 1e-12  # of the baseline's score; two exact fits differ by less, however steadily
+NEGLIGIBLE = 0.01  # of what is at stake
 
 
 class Rival(NamedTuple):
@@ -59,10 +60,26 @@ def differences_of(
     for (pair, (contrast, p_value)), factor in zip(tests.items(), factors, strict=True):
         ends = contrast.bounds(1 - (1 - level) / factor)
         interval = Interval(*ends, level, contrast.method, target)
+        stake = _at_stake([rivals[each].score for each in pair], baseline)
+        is_negligible = bool(max(map(abs, ends)) < NEGLIGIBLE * stake)
         found[pair] = Difference(
-            *pair, found[pair].difference, interval, min(factor * p_value, 1.0)
+            *pair, found[pair].difference, interval, min(factor * p_value, 1.0), is_negligible
         )
     return list(found.values())
+
+
+def _at_stake(scores: Sequence[float], baseline: Rival) -> float:
+    """Return the lesser of how far two models are from the baseline, and from a perfect score.
+
+    A weak signal is thus judged by its own size, unless there is next to none.
+    """
+    metric = baseline.tested.metric
+    gain = max(abs(score - baseline.score) for score in scores)
+    perfect = metric.perfect if isinstance(metric.best, str | None) else metric.best
+    if perfect is None:
+        return gain
+    left = min(abs(score - perfect) for score in scores)
+    return min(left, max(NEGLIGIBLE * left, gain))
 
 
 def _tested(a: Rival, b: Rival, baseline: Rival) -> Paired:

@@ -20,6 +20,7 @@ class Difference:
 
     `interval` and `p_value` allow alike for the other pairs, by Holm's method. Pairs with the
     baseline are counted apart from the rest. `p_value` is NaN where there is no interval.
+    `is_negligible` says that even the interval's far end is too small to matter.
     """
 
     a: str
@@ -27,6 +28,7 @@ class Difference:
     difference: float
     interval: Interval | None
     p_value: float
+    is_negligible: bool = False
 
     @property
     def leaves_out_zero(self) -> bool:
@@ -38,7 +40,7 @@ class Difference:
         span = self.interval and replace(
             self.interval, low=-self.interval.high, high=-self.interval.low
         )
-        return Difference(self.b, self.a, 0.0 - self.difference, span, self.p_value)
+        return replace(self, a=self.b, b=self.a, difference=0.0 - self.difference, interval=span)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -70,9 +70,15 @@ def compare(
 
 
 def comparison_of(
-    contenders: Mapping[str, tuple[Any, Any]], y: Any, keywords: Mapping[str, Any]
+    contenders: Mapping[str, tuple[Any, Any]],
+    y: Any,
+    keywords: Mapping[str, Any],
+    goes_on: bool = True,
 ) -> Comparison:
-    """Compare models that are each given as (estimator, X), in the form of X that it takes."""
+    """Compare models that are each given as (estimator, X), in the form of X that it takes.
+
+    `goes_on`: one that fails is left out, with a note.
+    """
     options = Options.of(keywords)
     models = {name: checked_models(estimator) for name, (estimator, _) in contenders.items()}
     every = [model for each in models.values() for model in each]
@@ -85,11 +91,14 @@ def comparison_of(
         paths = study.paths([{}])
         return study, scores_of(study, True, paths), paths
 
-    return comparison_from(shared, list(contenders), run)
+    return comparison_from(shared, list(contenders), run, goes_on)
 
 
 def comparison_from(
-    shared: Study, names: Sequence[str], run: Callable[[str], tuple[Study, Scores, Sequence[Path]]]
+    shared: Study,
+    names: Sequence[str],
+    run: Callable[[str], tuple[Study, Scores, Sequence[Path]]],
+    goes_on: bool = True,
 ) -> Comparison:
     """Compare the models that `run` fits on the `shared` splits. It may raise for some."""
     plain = [(each, scores_of(each, keep=True)) for each in baseline_studies(shared)]
@@ -101,6 +110,8 @@ def comparison_from(
             rivals[name] = {each.name: Rival.of(study, scores, each) for each in study.metrics}
             assessments[name] = assessed(study, scores, baselines, paths)
         except Exception as error:
+            if not goes_on:
+                raise
             errors[name] = error
     if not assessments:
         raise next(iter(errors.values()))
@@ -173,6 +184,8 @@ def _for_metric(
     apart = {frozenset((each.a, each.b)) for each in differences if each.p_value < alarm}
     scored = [names[index] for index in order if not np.isnan(badness[index])]
     tied = [name for name in scored[1:] if frozenset((name, scored[0])) not in apart]
+    slight = {frozenset((each.a, each.b)) for each in differences if each.is_negligible}
+    close = [name for name in scored[1:] if frozenset((name, scored[0])) in slight & apart]
     is_tested = any(each.interval for each in differences)
     comparison = Comparison(
         metric=metric.name,
@@ -184,7 +197,7 @@ def _for_metric(
         best=ranking[0],
         tied=tied,
         differences=differences,
-        verdict=_verdict(metric.name, scored, tied if is_tested else None, names[-1]),
+        verdict=_verdict(metric.name, scored, tied if is_tested else None, close, names[-1]),
         notes=(*remarks, *log.notes),
     )
     if not comparison.across_the_ideal:
@@ -211,17 +224,26 @@ def _differences(
     return [found[pair] for pair in combinations(names, 2)]
 
 
-def _verdict(metric: str, ranking: Sequence[str], tied: Sequence[str] | None, baseline: str) -> str:
-    """Say what the data show. `tied` is None where no difference could be tested."""
+def _verdict(
+    metric: str,
+    ranking: Sequence[str],
+    tied: Sequence[str] | None,
+    close: Sequence[str],
+    baseline: str,
+) -> str:
+    """Say what the data show. `tied` is None where no difference could be tested.
+
+    The `close` are clearly behind the best, but by a negligible amount.
+    """
     if not ranking:
         return f"No model has a defined {metric} on these rows."
     best, *rest = ranking
     if tied is None:
         return f"{best!r} has the best {metric}, but no difference was tested, so it may be chance."
-    worse = [name for name in rest if name not in tied]
+    worse = [name for name in rest if name not in (*tied, *close)]
     if best == baseline:
         words = f"No model has a better {metric} than the baseline, which uses no predictors."
-    elif not tied:
+    elif not (tied or close):
         return f"{best!r} has the best {metric}, and is clearly better than {_names(worse)}."
     else:
         words = f"{best!r} has the best {metric}."
@@ -229,6 +251,8 @@ def _verdict(metric: str, ranking: Sequence[str], tied: Sequence[str] | None, ba
         words += f" These data can't tell it apart from {_names(tied)}."
     if baseline in tied:
         words += " So it isn't shown to beat using no predictors."
+    if close:
+        words += f" Its lead over {_names(close)} is clear, but too small to matter."
     if worse:
         words += f" It is clearly better than {_names(worse)}."
     return words

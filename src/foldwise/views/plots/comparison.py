@@ -15,6 +15,7 @@ _BEST = {"label": "Best score", "color": style.INK, "marker": "*", "markersize":
 _TIED = {"label": "Can't be told from the best", "color": style.BLUE, "marker": "o"}
 _ACROSS = _TIED | {"label": "Differs, not clearly further from the ideal", "marker": "^"}
 _WORSE = {"label": "Clearly worse", "color": style.VERMILION, "marker": "s"}
+_CLOSE = _TIED | {"label": "Behind by too little to matter", "marker": "v"}
 
 
 def draw(comparison: Comparison, ax: Axes) -> None:
@@ -26,6 +27,7 @@ def draw(comparison: Comparison, ax: Axes) -> None:
         pair = None if name == best else comparison.between(name, best)
         look: dict = {"markersize": 7, "linestyle": ""}
         look |= _BEST if pair is None else _TIED if name in comparison.tied else _WORSE
+        look |= _CLOSE if pair and pair.is_negligible and name not in comparison.tied else {}
         look |= _ACROSS if name in comparison.across_the_ideal else {}
         if pair is not None and pair.interval is not None:
             ends = pair.interval.low, pair.interval.high
