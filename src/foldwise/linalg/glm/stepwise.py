@@ -105,7 +105,7 @@ class Likelihood:
 
         objective = self.objective(len(models))
         found, converged, _ = quasi_newton(objective, start, inverse, RANKING_ACCURACY, PATIENCE)
-        for index in np.flatnonzero(~converged):
+        for index in np.flatnonzero(~converged).tolist():
             found[index] = self.held(models[index])
         return found
 

@@ -129,7 +129,7 @@ def added_value(
         said = (f"by {name} {_BRIEFLY[_finding(others[name])]}" for name in differing)
         verdicts[0] += f" But {listing(said)}."
     same = {each.name: getattr(found, each.name) for each in fields(found)}
-    changed = {"verdict": verdicts[0], "others": others, "notes": notes}
+    changed: dict[str, Any] = {"verdict": verdicts[0], "others": others, "notes": notes}
     return AddedValue(**same | changed, added=added, decision=decision)
 
 
