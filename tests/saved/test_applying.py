@@ -176,9 +176,7 @@ def test_the_metric_that_is_shown_does_not_change_the_risks(fit, command, metric
     assert json.loads(out)["tuning"]["params"] == usual.about["settings"]
 
 
-@pytest.mark.parametrize(
-    "model", ["backward", "forward", "subset", "spline", "sklearn.linear_model:Ridge"]
-)
+@pytest.mark.parametrize("model", ["subset", "spline", "sklearn.linear_model:Ridge"])
 def test_two_classes_become_amounts_only_when_asked(command, model):
     people()[["glucose", "ill"]].to_csv("t.csv", index=False)
     line = ["assess", "t.csv", "--target", "ill", "--cv", 3, "--model", model]

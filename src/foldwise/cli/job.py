@@ -38,6 +38,7 @@ class Job:
         method: Method,
         models: Sequence[str | None] = (),
         site: str | None = None,
+        add: Sequence[str] = (),
     ) -> "Job":
         """Read the table, and say how. `models` and the metrics may settle the outcome."""
         _check(method, columns)
@@ -45,6 +46,7 @@ class Job:
             each.name: getattr(columns, each.name, None) for each in fields(Roles)
         }
         given |= {"fold_column": method.fold_column, "site": site, "horizon": _horizon(columns)}
+        given["add"] = add
         keywords = {
             "cv": _design(method),
             "metric": names_in(method.metric) or None,

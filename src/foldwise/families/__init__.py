@@ -74,6 +74,15 @@ FAMILIES = (
         takes_terms=True,
     ),
     Family(
+        "StepwiseLogistic StepwiseCox",
+        ("subsets.likelihood:StepwiseLikelihood",),
+        named={"forward": "subsets.named:forward", "backward": "subsets.named:backward"},
+        outcomes=(*_CLASSES, *_SURVIVAL),
+        saved_as="selected",
+        selects_columns=True,
+        takes_terms=True,
+    ),
+    Family(
         "LogisticRegression",
         ("logistic.path:Logistic",),
         named={

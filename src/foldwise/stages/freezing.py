@@ -133,6 +133,12 @@ def _log_hazards(model: Any) -> list[Stage]:
     return [kinds.Affine(np.array(slopes), -np.array([level for *_, level in model.baselines_]))]
 
 
+def _selected(model: Any) -> list[Stage]:
+    """The model encodes for itself, and is then a plain logistic or Cox model."""
+    leading = [stage for each in model.encoding_ for stage in _form_of(Step("", each, {}))(each)]
+    return leading + (_log_hazards if gives_risk(model) else _linear)(model)
+
+
 def _risk(model: Any, horizon: float) -> Stage:
     """Keep the baseline hazards without their times, which are those of the training rows."""
     return kinds.Risk(hazard_steps(horizon, [Baseline(*each) for each in model.baselines_]))
@@ -204,6 +210,7 @@ FORMS: dict[str | None, Callable[[Any], list[Stage]]] = {
     "log linear": _log_linear,
     "centred linear": _centred_linear,
     "log hazards": _log_hazards,
+    "selected": _selected,
     "neighbours": _neighbours,
     "forest": _forest,
     "boosting": _boosting,

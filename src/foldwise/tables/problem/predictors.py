@@ -54,7 +54,7 @@ def choose_predictors(table: Table, frame: pd.DataFrame, roles: Roles) -> Select
     others = [name for name in frame if name not in described]
     reasons = {name: _reason(table, frame[name], len(others)) for name in others}
     wanted, excluded = set(roles.features or others), set(roles.exclude)
-    insisted = {*roles.features, *roles.categorical}
+    insisted = {*roles.features, *roles.categorical, *roles.add}
     left_out: dict[str, str] = {}
     unfit: dict[str, list[str]] = {}
     for name, reason in reasons.items():

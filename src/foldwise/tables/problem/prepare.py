@@ -49,6 +49,7 @@ def problem_of(
     findings += table.require(roles.descriptors.values())
     frame = described_rows(table, roles.descriptors, findings)
     frame = _with_known_outcomes(frame, roles, findings)
+    frame = _with_added_measured(frame, roles, findings)
     is_codes = roles.target in roles.categorical
     target = (
         Target.of(frame[roles.target], roles.event, kind, is_codes)
@@ -109,6 +110,25 @@ def _with_known_outcomes(
     )
     findings.append(Finding("unknown outcome", sentence, (roles.target,)))
     return frame[~is_vague]
+
+
+def _with_added_measured(
+    frame: pd.DataFrame, roles: Roles, findings: list[Finding]
+) -> pd.DataFrame:
+    """Leave out rows that lack an added predictor, whose gaps could pass for its worth."""
+    is_gap = frame[list(roles.add)].isna()
+    if not (lacks := is_gap.any(axis=1)).any():
+        return frame
+    names = tuple(is_gap.columns[is_gap.any()])
+    if lacks.all():
+        raise FoldwiseError(f"Every row has a gap in {named(names)}; add other columns, or fewer.")
+    sentence = (
+        f"Left out {counted(int(lacks.sum()), 'row')} of {len(frame):,} with a gap in "
+        f"{named(names)}, from both models, since who was measured can itself predict. The answer "
+        "holds for rows like those that were measured."
+    )
+    findings.append(Finding("rows", sentence, names))
+    return frame[~lacks]
 
 
 def kinds_for(roles: Roles) -> dict[str, Kind]:

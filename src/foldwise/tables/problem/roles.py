@@ -39,6 +39,7 @@ class Roles:
     spline: Sequence[str] = ()
     interaction: Sequence[str] = ()  # as A:B
     impute: str | None = None  # by default the median, for models that need gaps filled
+    add: Sequence[str] = ()  # predictors whose added value is asked for, which every row must have
 
     def __post_init__(self) -> None:
         for name in ("horizon", "competing", "censored"):
@@ -71,7 +72,7 @@ class Roles:
     @property
     def named(self) -> set[str]:
         """The columns that the user asks for."""
-        return {*self.descriptors.values(), *self.features, *self.categorical}
+        return {*self.descriptors.values(), *self.features, *self.categorical, *self.add}
 
     def declines_groups(self, names: Names) -> bool:
         """Say whether the group is the word none, and not a column of that name."""
@@ -95,10 +96,17 @@ class Roles:
                     f"{quoted(name)} is the {_OF_OUTCOME[own]}; "
                     f"give --{role.replace('_', '-')} another column."
                 )
-        for role in ("features", "exclude", "categorical"):
+        for role in ("features", "exclude", "categorical", "add"):
             found[role] = names.split(getattr(self, role))
         for name in outcome.keys() & found["features"]:
             raise FoldwiseError(
                 f"{quoted(name)} is the {_OF_OUTCOME[outcome[name]]}; take it out of --features."
             )
+        for role in self.descriptors:
+            if found[role] in found["add"]:
+                what = _OF_OUTCOME.get(role, f"column of {keyword(role)}")
+                raise FoldwiseError(f"{quoted(found[role])} is the {what}; take it out of --add.")
+        if found["features"]:
+            found["features"] = tuple(dict.fromkeys([*found["features"], *found["add"]]))
+        found["exclude"] = tuple(name for name in found["exclude"] if name not in found["add"])
         return replace(self, **found, impute=self.impute and key(self.impute))

@@ -75,6 +75,8 @@ _FOR_CLASSES = {
     "pcr": "logistic regression on principal components",
     "additive": "penalised logistic regression on splines",
     "unpenalised": "unpenalised logistic regression",
+    "forward": "forward stepwise logistic regression",
+    "backward": "backward stepwise logistic regression",
 }
 _FOR_FOLLOWUP = {
     "cox": "unpenalised Cox regression",
@@ -83,6 +85,8 @@ _FOR_FOLLOWUP = {
     "ridge": "ridge-penalised Cox regression",
     "lasso": "lasso-penalised Cox regression",
     "elastic-net": "elastic-net Cox regression",
+    "forward": "forward stepwise Cox regression",
+    "backward": "backward stepwise Cox regression",
 }
 _LOG_LINEAR = {"poisson": ("Poisson", "rate"), "gamma": ("gamma", "mean")}
 _UNITLESS = {"auc", "concordance", "r2", "log_loss", "brier", "accuracy", "error", "ici", "mcc"}
