@@ -35,6 +35,6 @@ def monomials_of(
         rows[term + 1] = (new - earlier) / basis.norms[term]
     plain = weights @ rows[1:, 1:]
     sizes = np.abs(plain) @ [reaches[list(each)].prod() for each in powers[1:]]
-    if sizes.max() > MOST_CANCELLED * max(size, np.linalg.norm(weights)):
+    if sizes.max() > MOST_CANCELLED * max(size, float(np.linalg.norm(weights))):
         raise NoEquation("its powers would cancel each other's digits if they were written out")
     return powers[1:], plain

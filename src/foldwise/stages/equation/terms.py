@@ -37,7 +37,7 @@ class Columns:
 
     def encode(self, stage: kinds.Encode) -> None:
         """Make a 0 or 1 of each label."""
-        self.columns = self._indicated(stage.columns, stage.levels)
+        self.columns[:] = self._indicated(stage.columns, stage.levels)
 
     def impute(self, stage: kinds.Impute) -> None:
         """Fill gaps with medians, guess each number from that row, and fill them with guesses."""
