@@ -18,6 +18,7 @@ from foldwise.cli.demo import demo
 from foldwise.cli.fit import fit
 from foldwise.cli.predict import predict
 from foldwise.cli.report import report
+from foldwise.cli.show import show
 from foldwise.cli.validate import validate
 from foldwise.common.display import printable
 from foldwise.common.errors import FoldwiseError, listing
@@ -29,6 +30,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     audit,
     report,
     fit,
+    show,
     predict,
     validate,
     demo,

@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import make_pipeline
 
 from foldwise import __version__
 from foldwise.common.errors import FoldwiseError, check_share, unknown
 from foldwise.data import Outcome, Predictions
-from foldwise.engine.steps import candidates_of
 from foldwise.outcomes.survival.risks import gives_risk, hazard_score_of
 from foldwise.saved import archive
 from foldwise.saved.errors import Errors
 from foldwise.saved.foreign import Foreign
-from foldwise.stages.freezing import frozen, outputs_of, through
+from foldwise.stages.capturing import captured
+from foldwise.stages.freezing import outputs_of, through
 from foldwise.stages.kinds import STAGES, Neighbours, Risk, Stage, Terms
 from foldwise.tables.findings import quoted, rows_named
 from foldwise.tables.parse.spelling import key
@@ -26,7 +25,6 @@ from foldwise.tables.problem.problem import Problem
 from foldwise.tables.problem.schema import NewRows, Schema
 from foldwise.tables.problem.status import Status
 
-CHECKED_ROWS = 2_000
 ROWS_AT_ONCE = 20_000
 LEVEL = 0.9
 HAS_RANGES = {"numbers": True, "classes": False, "survival": False}
@@ -57,15 +55,8 @@ class SavedModel:
         cls, fitted: Any, problem: Problem, takes_frame: bool, threshold: float | None
     ) -> "SavedModel":
         """Capture an estimator that was fitted to `problem`."""
-        if problem.roles.exposure is not None:  # the same steps, on the predictors alone
-            leading = [step.named_transformers_["rest"] for _, step in fitted.steps[:-1]]
-            fitted = make_pipeline(*leading, fitted[-1].rates_)
-        first = candidates_of(fitted, [{}])[0].steps[0]
-        schema = replace(Schema.of(problem), gaps="median" if takes_frame else first.family.gaps)
-        X = problem.X[:: len(problem.X) // CHECKED_ROWS + 1].copy()
-        schema.fill(X)
+        fitted, schema, stages, X = captured(fitted, problem, takes_frame)
         horizon = problem.outcome.horizon
-        stages = None if takes_frame else frozen(fitted, X, horizon)
         foreign = None if stages else Foreign.of(fitted, X, schema, takes_frame)
         versions = {"foldwise": __version__} | {name: version(name) for name in _LIBRARIES}
         probabilities = hasattr(fitted, "predict_proba") or horizon is not None

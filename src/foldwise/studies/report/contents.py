@@ -9,6 +9,7 @@ from foldwise.studies.coefficients import Coefficients
 from foldwise.studies.compare.result import Comparison, Difference
 from foldwise.studies.importance import Importance
 from foldwise.studies.report.description import Description
+from foldwise.studies.report.equation import ShownEquation
 from foldwise.studies.report.followup import Followup, RiskOverTime
 from foldwise.studies.report.residuals import Residuals
 from foldwise.studies.report.subgroups import Subgroup
@@ -63,6 +64,7 @@ class Contents:
     risk_over_time: RiskOverTime | None
     risk_groups: RiskOverTime | None
     coefficients: Coefficients | None
+    equation: ShownEquation | None
     importance: Importance | None
     audit: Audit | None
     omitted: dict[str, str]

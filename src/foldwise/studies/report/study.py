@@ -28,6 +28,7 @@ from foldwise.studies.report.contents import Contents, Procedure
 from foldwise.studies.report.contest import ModelContest
 from foldwise.studies.report.description import description_of
 from foldwise.studies.report.effects import coefficients_of
+from foldwise.studies.report.equation import shown_equation
 from foldwise.studies.report.followup import followup_of, risk_groups, risk_over_time
 from foldwise.studies.report.headline import Headline, with_customary_metrics
 from foldwise.studies.report.probabilities import curves_of
@@ -96,6 +97,7 @@ def contents_of(
         risk_over_time=over_time,
         risk_groups=by_group,
         coefficients=coefficients,
+        equation=attempt("equation", shown_equation, work.chosen, headline.study, problem),
         importance=None if coefficients else attempt("importance", work.importance),
         audit=attempt("audit", work.audit),
         omitted=work.omitted,

@@ -10,11 +10,11 @@ from foldwise.tables.findings import named
 
 # "None" and "unknown" are not here: among labels they are answers, and none may be zero.
 NO_VALUE = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>")
-_NO_LABEL = {each.casefold() for each in NO_VALUE} | {
+NO_LABEL = {each.casefold() for each in NO_VALUE} | {
     *("?", ".", "n.a.", "nat", "\\n", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
     *("#nv", "#wert!", "#valeur!", "#¡valor!", "#n/d", "#n/b"),
 }
-_NO_NUMBER = _NO_LABEL | {"missing", "unknown", "..", "...", "-", "--", "---", "–", "—"}
+NO_NUMBER = NO_LABEL | {"missing", "unknown", "..", "...", "-", "--", "---", "–", "—"}
 NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # from East Asian full width
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
 
@@ -38,12 +38,12 @@ def key(cell: Any) -> str:
 
 def means_no_label(text: str) -> bool:
     """Say whether tidy text among labels stands for a missing value."""
-    return text.casefold() in _NO_LABEL and text not in ("Na", "Nan", "Nat")
+    return text.casefold() in NO_LABEL and text not in ("Na", "Nan", "Nat")
 
 
 def means_no_number(text: str) -> bool:
     """Say whether tidy text among numbers or dates stands for a missing value."""
-    return text.casefold() in _NO_NUMBER
+    return text.casefold() in NO_NUMBER
 
 
 def loose_key(name: Any) -> str:

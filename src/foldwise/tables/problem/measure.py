@@ -48,6 +48,7 @@ class Predictor:
     fill: float  # what stands in `X` for a gap: the median, `GAP`, or the commonest level
     levels: tuple[Any, ...] | None = None
     reach: float | None = None  # how far from `fill` the training values went
+    commonest: int | None = None  # the level that an equation measures the others against
 
 
 @dataclass(frozen=True)
@@ -134,3 +135,11 @@ def _usual_name(unit: str) -> str:
 
 def _sizes(values: np.ndarray) -> np.ndarray:
     return np.abs(values[values != 0])
+
+
+def spellings_of_unit(unit: str) -> set[str]:
+    """List the ways to write a `Measure`'s unit in lower case."""
+    usual = _usual_name(unit)
+    names = next((each for each in _SYNONYMS if usual in each), (usual,))
+    plurals = (f"{each}s" for each in names if len(each) > 1 and each.isalpha())
+    return {unit.lower(), *names, *plurals}

@@ -96,8 +96,9 @@ class Schema:
             else:
                 kind = "date" if problem.table.kind(name) == "date" else "category"
                 has_gaps = len(seen) < len(values)
-                fill = GAP if has_gaps else float(np.bincount(seen.astype(int)).argmax())
-                predictors.append(Predictor(name, kind, fill, tuple(levels)))
+                commonest = int(np.bincount(seen.astype(int)).argmax())
+                fill = GAP if has_gaps else float(commonest)
+                predictors.append(Predictor(name, kind, fill, tuple(levels), commonest=commonest))
         roles = problem.roles.descriptors
         for name in filter(None, [*problem.target.amounts.values(), problem.roles.exposure]):
             measures[name] = Measure.of(problem.column(name).to_numpy(float), cells.frame[name])

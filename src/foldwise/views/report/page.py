@@ -18,6 +18,7 @@ from foldwise.views.report.audit_section import other_sites
 from foldwise.views.report.blocks import Block, Folded, Notes, Plot
 from foldwise.views.report.data_section import the_data
 from foldwise.views.report.drawing import svg_of
+from foldwise.views.report.equation_section import the_equation
 from foldwise.views.report.followup_section import by_group, over_time
 from foldwise.views.report.words import capitalised, figures, metric_name, outcome_words, wording
 
@@ -40,6 +41,7 @@ def sections_of(
         "Would more rows help?": sections.more_rows(contents),
         errors: sections.errors(contents),
         "The predictors": sections.predictors(contents),
+        "The equation": the_equation(contents),
         "Other sites": other_sites(contents) if "site" in contents.data.roles else None,
         "Methods": methods.methods(contents, versions),
         "Repeating this report": methods.repeating(contents, command, versions),
