@@ -203,7 +203,7 @@ def test_refuses_data():
         "no finite estimate": (PLAIN_LOGISTIC, X, X[:, 0] > 0, "bootstrap"),
         "3 classes": (PLAIN_LOGISTIC, *labelled(classes=3)),
         "rows exactly": (LinearRegression(), *linear(10, 12)),
-        "missing values": (LinearRegression(), np.where(X > 1, np.nan, X), y),
+        "missing values": (LinearRegression(), np.where(X > 1, np.nan, X), y, "bootstrap"),
     }
     for words, arguments in cases.items():
         with pytest.raises(fw.FoldwiseError, match=words):

@@ -1,18 +1,17 @@
 """Wald intervals for Cox's model, with a sandwich for sampling weights and for groups."""
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from foldwise.common.errors import FoldwiseError
 from foldwise.designs.design import units_of
+from foldwise.inference.coefficients.wald import Covariance, Wald
 from foldwise.models.cox import running_off
 from foldwise.outcomes.survival.target import EVENT
-from foldwise.studies.coefficients.result import Bounded
 from foldwise.studies.coefficients.terms import Terms
 
 
-def wald(terms: Terms, level: float) -> Bounded:
-    """Bound the event's log hazard ratios. A competing event counts as censored."""
+def cox_fit(terms: Terms) -> Wald:
+    """Fit the event's log hazard ratios. A competing event counts as censored."""
     from foldwise.linalg.glm.hazards import Hazards
 
     data = terms.data
@@ -24,16 +23,15 @@ def wald(terms: Terms, level: float) -> Bounded:
         raise FoldwiseError(running_off([*map(repr, names)]))
     linear = problem.design @ (slopes * problem.scales)
     inverse = np.linalg.inv(problem.loss.hessian(linear[None], weights)[0])
-    variances, quantile = inverse.diagonal(), ndtri((1 + level) / 2)
-    rule, given = "Wald", "the hazards are proportional and the rows independent"
-    if data.weights is not None or data.groups is not None:
-        units, changes = units_of(data)[problem.order], problem.loss.scores(linear, weights[0])
-        count = max(int(np.count_nonzero(np.bincount(units, weights[0]))), 2)
-        squares = [np.sum(np.bincount(units, each) ** 2) for each in (changes @ inverse).T]
-        variances = np.array(squares) * count / (count - 1)
-        quantile = stdtrit(count - 1, (1 + level) / 2)
-        kind = "rows" if data.groups is None else "groups"
-        rule, given = "sandwich", f"the {kind} are independent and not few"
-    reach = quantile * np.sqrt(variances) / problem.scales
-    estimates, low, high = (np.r_[0, slopes + side * reach] for side in (0, -1, 1))
-    return Bounded.by_confidence(estimates, low, high, level, rule, given)
+    axes = np.diag(1 / problem.scales)
+    if data.weights is None and data.groups is None:
+        covariance = Covariance(axes, np.linalg.cholesky(inverse).T, axes[:0])
+        freedom = max(np.count_nonzero(problem.y["event"]) - len(slopes), 1)
+        given = "the hazards are proportional and the rows independent"
+        return Wald(slopes, covariance, freedom, "Wald", given, is_normal=True)
+    units, changes = units_of(data)[problem.order], problem.loss.scores(linear, weights[0])
+    count = max(int(np.count_nonzero(np.bincount(units, weights[0]))), 2)
+    by_unit = np.column_stack([np.bincount(units, each) for each in (changes @ inverse).T])
+    root = np.asarray(np.linalg.qr(by_unit, mode="r")) * np.sqrt(count / (count - 1))
+    given = f"the {'rows' if data.groups is None else 'groups'} are independent and not few"
+    return Wald(slopes, Covariance(axes, root, axes[:0]), count - 1, "sandwich", given)

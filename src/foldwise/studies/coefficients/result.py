@@ -83,6 +83,11 @@ class Coefficients(Result):
     __iter__ = None  # else Python would iterate through __getitem__
 
     @property
+    def ratio(self) -> str | None:
+        """Name what the estimates are the logarithms of ratios of, if they are."""
+        return RATIOS.get(self.quantity) if self.event is None else "odds"
+
+    @property
     def title(self) -> str:
         """Name the intervals."""
         return f"{self.level * 100:g}% {self.method} interval"

@@ -10,6 +10,7 @@ from foldwise.calls.options import Keywords, Options, refuse_models
 from foldwise.calls.study import checked_models, data_for
 from foldwise.common import notes
 from foldwise.common.errors import FoldwiseError, check_count, unknown
+from foldwise.common.limits import MOST_REPEATS, check_limit
 from foldwise.studies.coefficients.confidence import confidence
 from foldwise.studies.coefficients.credible import credible
 from foldwise.studies.coefficients.link import link_for
@@ -39,6 +40,7 @@ def coefficients(
     method: str | Sequence[str] = "confidence",
     *,
     draws: int = 2000,
+    imputations: int = 50,
     **keywords: Unpack[Keywords],
 ) -> Coefficients:
     """Fit a linear, logistic, Poisson, gamma or Cox model to all rows, and bound each coefficient.
@@ -55,6 +57,8 @@ def coefficients(
         "confidence", "credible" or "bootstrap", or several to set side by side.
     draws : int, default=2000
         Resamples for the bootstrap.
+    imputations : int, default=50
+        Where X has gaps, the imputed tables that confidence intervals are pooled over.
 
     Returns
     -------
@@ -75,6 +79,8 @@ def coefficients(
         if name not in METHODS:
             raise unknown("method", name, METHODS)
     check_count("draws", draws, FEWEST_DRAWS)
+    check_count("imputations", imputations, 2)
+    check_limit(imputations, MOST_REPEATS, "imputations", "use fewer")
     for name in sorted(_OF_SCORES & keywords.keys()):
         if dict(keywords)[name] is not None:
             raise FoldwiseError(f"{name} doesn't apply to coefficients; drop it.")
@@ -88,17 +94,33 @@ def coefficients(
     link = link_for(data.outcome, models[0])
     with notes.collecting() as log:
         terms = terms_of(estimator, data, link, options.random_state)
-    first, *others = (_by(str(name), terms, draws, options, log.notes) for name in methods)
+    if not terms.is_filled and set(methods) != {"confidence"}:
+        raise FoldwiseError(
+            "X has missing values, which only the confidence method imputes; use that, or start "
+            "the pipeline with an imputer."
+        )
+    first, *others = (
+        _by(str(name), terms, draws, imputations, options, log.notes) for name in methods
+    )
     return first.beside(*others)
 
 
-def _by(method: str, terms: Terms, draws: int, options: Options, known: list[str]) -> Coefficients:
+def _by(
+    method: str, terms: Terms, draws: int, imputations: int, options: Options, known: list[str]
+) -> Coefficients:
     data = terms.data
     with notes.collecting() as log:
-        if method == "bootstrap":
+        if method == "confidence":
+            found = confidence(terms, options.level, imputations, options.random_state)
+        elif method == "bootstrap":
             found = resampled(terms, draws, options)
         else:
-            found = (confidence if method == "confidence" else credible)(terms, options.level)
+            found = credible(terms, options.level)
+        if method != "confidence" and terms.gaps is not None:
+            notes.note(
+                f"The {method} intervals take the pipeline's filled values as known, so they are "
+                "too narrow; the confidence method allows for the gaps."
+            )
     return Coefficients(
         terms=["intercept"] * terms.link.has_level + terms.names,
         estimates=terms.with_gaps(found.estimates),

@@ -5,6 +5,7 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
@@ -20,17 +21,23 @@ from foldwise.families.logistic.penalty import strength_of
 from foldwise.families.tweedie.power import power_of
 from foldwise.inference.coefficients.profile import Likelihood
 from foldwise.linalg.independent import independent_columns
+from foldwise.studies.coefficients.gaps import Gaps
 from foldwise.studies.coefficients.link import Link
 
 
 class Terms(NamedTuple):
-    """`data.X` holds the `kept` terms, as float64, and `steps` are what remains to be fitted."""
+    """`data.X` holds the `kept` terms, as float64, and `steps` are what remains to be fitted.
+
+    Where the predictors have `gaps`, it holds them as the pipeline or one imputation fills them.
+    """
 
     names: list[str]
     kept: np.ndarray
     data: Data
     steps: Sequence[Step]
     link: Link
+    gaps: Gaps | None = None
+    is_filled: bool = True  # the pipeline leaves no gap
 
     @property
     def model(self) -> Any:
@@ -95,6 +102,7 @@ def terms_of(estimator: Any, data: Data, link: Link, seed: int) -> Terms:
     X, steps = data.X, list(candidates_of(estimator, [{}])[0].steps)
     width = X.shape[1] if len(X.shape) == 2 else 1
     names = [str(name) for name in getattr(X, "columns", (f"x{j}" for j in range(width)))]
+    fitted = []
     while len(steps) > 1:
         try:
             model = steps[0].build(seed)
@@ -108,9 +116,24 @@ def terms_of(estimator: Any, data: Data, link: Link, seed: int) -> Terms:
             "scaling included, with those steps fitted to all rows."
         )
         X, names, steps = output, _names_after(model, names, output), steps[1:]
-    data = data.with_X(_numbers(data.with_X(checked_predictors(X))))
-    terms = Terms(names, np.ones(len(names), bool), data, steps, link)
-    return terms if terms.departure() else _without_redundant(terms)
+        fitted.append(model)
+
+    def build(rows: Any) -> np.ndarray:
+        for each in fitted:
+            rows = each.transform(rows)
+        return _numbers(data.with_X(checked_predictors(rows)))
+
+    matrix, gaps = _numbers(data.with_X(checked_predictors(X))), Gaps.of(data.X, build)
+    is_filled = not np.isnan(matrix).any()
+    if gaps is not None and not is_filled:
+        matrix = next(gaps.imputed(data, 1, seed))
+    if not np.isfinite(matrix).all():
+        raise FoldwiseError(
+            "A term is infinite, or has no values at all; correct it, or leave it out."
+        )
+    kept = np.ones(len(names), bool)
+    terms = Terms(names, kept, data.with_X(matrix), steps, link, gaps, is_filled)
+    return terms if terms.departure() else without_redundant(terms)
 
 
 def _is_blind(step: Step, X: Any, output: Any, seed: int) -> bool:
@@ -142,21 +165,21 @@ def _numbers(data: Data) -> np.ndarray:
         raise FoldwiseError("X has one dimension; give it a column, as in X.reshape(-1, 1).")
     if data.matrix is None:
         try:
-            data = data.with_X(np.asarray(data.X, np.float64))
+            cells = np.asarray(data.X)
+            data = data.with_X(np.where(pd.isna(cells), np.nan, cells).astype(np.float64))
         except (TypeError, ValueError):
-            data = data.with_X(None)
-    if not data.is_finite:
-        raise FoldwiseError(
-            "Coefficients need a table of numbers without missing values; start the pipeline "
-            "with steps that impute and encode without looking at y."
-        )
+            raise FoldwiseError(
+                "Coefficients need a table of numbers; start the pipeline with steps that encode "
+                "labels without looking at y."
+            ) from None
     rows, columns = data.matrix.shape
     check_limit(rows * columns, MOST_EXPANDED, "rows × terms", "use fewer terms")
     matrix = data.matrix.toarray() if sparse.issparse(data.matrix) else data.matrix
     return np.asarray(matrix, np.float64)
 
 
-def _without_redundant(terms: Terms) -> Terms:
+def without_redundant(terms: Terms) -> Terms:
+    """Leave out the terms that earlier ones determine."""
     data = terms.data
     kept = independent_columns(data.X, data.weights, terms.has_intercept)
     rows = data.n if data.weights is None else np.count_nonzero(data.weights)
