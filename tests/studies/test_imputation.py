@@ -34,7 +34,7 @@ def gappy(seed, n=150):
 
 def test_pooling_equals_mice_pool_scalar():
     fits = [
-        Wald(np.array([value]), Covariance.of_information(np.eye(1), variance), 27, "", "")
+        Wald(np.array([value]), Covariance.along(np.sqrt([[variance]])), 27, "", "")
         for value, variance in zip([1, 1.4, 0.7, 1.2], [0.09, 0.16, 0.04, 0.25], strict=True)
     ]
     np.testing.assert_allclose(bounds(fits, np.eye(1), 0.95)[1:, 0], [-0.09518921, 2.24518921])

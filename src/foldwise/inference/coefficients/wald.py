@@ -18,10 +18,10 @@ class Covariance(NamedTuple):
     alone: np.ndarray
 
     @classmethod
-    def of_information(cls, root: np.ndarray, dispersion: float = 1.0) -> "Covariance":
-        """Invert the information `root.T @ root` of a model that is taken to be right."""
-        same = np.eye(len(root))
-        return cls(np.linalg.inv(root), np.sqrt(dispersion) * same, same[:0])
+    def along(cls, axes: np.ndarray) -> "Covariance":
+        """Return the covariance `axes @ axes.T`."""
+        same = np.eye(axes.shape[1])
+        return cls(axes, same, same[:0])
 
     def errors(self, contrasts: np.ndarray) -> np.ndarray:
         """Return the standard error of each row of `contrasts` times the coefficients."""

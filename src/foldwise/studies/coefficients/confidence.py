@@ -78,7 +78,10 @@ def _linear(terms: Terms) -> Wald:
     if not _are_alike(terms):
         return _robust(terms, estimates, data.y - fit.mean_at(data.X), np.ones(data.n))
     given = "the model is right and its errors independent, with one variance"
-    covariance = _by_model(terms, np.ones(data.n), fit.noise_variance)
+    axes = fit.directions / np.sqrt(fit.precisions) / fit.scale[:, None]
+    if terms.has_intercept:
+        axes = np.block([[fit.mass**-0.5, -fit.centre @ axes], [0 * axes[:, :1], axes]])
+    covariance = Covariance.along(np.sqrt(fit.noise_variance) * axes)
     return Wald(estimates, covariance, fit.freedom, "t", given)
 
 
@@ -87,7 +90,8 @@ def _logistic(terms: Terms) -> Wald:
     risks = expit(fit.linear)
     if not _are_alike(terms):
         return _robust(terms, fit.estimates, fit.y - risks, risks * (1 - risks))
-    covariance, freedom = _by_model(terms, risks * (1 - risks)), len(risks) - len(fit.estimates)
+    covariance = Covariance.along(fit.readers @ np.linalg.cholesky(np.linalg.inv(fit.hessian)))
+    freedom = len(risks) - len(fit.estimates)
     return Wald(fit.estimates, covariance, freedom, "Wald", _RIGHT, is_normal=True)
 
 
@@ -97,14 +101,6 @@ def _log_linear(terms: Terms) -> Wald:
     assert power is not None
     residuals = (terms.data.y - means) * means ** (1 - power)
     return _robust(terms, estimates, residuals, means ** (2 - power))
-
-
-def _by_model(terms: Terms, curvatures: np.ndarray, dispersion: float = 1.0) -> Covariance:
-    design = terms.design()
-    # About the means, so that a term far from zero keeps its digits.
-    centre = np.r_[0, terms.data.X.mean(axis=0)] if terms.has_intercept else 0 * design[0]
-    root = np.asarray(np.linalg.qr((design - centre) * np.sqrt(curvatures)[:, None], mode="r"))
-    return Covariance.of_information(root + np.outer(root[:, 0], centre), dispersion)
 
 
 def _robust(

@@ -26,7 +26,7 @@ def cox_fit(terms: Terms) -> Wald:
     axes = np.diag(1 / problem.scales)
     if data.weights is None and data.groups is None:
         covariance = Covariance(axes, np.linalg.cholesky(inverse).T, axes[:0])
-        freedom = max(np.count_nonzero(problem.y["event"]) - len(slopes), 1)
+        freedom = max(int(problem.y["event"].sum()) - len(slopes), 1)
         given = "the hazards are proportional and the rows independent"
         return Wald(slopes, covariance, freedom, "Wald", given, is_normal=True)
     units, changes = units_of(data)[problem.order], problem.loss.scores(linear, weights[0])

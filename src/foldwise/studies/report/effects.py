@@ -160,12 +160,15 @@ class _Reader:
         if terms.link.has_level:
             found = np.hstack([fit.bounds(np.zeros((1, X.shape[1])), self.level, 1.0), found])
             names, deviations = np.r_[["intercept"], names], np.r_[0, deviations]
-        meaning = Bounded.by_confidence(*found[:3], self.level, *rule_of(fit.fits)).meaning
+        estimates, low, high = found
+        meaning = Bounded.by_confidence(
+            estimates, low, high, self.level, *rule_of(fit.fits)
+        ).meaning
         return Coefficients(
             terms=names.tolist(),
-            estimates=found[0],
-            low=found[1],
-            high=found[2],
+            estimates=estimates,
+            low=low,
+            high=high,
             method="confidence",
             level=self.level,
             meaning=meaning,
