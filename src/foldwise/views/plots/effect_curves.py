@@ -49,7 +49,7 @@ def draw(result: EffectCurves, ax: Axes) -> None:
         panel.xaxis.set_major_locator(MaxNLocator(7 - columns, steps=[1, 2, 5, 10]))
         panel.tick_params(labelsize=8, labelleft=index % columns == 0)
         if index % columns == 0:
-            panel.set_ylabel(plain(what, 22, 2), fontsize=9)
+            panel.set_ylabel(plain(what, 17, 2), fontsize=9)
     if ratio:
         ax.set_yscale("log")
         ax.autoscale(axis="y")
