@@ -100,7 +100,7 @@ def test_without_a_horizon_it_ranks_and_gives_hazard_ratios(command, tmp_path):
     assert "--horizon" in found["omitted"]["classifier_curves"]
     fit = PHReg(frame["years"], frame.iloc[:, :3], frame["status"], ties="efron").fit()
     np.testing.assert_allclose(found["coefficients"]["estimates"], fit.params, atol=1e-6)
-    assert f">{np.exp(fit.params[0]):.1f}<" in text and "hazard ratio" in text
+    assert f">{np.exp(fit.params[0]):.2f}<" in text and "hazard ratio" in text
     early = [each["risk"][1] for each in found["risk_groups"]["curves"]]
     assert early[0] < early[-1]
 

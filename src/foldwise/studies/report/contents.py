@@ -10,6 +10,8 @@ from foldwise.studies.compare.result import Comparison, Difference
 from foldwise.studies.importance import Importance
 from foldwise.studies.report.description import Description
 from foldwise.studies.report.equation import ShownEquation
+from foldwise.studies.report.effects import Effects
+from foldwise.studies.report.enough import SampleSize
 from foldwise.studies.report.followup import Followup, RiskOverTime
 from foldwise.studies.report.residuals import Residuals
 from foldwise.studies.report.subgroups import Subgroup
@@ -65,6 +67,8 @@ class Contents:
     risk_groups: RiskOverTime | None
     coefficients: Coefficients | None
     equation: ShownEquation | None
+    effects: Effects | None  # of the same fit as the coefficients
+    sample_size: SampleSize | None
     importance: Importance | None
     audit: Audit | None
     omitted: dict[str, str]

@@ -27,8 +27,9 @@ from foldwise.studies.report.contenders import Contenders
 from foldwise.studies.report.contents import Contents, Procedure
 from foldwise.studies.report.contest import ModelContest
 from foldwise.studies.report.description import description_of
-from foldwise.studies.report.effects import coefficients_of
 from foldwise.studies.report.equation import shown_equation
+from foldwise.studies.report.effects import Effects, effects_of
+from foldwise.studies.report.enough import sample_size_of
 from foldwise.studies.report.followup import followup_of, risk_groups, risk_over_time
 from foldwise.studies.report.headline import Headline, with_customary_metrics
 from foldwise.studies.report.probabilities import curves_of
@@ -42,7 +43,8 @@ from foldwise.tuning.curve import Curve
 Part = TypeVar("Part")
 
 QUICK_CELLS = 300_000  # splits × rows × terms; up to here, workers cost more than they save
-_LINEAR = ("linear", "ridge", "logistic", "lda", "cox", "poisson", "gamma", "unpenalised")
+_LINEAR = {"linear", "ridge", "logistic", "lda", "cox", "poisson", "gamma", "unpenalised"}
+_LINEAR |= {"additive"}
 _UNWEIGHTED_FITS = (
     "A model can't be fitted with weights, so in this run they count in the scores only; "
     "to weight the fits too, use only models such as ridge."
@@ -66,7 +68,7 @@ def contents_of(
         keywords = {**keywords, "event": "yes"}
     work = _Work(problem, models, keywords)
     headline, attempt = work.headline, work.attempt
-    coefficients = attempt("coefficients", work.coefficients)
+    coefficients, effects = attempt("coefficients", work.effects) or (None, None)
     curve_model, predictions = work.model_with_knob(), headline.assessment.predictions
     name, draw, of = problem.outcome.pick(
         "A report",
@@ -98,6 +100,10 @@ def contents_of(
         risk_groups=by_group,
         coefficients=coefficients,
         equation=attempt("equation", shown_equation, work.chosen, headline.study, problem),
+        effects=effects,
+        sample_size=attempt(
+            "sample_size", sample_size_of, problem, work.name, headline.assessment, headline.verdict
+        ),
         importance=None if coefficients else attempt("importance", work.importance),
         audit=attempt("audit", work.audit),
         omitted=work.omitted,
@@ -194,13 +200,13 @@ class _Work:
         keywords: Any = self.keywords | {"cv": self._side()}
         return size_curve(self.chosen, self.contenders.X, self.problem.y, **keywords)
 
-    def coefficients(self) -> Coefficients:
+    def effects(self) -> tuple[Coefficients, Effects]:
         """Give coefficients where they describe the kind of model that was chosen."""
         model = self.models.get(self.name, self.name)
         is_straight = self.headline.choice == {"model": "polynomial", "degree": 1}
         if not (isinstance(model, str) and (model in _LINEAR or is_straight)):
             raise FoldwiseError("The chosen model is not a plain weighted sum of all predictors.")
-        return coefficients_of(self.problem, self.headline.study.options.level, model)
+        return effects_of(self.problem, self.headline.study.options.level, model, self.seed)
 
     def importance(self) -> Importance:
         """Shuffle each predictor of the chosen model."""

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from foldwise.common.spelling import option
+from foldwise.tables.checks.sample_size import ASSUMED_SHARE, minimum_for
 from foldwise.tables.checks.values import looks_like_codes
 from foldwise.tables.findings import Finding, counted, quoted
 from foldwise.tables.problem.problem import Problem
 from foldwise.tables.problem.words import may_name_no_event
 
-EVENTS_A_TERM = 10  # the customary least
+# With this share of Riley's rows, at a guessed R², effects shrink by a quarter, not a tenth.
+FAR_SHORT = 0.4
 FEWEST_EVENTS = 20
 ENOUGH_EVENTS = 200  # from here on, held-out scores show well enough what the predictors cost
 
@@ -63,12 +65,18 @@ def doubtful_event(problem: Problem) -> Iterator[Finding]:
 def _too_few(
     problem: Problem, events: int, which: str, remedy: str = "name fewer predictors in --features"
 ) -> Iterator[Finding]:
-    terms = problem.terms
-    if events >= min(max(FEWEST_EVENTS, EVENTS_A_TERM * terms), ENOUGH_EVENTS):
+    if events >= ENOUGH_EVENTS:
         return
+    n, least = len(problem.y), minimum_for(problem)
+    if events >= FEWEST_EVENTS and n >= FAR_SHORT * least.against_overfitting:
+        return
+    riley = (
+        f" (Riley's minimum is {least.rows:,} rows, if they explain {ASSUMED_SHARE:.0%} of what "
+        "can be)"
+    )
     sentence = (
-        f"Too few events: only {events:,} of {len(problem.y):,} rows {which}, for "
-        f"{counted(terms, 'predictor term')}, so the model and its scores are unstable; "
-        f"collect more, or {remedy}."
+        f"Too few events: only {events:,} of {n:,} rows {which}, for "
+        f"{counted(problem.terms, 'predictor term')}{riley * (n < least.rows)}, so the model and "
+        f"its scores are unstable; collect more, or {remedy}."
     )
     yield Finding("few events", sentence, (problem.roles.target,), "--features", is_open=True)

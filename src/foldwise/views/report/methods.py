@@ -6,7 +6,7 @@ from foldwise.common.display import TextTable
 from foldwise.common.errors import listing
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import counted, quoted
-from foldwise.views.report import fitting, followup_section
+from foldwise.views.report import effects_section, fitting, followup_section
 from foldwise.views.report.answer import site_treatment
 from foldwise.views.report.blocks import Block, Code, Folded
 from foldwise.views.report.sections import classification_rule
@@ -97,9 +97,7 @@ def _further(contents: Contents) -> Iterator[str]:
         yield f"From the held-out predictions we drew {drawn}."
     if curve := contents.size_curve:
         yield f"A learning curve, by {curve.design}, refitted the chosen model to fewer rows."
-    if contents.coefficients:
-        kind = wording(contents).plain_model
-        yield f"Coefficients came from unpenalised {kind} regression on all rows."
+    yield from effects_section.method(contents)
     if importance := contents.importance:
         yield f"Permutation importance was measured on the held-out rows of {importance.design}."
     if audit := contents.audit:

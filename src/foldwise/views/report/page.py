@@ -12,7 +12,7 @@ from markupsafe import Markup
 from foldwise.common.display import TextTable, printable
 from foldwise.common.notes import first_sentence
 from foldwise.studies.report.contents import Contents
-from foldwise.views.report import methods, sections
+from foldwise.views.report import effects_section, methods, sections
 from foldwise.views.report.answer import answer_of, featured
 from foldwise.views.report.audit_section import other_sites
 from foldwise.views.report.blocks import Block, Folded, Notes, Plot
@@ -38,9 +38,12 @@ def sections_of(
         "Risk groups": followup and by_group(contents),
         "Models compared": sections.models(contents),
         "How flexible?": sections.flexibility(contents),
-        "Would more rows help?": sections.more_rows(contents),
+        "Would more rows help?": [
+            *effects_section.enough_rows(contents),
+            *sections.more_rows(contents),
+        ],
         errors: sections.errors(contents),
-        "The predictors": sections.predictors(contents),
+        "The predictors": effects_section.predictors(contents),
         "The equation": the_equation(contents),
         "Other sites": other_sites(contents) if "site" in contents.data.roles else None,
         "Methods": methods.methods(contents, versions),
