@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 from statsmodels.stats.proportion import proportion_confint
 
 import foldwise as fw
-from foldwise.inference.reliability import bands as bands_of
+from foldwise.inference.reliability import Risks
 from foldwise.outcomes.survival.censoring import horizon_weights
 from foldwise.outcomes.survival.target import held as held_as
 from foldwise.studies.thresholds.parts import DecisionCurve
@@ -164,7 +164,7 @@ def test_bands_of_high_risk_cover_although_their_few_survivors_weigh_most():
         _, y, risk = cohort(500, seed)
         rows, own = np.arange(500), np.ones(500)
         weights = horizon_weights(held_as(y, 500), own, 5, closes=False)
-        found = bands_of(risk, y["event"] & (y["followup"] <= 5), weights, rows, rows, 0.95)
+        found = Risks(risk, y["event"] & (y["followup"] <= 5), weights, rows, rows).bands(0.95)
         covered += [each.low <= each.predicted <= each.high for each in found[-2:]]
     assert np.mean(covered) >= 0.92
 

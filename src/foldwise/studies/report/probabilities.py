@@ -1,45 +1,70 @@
 """A classifier's curves, coarse enough to show no single row."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from foldwise.common.errors import FoldwiseError
+from foldwise.common.display import number
+from foldwise.common.errors import FoldwiseError, listing
+from foldwise.data import Outcome
+from foldwise.studies.assess.result import Assessment
 from foldwise.studies.report.headline import Headline
 from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED, coarse_roc
 from foldwise.studies.thresholds.study import ClassifierCurves, classifier_curves
+from foldwise.tables.problem.status import Status
+from foldwise.tables.problem.target import Target
 
+UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
 MOST_CLASSES = 6
 ROWS_FOR_FINE_STEPS = 2000
 
 
-def curves_of(headline: Headline) -> list[ClassifierCurves]:
-    """Draw up the curves for the event; without one, for the rarer of two classes or for each."""
-    data, (rows, _, truth, _) = headline.study.data.scored, headline.scores.held_out
-    if data.followup is not None and headline.assessment.horizon is None:
+def curves_of(headline: Headline, target: Target) -> list[ClassifierCurves]:
+    """Draw up the curves of a report's held-out predictions."""
+    study = headline.study
+    if study.data.followup is not None and headline.assessment.horizon is None:
         raise FoldwiseError("They are of the risk by a given time; for them, add --horizon.")
-    tested = np.unique(rows[truth.weights > 0])
-    counts = np.bincount(data.y[tested], minlength=data.n_classes)
+    return coarse_curves(headline.assessment, study.data.outcome, target, study.options.level)
+
+
+def coarse_curves(
+    assessment: Assessment, outcome: Outcome, target: Target, level: float
+) -> list[ClassifierCurves]:
+    """Draw up the curves for the event; without one, for the rarer of two classes or for each."""
+    frame, classes = assessment.predictions, outcome.classes.tolist()
+    assert frame is not None
+    frame = frame[frame["weight"] > 0] if "weight" in frame else frame
+    tested = frame.drop_duplicates("row")["y"]
+    counts = tested.value_counts().reindex(classes, fill_value=0).to_numpy()
     wanted = np.sort(np.argsort(-counts, kind="stable")[:MOST_CLASSES]).tolist()
-    if data.outcome.event is not None or data.n_classes == 2:
-        wanted = [int(counts.argmin()) if data.outcome.event is None else data.outcome.event]
+    if outcome.event is not None or len(classes) == 2:
+        wanted = [int(counts.argmin()) if outcome.event is None else outcome.event]
     found = []
     for position in wanted:
         rarer = int(min(counts[position], len(tested) - counts[position]))
         if rarer >= FEWEST_NAMED and len(tested) >= 2 * FEWEST_SUMMARISED:
+            cuts = _thresholds(len(tested), counts[position] / len(tested), outcome.threshold)
+            event, name = classes[position], event_name(target, classes[position])
             curves = classifier_curves(
-                headline.assessment,
-                event=data.outcome.classes.tolist()[position],
-                thresholds=_thresholds(
-                    len(tested), counts[position] / len(tested), data.outcome.threshold
-                ),
-                level=headline.study.options.level,
+                assessment, event=event, thresholds=cuts, level=level, name=name
             )
             roc = curves.roc and coarse_roc(curves.roc, rarer)
             found.append(replace(curves, roc=roc, precision_recall=None))
     if not found:
         raise FoldwiseError("There are too few rows of each class to show without revealing them.")
     return found
+
+
+def event_name(target: Target, event: Any) -> str:
+    """Name the target with its event, if it has one, and with any horizon."""
+    if isinstance(target, Status):
+        time, unit = f"{target.horizon:,.10g}", target.followup.casefold()
+        by = f"{time} {unit}".removesuffix("s" * (time == "1")) if unit in UNITS else f"time {time}"
+        return f"{target.name} = {listing(map(number, target.events), last='or')} by {by}"
+    if target.rule is not None:
+        return f"{target.name}{' ' if target.rule[0] in '<>=!≤≥' else ' = '}{target.rule}"
+    return target.name if event is None else f"{target.name} = {number(event)}"
 
 
 def _thresholds(rows: int, share: float, chosen: float | None) -> list[float]:

@@ -1,6 +1,6 @@
 """The curves of a classifier, each a result that prints and draws alone."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from foldwise.common.display import Summary, TextTable, number
 from foldwise.common.result import Result
+from foldwise.inference.reliability import Histogram, Miss, Smooth, matters
 
 MOST_PRINTED = 11
 
@@ -16,17 +17,21 @@ MOST_PRINTED = 11
 class Part(Result):
     """Columns of equal length, about the class `event`, which is `prevalence` of the rows.
 
-    With a `horizon` they are about the event by then, and `prevalence` is its risk.
+    With a `horizon` they are about the event by then, and `prevalence` is its risk. `name` is
+    what titles call the event, if more is known of it than its label.
     """
 
     event: Any
     prevalence: float
     horizon: float | None
+    name: str | None = field(default=None, kw_only=True)
 
     @property
     def subject(self) -> str:
         """Name what is predicted."""
-        return repr(self.event) if self.horizon is None else f"the event by time {self.horizon:g}"
+        if self.horizon is None:
+            return self.name or f"class {self.event!r}"
+        return self.name or f"the event by time {self.horizon:g}"
 
     @property
     def axes(self) -> tuple[str, str]:
@@ -39,11 +44,12 @@ class Part(Result):
         return pd.DataFrame({k: v for k, v in values.items() if isinstance(v, np.ndarray)})
 
     def _table(self, rows: Any = slice(None)) -> TextTable:
+        fine = max(3, 1 - int(np.log10(self.prevalence) // 1))  # for a net benefit, which is less
         cells = {
             name.replace("_", " "): [
                 number(value)
                 if name in ("threshold", "rows") or np.isnan(value)
-                else f"{value:.3f}"
+                else f"{value:z.{fine if name == 'net_benefit' else 3}f}"
                 for value in values
             ]
             for name, values in self.to_frame().iloc[rows].items()
@@ -84,7 +90,11 @@ class PrecisionRecall(Part):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CalibrationCurve(Part):
-    """For bands of rows: the mean `predicted` probability, and the share `observed`."""
+    """How often risks came true: as a `smooth` curve, and in bands of `rows`.
+
+    Each band has its mean `predicted` probability and the share `observed`. `spread` shows where
+    the risks lie, `miss` is the range that is most clearly off, if any, and `verdict` words it.
+    """
 
     predicted: np.ndarray
     observed: np.ndarray
@@ -92,15 +102,67 @@ class CalibrationCurve(Part):
     high: np.ndarray
     rows: np.ndarray
     level: float
+    smooth: Smooth
+    spread: Histogram
+    miss: Miss | None
+    ici: float
+    observed_expected: float
 
     view = "thresholds.calibration_curve"
 
+    @property
+    def suspect(self) -> int | None:
+        """The point of the smooth curve whose band lies furthest off the diagonal, if any does."""
+        curve = self.smooth
+        gaps = np.maximum(curve.low - curve.predicted, curve.predicted - curve.high)
+        gaps *= matters(curve.predicted, curve.observed, self.prevalence)
+        return int(gaps.argmax()) if gaps.max() > 0 else None
+
+    @property
+    def verdict(self) -> str:
+        """One sentence on how far the risks can be believed."""
+        curve = self.smooth
+        if (miss := self.miss) is not None:
+            way, risk, share = _gap_words(miss.predicted, miss.observed)
+            sides = {"above": miss.above, "up to": miss.up_to}
+            where = " and ".join(f"{k} {100 * v:g}%" for k, v in sides.items() if v is not None)
+            which = (
+                f"Calibration is off, most clearly for risks {where}, which" if where else "Risks"
+            )
+            return f"{which} are too {way}: they averaged {risk} and came true {share} of the time."
+        if (at := self.suspect) is not None:
+            way, risk, share = _gap_words(curve.predicted[at], curve.observed[at])
+            return (
+                f"Risks near {risk} may be too {way}: the smooth calibration curve has {share} of "
+                "them coming true, though chance isn't ruled out."
+            )
+        lines = curve.observed, curve.low, curve.high
+        seen, *ends = (np.abs(each - curve.predicted).max() for each in lines)
+        return (
+            "No risks are shown to be far off: the smooth calibration curve strays by up to "
+            f"{_points(seen)} percentage points, and its band allows {_points(max(ends))}."
+        )
+
     def summary(self) -> Summary:
         return [
+            f"{self.verdict} The mean gap (ici) is {number(self.ici, 2)}, and observed over "
+            f"expected is {self.observed_expected:.2f}.",
             f"Predicted {self.axes[0]} and observed {self.axes[1]} of {self.subject}, "
             f"with {self.level * 100:g}% intervals",
             self._table(),
         ]
+
+
+def _gap_words(risk: float, share: float) -> tuple[str, str, str]:
+    """Say which way a risk errs, and word it and the share with enough decimals to differ."""
+    decimals = max(0, -int(np.log10(50 * abs(risk - share)) // 1))
+    return "high" if risk > share else "low", f"{risk:.{decimals}%}", f"{share:.{decimals}%}"
+
+
+def _points(gap: float) -> str:
+    """Word a gap in percentage points, rounded up so that it is a bound."""
+    scale = 1 if gap > 0.02 else 10 if gap > 0.002 else 100
+    return f"{np.ceil(100 * gap * scale) / scale:g}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,6 +197,7 @@ class ByThreshold(Part):
     ppv: np.ndarray
     npv: np.ndarray
     share_flagged: np.ndarray
+    net_benefit: np.ndarray | None
     is_probability: bool
 
     view = "thresholds.by_threshold"

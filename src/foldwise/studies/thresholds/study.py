@@ -1,6 +1,6 @@
 """ROC, precision-recall, calibration and decision curves, from held-out predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from foldwise.common.result import Result
 from foldwise.common.spelling import keyword
 from foldwise.data import Data, Predictions
 from foldwise.inference.operating_points import OperatingPoints
-from foldwise.inference.reliability import bands
+from foldwise.inference.reliability import Risks
 from foldwise.metrics import BUILT_IN, Truth
 from foldwise.metrics.confusion import npv, ppv, sensitivity, specificity
 from foldwise.outcomes import Classes
@@ -28,6 +28,7 @@ from foldwise.studies.thresholds.parts import (
 
 FEW_EVENTS = 15
 NOTABLE_AREA = 0.02
+_About = tuple[Any, float, float | None]  # the fields that every part has
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,22 +60,20 @@ class ClassifierCurves(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each threshold."""
-        frame = self.by_threshold.to_frame()
-        if self.decision is not None:
-            frame["net_benefit"] = self.decision.net_benefit
-        return frame
+        return self.by_threshold.to_frame()
 
     def summary(self) -> Summary:
         worded = (self.roc, self.precision_recall, self.decision)
         sentences = " ".join(str(part.summary()[0]) for part in worded if part is not None)
         subject, share = self.by_threshold.subject, f"{number(100 * self.prevalence, 3)}%"
-        what = f"class {subject} ({share} of rows)"
+        what = f"{subject} ({share} of rows)"
         if self.horizon is not None:
             what = f"{subject} (a risk of {share}, allowing for censoring)"
         return [
             f"Predicting {what} by {self.design}, on {self.n:,} rows",
             *self.by_threshold.summary(),
             *([sentences] if sentences else []),
+            *(self.calibration.summary()[:1] if self.calibration else []),
         ]
 
 
@@ -96,7 +95,12 @@ class _EventScores(NamedTuple):
 
 
 def classifier_curves(
-    assessment: Assessment, *, event: Any = None, thresholds: Any = None, level: float = 0.95
+    assessment: Assessment,
+    *,
+    event: Any = None,
+    thresholds: Any = None,
+    level: float = 0.95,
+    name: str | None = None,
 ) -> ClassifierCurves:
     """Show what a classifier's held-out predictions are worth, at every threshold.
 
@@ -109,7 +113,9 @@ def classifier_curves(
     thresholds : list, optional
         Probabilities at which to tabulate the decisions.
     level : float, default=0.95
-        That of the calibration curve's intervals.
+        That of the calibration curve's band and intervals.
+    name : str, optional
+        What titles call the event, such as "relapse within 5 years".
 
     Returns
     -------
@@ -136,11 +142,9 @@ def classifier_curves(
     about, notes = (event, prevalence, horizon), list[str]()
     cuts = _thresholds(thresholds, tested, prevalence)
     cells, total = points.at(cuts), tested.weights.sum()
-    calibration = decision = None
+    calibration = decision = benefit = None
     if tested.is_probability:
-        banded = bands(*counted[:5], level)
-        predicted, observed, low, high, rows = map(np.array, zip(*banded, strict=True))
-        calibration = CalibrationCurve(*about, predicted, observed, low, high, rows, level)
+        calibration = _calibration(counted, frame, about, level)
         odds = cuts / (1 - cuts)
         benefit = (cells.hit - odds * cells.false_alarm) / total
         decision = DecisionCurve(*about, cuts, benefit, prevalence - odds * (1 - prevalence))
@@ -156,7 +160,7 @@ def classifier_curves(
         notes.append(f"Only {rarer} tested rows are on the rarer side, so these curves are rough.")
     rates = sensitivity(cells), specificity(cells), ppv(cells), npv(cells)
     flagged = (cells.hit + cells.false_alarm) / total
-    return ClassifierCurves(
+    curves = ClassifierCurves(
         event=event,
         n=assessment.n,
         design=assessment.design,
@@ -166,8 +170,36 @@ def classifier_curves(
         precision_recall=precision_recall,
         calibration=calibration,
         decision=decision,
-        by_threshold=ByThreshold(*about, cuts, *rates, flagged, tested.is_probability),
+        by_threshold=ByThreshold(*about, cuts, *rates, flagged, benefit, tested.is_probability),
         notes=tuple(notes),
+    )
+    parts = {key: each for key, each in vars(curves).items() if isinstance(each, Part)}
+    named: dict[str, Any] = {key: replace(each, name=name) for key, each in parts.items()}
+    return replace(curves, **named)
+
+
+def _calibration(
+    counted: _EventScores, frame: pd.DataFrame, about: _About, level: float
+) -> CalibrationCurve:
+    risks, (_, prevalence, horizon) = Risks(*counted[:5]), about
+    predicted, observed, low, high, rows = map(np.array, zip(*risks.bands(level), strict=True))
+    smooth, ici = risks.smooth(level)
+    # A censored row has a risk like any other, though its outcome has no weight.
+    own = counted.weights if horizon is None else frame.get("sample_weight")
+    expected = float(np.average(counted.scores, weights=own))
+    return CalibrationCurve(
+        *about,
+        predicted,
+        observed,
+        low,
+        high,
+        rows,
+        level,
+        smooth,
+        risks.spread(),
+        risks.worst_miss(level),
+        ici,
+        prevalence / expected if expected else np.nan,
     )
 
 
@@ -252,7 +284,7 @@ def _thresholds(given: Any, tested: _EventScores, prevalence: float) -> np.ndarr
 def _ranking_parts(
     tested: _EventScores,
     points: OperatingPoints,
-    about: tuple[Any, float, float | None],
+    about: _About,
     notes: list[str],
 ) -> tuple[Roc | None, PrecisionRecall | None]:
     y = tested.is_event.astype(int)
