@@ -20,7 +20,7 @@ class Using(Format):
     na: tuple[str, ...] = ()
     "A value that means missing, as COLUMN=VALUE, besides those that the model was saved with."
     event: str | None = None
-    "The class that counts as positive, if the model was saved without one."
+    "The class that counts as positive, unless the model was saved with one."
     threshold: float | None = None
     "The event's probability from which it is predicted. By default, the saved one."
     trust: tuple[str, ...] = ()

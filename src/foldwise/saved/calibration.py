@@ -18,6 +18,7 @@ OF_RISKS = {
     "calibration_intercept": (0, 0.3),
     "calibration_slope": (1, 0.2),
 }
+PROMISED_OF_RISKS = ("ici", "observed_expected", "calibration_slope")
 SHIFT_TOLERANCE = 0.2  # of the root mean squared error
 TIME_BLOCKS = 10
 

@@ -19,6 +19,8 @@ from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
 from foldwise.families.quantiles import quantiles_of
 from foldwise.families.recipe import Recipe
+from foldwise.saved.calibration import PROMISED_OF_RISKS
+from foldwise.saved.case_mix import case_mix_of
 from foldwise.saved.errors import Errors
 from foldwise.saved.model import HAS_RANGES, SavedModel
 from foldwise.studies.assess.result import Assessment
@@ -30,8 +32,8 @@ from foldwise.tuning.tuned import Tuned
 # The figures that a later validation is set beside.
 _PROMISED = {
     "numbers": ("rmse", "mae", "r2"),
-    "classes": ("auc", "brier", "error"),
-    "survival": ("auc", "concordance"),
+    "classes": ("auc", "brier", "error", *PROMISED_OF_RISKS),
+    "survival": ("auc", "concordance", *PROMISED_OF_RISKS),
 }
 
 
@@ -67,6 +69,7 @@ def made_model(
         saved,
         schema=saved.schema.finding_groups(problem) if finds_groups else saved.schema,
         errors=Errors.of(assessment) if keeps_errors else None,
+        case_mix=case_mix_of(saved.schema, problem, problem.X),
     )
     about = {
         "settings": jsonable(chosen),

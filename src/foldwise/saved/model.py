@@ -14,6 +14,7 @@ from foldwise.common.errors import FoldwiseError, check_share, unknown
 from foldwise.data import Outcome, Predictions
 from foldwise.outcomes.survival.risks import gives_risk, hazard_score_of
 from foldwise.saved import archive
+from foldwise.saved.case_mix import Trait
 from foldwise.saved.errors import Errors
 from foldwise.saved.foreign import Foreign
 from foldwise.stages.capturing import captured
@@ -48,6 +49,7 @@ class SavedModel:
     about: dict[str, Any] = field(default_factory=dict)  # the name, the settings, the table
     assessment: dict[str, Any] = field(default_factory=dict)  # what cross-validation promised
     errors: Errors | None = None  # for numbers, from format version 2
+    case_mix: Sequence[Trait] | None = None  # of the training table, from format version 2
     estimator: Any = None  # `foreign`, revived
 
     @classmethod
@@ -58,7 +60,6 @@ class SavedModel:
         fitted, schema, stages, X = captured(fitted, problem, takes_frame)
         horizon = problem.outcome.horizon
         foreign = None if stages else Foreign.of(fitted, X, schema, takes_frame)
-        versions = {"foldwise": __version__} | {name: version(name) for name in _LIBRARIES}
         probabilities = hasattr(fitted, "predict_proba") or horizon is not None
         return cls(
             schema,
@@ -66,7 +67,7 @@ class SavedModel:
             foreign,
             probabilities,
             threshold,
-            versions,
+            current_versions(),
             estimator=foreign and fitted,
         )
 
@@ -77,6 +78,7 @@ class SavedModel:
         record["stages"] = [{"kind": type(each).__name__, **vars(each)} for each in self.stages]
         record["foreign"] = self.foreign and vars(self.foreign)
         record["errors"] = self.errors and vars(self.errors)
+        record["case_mix"] = self.case_mix and [vars(each) for each in self.case_mix]
         archive.write(path, record)
 
     @property
@@ -193,6 +195,11 @@ class SavedModel:
         return frame
 
 
+def current_versions() -> dict[str, str]:
+    """Give the versions that a model file records."""
+    return {"foldwise": __version__} | {name: version(name) for name in _LIBRARIES}
+
+
 def _in_parts(stages: Sequence[Stage], X: np.ndarray) -> np.ndarray:
     """Apply stages to a few rows at a time, since many labels make the rows much wider."""
     starts = range(0, len(X), ROWS_AT_ONCE)
@@ -219,6 +226,8 @@ def load_model(path: str | Path, trust: Collection[str] = ()) -> SavedModel:
         record["schema"] = schema = Schema.from_dict(record["schema"])
         record["stages"] = [STAGES[each.pop("kind")](**each) for each in record["stages"]]
         record["errors"] = record["errors"] and Errors.from_dict(record["errors"])
+        if traits := record.get("case_mix"):
+            record["case_mix"] = [Trait(**each) for each in traits]
         if record["foreign"] is not None:
             record["foreign"] = foreign = Foreign(**record["foreign"])
             record["estimator"] = foreign.revive(schema, trust, record["versions"])

@@ -1,12 +1,11 @@
 """A saved model on new labelled rows, beside what cross-validation promised."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import (
     GammaRegressor,
     LinearRegression,
@@ -14,25 +13,47 @@ from sklearn.linear_model import (
     PoissonRegressor,
 )
 
+from foldwise.calls.study import Study
 from foldwise.common import notes
 from foldwise.common.display import Summary, TextTable, number
 from foldwise.common.errors import FoldwiseError, listing
+from foldwise.common.result import BY_ROW
 from foldwise.families.linear.doubts import THOROUGH
-from foldwise.inference.interval import span
+from foldwise.inference.interval import Interval
 from foldwise.metrics.calibration import slope
 from foldwise.models.rates import PoissonRates
 from foldwise.outcomes import data_of
 from foldwise.saved import calibration
+from foldwise.saved.calibration import Measure
 from foldwise.saved.errors import Errors
 from foldwise.saved.model import HAS_RANGES, SavedModel
+from foldwise.saved.replay import Replay
 from foldwise.stages.kinds import Affine, Exp, LogOdds, Softmax, Stage
 from foldwise.studies.assess.result import Assessment
-from foldwise.studies.assess.study import assess
-from foldwise.studies.assess.validate import validate
+from foldwise.studies.assess.study import assessment_of
+from foldwise.studies.audit.records import Estimate
+from foldwise.studies.thresholds.study import classifier_curves
 from foldwise.tables.problem.problem import with_exposure
 from foldwise.tables.problem.schema import NewRows
 
 _OF_ALL_CLASSES = ("log_loss", "brier", "error", "accuracy", "balanced_accuracy", "mcc")
+_OF_RANKS = ("auc", "concordance", "average_precision")
+_OF_RISKS = ("brier", "ici", "observed_expected")
+_MENDED = {"numbers": ("rmse", "mae", "r2"), "classes": _OF_RISKS, "survival": _OF_RISKS}
+# The metrics of predictions that come with no promise.
+_USUAL = {
+    "numbers": ("mse", "rmse", "mae", "r2"),
+    "classes": ("log_loss", "auc", "brier"),
+    "survival": ("brier", "auc", "concordance"),
+}
+_ONLY_RANKS = (
+    "Points only rank the rows, so they have no calibration or decision curve; for those, give "
+    "the risk that each total stands for."
+)
+_BACKWARDS = (
+    "Higher predictions go with fewer events; if they are the chance of no event, such as of "
+    "survival, give one minus that, or for points their negative."
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +65,16 @@ class Recalibration:
     assessment: Assessment  # by cross-validation on the new rows
     is_log_linear: bool = False  # so the line is for the logarithm of the mean, or of the rate
 
+    @property
+    def line(self) -> str:
+        """The change, as a sentence."""
+        scale = "prediction" if self.assessment.metric == "mse" else "log odds"
+        scale = "logarithm of the mean or rate" if self.is_log_linear else scale
+        return (
+            f"Recalibrated, the {scale} becomes {number(self.intercept, 4)} + "
+            f"{number(self.slope, 4)} × the old one."
+        )
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation(Assessment):
@@ -51,10 +82,14 @@ class Validation(Assessment):
 
     promised: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     recalibration: Recalibration | None = None
+    calibration: str | None = None  # a sentence on how far an event's risks can be believed
+    measures: Sequence[Measure] = field(default=(), metadata=BY_ROW)  # which the notes word
+    warnings: Sequence[str] = field(default=(), metadata=BY_ROW)  # notes that void the scores
 
     def summary(self) -> Summary:
         header = ["metric", "new rows", "interval", "no predictors", "promised", "interval"]
-        rows = [self._row(each) for each in self.each_metric()]
+        header = header if self.promised else header[:4]
+        rows = [self._row(each)[: len(header)] for each in self.each_metric()]
         parts: list[str | TextTable] = [
             f"Validated on {self.n:,} new rows",
             TextTable(header, rows),
@@ -63,133 +98,121 @@ class Validation(Assessment):
         parts += [
             f"The intervals on the new rows are at {level}. {self._verdict()}" for level in levels
         ]
+        parts += filter(None, [self.calibration])
         if (found := self.recalibration) is not None:
             after = found.assessment
-            scale = "log odds" if self.event is not None else "prediction"
-            scale = "logarithm of the mean or rate" if found.is_log_linear else scale
             parts.append(
-                f"Recalibrated, the {scale} becomes {number(found.intercept, 4)} + "
-                f"{number(found.slope, 4)} × the old one. By cross-validation on these rows, "
-                f"{after.metric} is then {number(after.score, 4)}."
+                f"{found.line} By cross-validation on these rows, {after.metric} is then "
+                f"{number(after.score, 4)}."
             )
         return parts
 
     def _row(self, result: Assessment) -> list[str]:
-        promise = self.promised.get(result.metric, {})
-        ends = _ends(promise)
+        promise = self.promise(result.metric)
         return [
             result.metric,
             number(result.score, 4),
             result.interval.span() if result.interval else "n/a",
-            number(result.baseline, 4),
-            "n/a" if promise.get("score") is None else number(promise["score"], 4),
-            span(*ends) if ends else "n/a",
+            number(0 if abs(result.baseline) < 1e-12 * abs(result.score) else result.baseline, 4),
+            number(promise.score, 4),
+            promise.interval.span() if promise.interval else "n/a",
         ]
+
+    def promise(self, metric: str) -> Estimate:
+        """Read what was promised. JSON holds an unknown score or an infinite end as null."""
+        saved = self.promised.get(metric, {})
+        score, interval = saved.get("score"), saved.get("interval")
+        if interval:
+            ends = {"low": -np.inf, "high": np.inf}
+            interval = Interval(**interval | {k: v for k, v in ends.items() if interval[k] is None})
+        return Estimate(np.nan if score is None else score, interval)
+
+    def place(self, metric: str) -> str | None:
+        """Say where a metric's interval lies beside the promised one, if there are both."""
+        own, promised = self[metric].interval, self.promise(metric).interval
+        if own is None or promised is None:
+            return None
+        if own.low > promised.high or own.high < promised.low:
+            return "lies wholly above" if own.low > promised.high else "lies wholly below"
+        return "overlaps"
 
     def _verdict(self) -> str:
         """Say where the main metric lies beside its promise, and any other that lies apart."""
         places: dict[str, list[str]] = {}
         for each in self.each_metric():
-            ends, interval = _ends(self.promised.get(each.metric, {})), each.interval
-            if interval is None or not ends:
-                continue
-            if interval.low > ends[1] or interval.high < ends[0]:
-                place = "lies wholly above" if interval.low > ends[1] else "lies wholly below"
-            elif each.metric == self.metric:
-                place = "overlaps"
-            else:
-                continue
-            places.setdefault(place, []).append(each.metric)
+            place = self.place(each.metric)
+            if place and (place != "overlaps" or each.metric == self.metric):
+                places.setdefault(place, []).append(each.metric)
         return " ".join(
             f"For {listing(names)}, it {place} the one that cross-validation promised."
             for place, names in places.items()
         )
 
 
-def _ends(promise: Mapping[str, Any]) -> tuple[float, float] | None:
-    """Read a promised interval, whose infinite ends JSON holds as null."""
-    if not (interval := promise.get("interval")):
-        return None
-    low, high = interval["low"], interval["high"]
-    return -np.inf if low is None else low, np.inf if high is None else high
-
-
-class _Replay:
-    """Stands for a saved model in `validate`, where X is its outputs, after any exposure."""
-
-    def __init__(self, model: SavedModel) -> None:
-        self.has_exposure = "exposure" in model.schema.descriptors
-        self.predict = lambda X: model.decide(np.asarray(X)[:, -model.outcome.width :])
-        self.classes_ = model.outcome.classes
-        if model.has_probabilities:
-            self.predict_proba = np.asarray
-        if quantiles := model.about.get("quantiles"):  # where `pinball` looks for them
-            self.estimator = DummyRegressor(strategy="quantile", quantile=quantiles)
-
-
-class _ReplayOfRisks:
-    """The same for the time to an event, where X also has the hazard scores."""
-
-    def predict(self, outputs: pd.DataFrame) -> np.ndarray:
-        return outputs["hazard score"].to_numpy()
-
-    def predict_risk(self, outputs: pd.DataFrame, horizon: float) -> np.ndarray:
-        return outputs[1].to_numpy()
-
-
 def validation_of(
-    model: SavedModel, rows: NewRows, metrics: Sequence[str], level: float, is_recalibrated: bool
+    model: SavedModel,
+    rows: NewRows,
+    metrics: Sequence[str],
+    level: float,
+    is_recalibrated: bool,
 ) -> Validation:
     """Score the model, by default with the metrics that it was assessed with."""
-    promises = [model.assessment, *model.assessment["others"].values()]
+    promises = [model.assessment, *model.assessment["others"].values()] if model.assessment else []
     promised = {
         each["metric"]: {name: each[name] for name in ("score", "interval")} for each in promises
     }
-    usual = [*promised]
+    usual = [*promised] or [*model.outcome.pick("Validating", **_USUAL)]
     if model.outcome.width > 2 and model.assessment["event"] != model.outcome.event_label:
         # Those were averaged over the classes, and are now of one class against the rest.
         promised = {name: each for name, each in promised.items() if name in _OF_ALL_CLASSES}
     has_risks = model.has_probabilities and model.outcome.event is not None
-    usual = [*dict.fromkeys([*usual, *(calibration.OF_RISKS if has_risks else ())])]
-    outputs = pd.DataFrame(model.outputs(rows), rows.frame.index)
-    replay: Any = _Replay(model)
-    if replay.has_exposure:
-        outputs.insert(0, "exposure", rows.descriptors["exposure"])
-    of_replay = {}
-    if model.outcome.horizon is not None:
-        replay, outputs["hazard score"] = _ReplayOfRisks(), model.hazard_scores(rows)
-        of_replay = {"threshold": model.threshold}  # it has no labels of its own
+    usual += ["ici", *calibration.OF_RISKS] if has_risks else []
+    replay = Replay(model, rows, level)
+    if replay.gives_points:
+        usual = [name for name in usual if name in _OF_RANKS]
+        if refused := [name for name in metrics if name not in _OF_RANKS]:
+            raise FoldwiseError(f"Points have no {listing(refused)}; use a metric such as auc.")
 
-    def scored(metric: Any, **keywords: Any) -> Assessment:
-        keywords |= rows.keywords | of_replay
-        return validate(replay, outputs, rows.y, metric=metric, level=level, **keywords)
-
-    def of_classes() -> list[calibration.Measure]:
+    def of_classes() -> list[Measure]:
         classes = model.outcome.classes
         if not (has_risks or (model.has_probabilities and len(classes) == 2)):
             return []
         event = {} if has_risks else {"event": classes[1]}
         shown = {each.metric: each for each in found.each_metric()}
-        return calibration.of_risks(lambda name: shown.get(name) or scored(name, **event))
+        return calibration.of_risks(lambda name: shown.get(name) or replay.scored(name, **event))
 
-    def of_numbers() -> list[calibration.Measure]:
+    def of_numbers() -> list[Measure]:
         if model.about.get("quantiles"):  # it doesn't aim at the mean
             return []
-        return calibration.of_numbers(outputs[0].to_numpy(), rows, level)
+        return calibration.of_numbers(replay.outputs[0].to_numpy(), rows, level)
 
-    found = scored(list(metrics or usual))
+    found = replay.scored([*dict.fromkeys(metrics or usual)])
     measures = model.outcome.pick(
         "Validating", numbers=of_numbers, classes=of_classes, survival=of_classes
     )()
     may_advise = not is_recalibrated and model.outcome.width <= 2
     cautions = [*calibration.cautions(measures, may_advise), *found.notes]
-    if rows.table.checksum in (model.about["table"], model.about.get("recalibrated_on")):
-        cautions.insert(
-            0, "This is the table that the model was fitted to, so these scores flatter."
-        )
-    if model.threshold != model.about["assessed_threshold"]:
+    cautions += [_ONLY_RANKS] if replay.gives_points else []
+    warnings = []
+    ranked = [each.interval for each in found.each_metric() if each.metric == "auc"]
+    if not promised and any(each and each.high < 0.5 for each in ranked):
+        warnings.append(_BACKWARDS)
+    if rows.table.checksum in (model.about.get("table"), model.about.get("recalibrated_on")):
+        warnings.append("This is the table that the model was fitted to, so these scores flatter.")
+    if promised and model.threshold != model.about["assessed_threshold"]:
         cautions.append("The promised scores of predicted labels are for another threshold.")
-    return Validation(**{**vars(found), "notes": tuple(cautions)}, promised=promised)
+    verdict = None
+    if has_risks:
+        with suppress(FoldwiseError):  # the rows are all of one class, as the notes say
+            curve = classifier_curves(found, level=level).calibration
+            verdict = curve.verdict if curve else None
+    return Validation(
+        **{**vars(found), "notes": (*warnings, *cautions)},
+        promised=promised,
+        calibration=verdict,
+        measures=measures,
+        warnings=warnings,
+    )
 
 
 def recalibrated(
@@ -219,7 +242,10 @@ def recalibrated(
             "can't mend; fit a new model."
         )
     keeps_errors = model.outcome.pick("Recalibrating", **HAS_RANGES)
-    after = assess(line, X, y, predictions=keeps_errors, level=level, **method, **rows.keywords)
+    study = Study.of(
+        line, X, y, {"predictions": keeps_errors, "level": level} | method | rows.keywords
+    )
+    after = assessment_of(study.scored_also_by(model.outcome.pick("Recalibrating", **_MENDED)))
     affine = Affine(np.array([[steepness]]), np.atleast_1d(found.intercept_))
     added = [*before, affine, *behind]
     shift = float(affine.offset[0]) * (-1 if model.outcome.event == 0 else 1)

@@ -1,7 +1,7 @@
 """Held-out performance within subgroups, such as by sex."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +26,7 @@ from foldwise.tables.problem.problem import Problem
 
 MOST_LABELS = 12
 _DEMOGRAPHIC = re.compile(r"sex|gender|male|female|race|ethnicity|age([ _.]?(group|years))?")
-_SHOWN = ("rmse", "mae", "auc", "calibration_intercept")
+SHOWN = ("rmse", "mae", "auc", "calibration_intercept")
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,13 @@ class Subgroup:
     scores: dict[str, Estimate]
 
 
-def subgroup_columns(problem: Problem, given: Sequence[str] | None) -> list[str]:
-    """Check the user's columns, or else find the predictors that are named as demographic."""
+def subgroup_columns(
+    problem: Problem, given: Sequence[str] | None, among: Iterable[str] | None = None
+) -> list[str]:
+    """Check the user's columns, or else find demographic ones `among` some, or the predictors."""
     if given is None:
-        found = [name for name in problem.frame if _DEMOGRAPHIC.fullmatch(name.casefold())]
+        among = problem.frame if among is None else among
+        found = [name for name in among if _DEMOGRAPHIC.fullmatch(name.casefold())]
         return [name for name in found if _can_divide(problem.column(name))]
     names = list(Names(problem.table.frame.columns).split(given))
     problem.table.require(names)
@@ -65,7 +68,7 @@ def subgroups_of(problem: Problem, headline: Headline, columns: Sequence[str]) -
     """Score the headline's held-out predictions within each subgroup that is large enough."""
     study, people, found = headline.study, People(problem), []
     data, (rows, _, truth, _) = study.data, headline.scores.held_out
-    metrics = [m for m in study.metrics if m.name in _SHOWN or m is study.metrics[0]]
+    metrics = [m for m in study.metrics if m.name in SHOWN or m is study.metrics[0]]
     wholes = (
         [Evidences(study, headline.scores).evidence(metric) for metric in metrics]
         if columns
@@ -73,7 +76,7 @@ def subgroups_of(problem: Problem, headline: Headline, columns: Sequence[str]) -
     )
     is_tested = (np.bincount(rows, truth.own_weights, data.n) > 0).astype(bool)
     for name in columns:
-        for label, is_inside in _divided(problem, name):
+        for label, is_inside in divided(problem, name):
             is_inside = is_inside & is_tested
             if people.among(is_inside) < FEWEST_SUMMARISED:
                 continue
@@ -101,7 +104,7 @@ def _ends_early(data: Data, is_inside: np.ndarray) -> bool:
     return not np.isclose(truth.weights.sum() / truth.own_weights.sum(), 1)
 
 
-def _divided(problem: Problem, name: str) -> Iterator[tuple[str, np.ndarray]]:
+def divided(problem: Problem, name: str) -> Iterator[tuple[str, np.ndarray]]:
     """Divide by label, or an amount at its thirds."""
     column, is_category = problem.column(name), name in problem.levels
     if is_numeric(column) and column.nunique() > (MOST_LABELS if is_category else 5):

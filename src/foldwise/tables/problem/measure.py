@@ -76,7 +76,7 @@ class Measure:
                 return None
             return f"is in {unit}, but was in {self.unit}"
         sizes = _sizes(values)
-        if len(values) >= FEWEST_ROWS and self._is_indicator:
+        if len(values) >= FEWEST_ROWS and self.is_indicator:
             others = values[(values != 0) & (values != 1)]
             is_extended = 0 in values and 1 in values  # as when a count goes further
             if len(others) > max(OTHER_CODES * len(values), 2) and not is_extended:
@@ -98,7 +98,8 @@ class Measure:
         return (values > 0) & (values * factor < least)
 
     @property
-    def _is_indicator(self) -> bool:
+    def is_indicator(self) -> bool:
+        """Whether the column held only 0 and 1."""
         return self.low == 0 and set(self.sizes) == {1}
 
     def _is_rescaled(self, sizes: np.ndarray) -> bool:

@@ -52,6 +52,7 @@ class NewRows:
     descriptors: dict[str, np.ndarray]
     keywords: dict[str, Any]
     findings: tuple[Finding, ...]
+    problem: Problem | None = None  # labelled rows, under the new table's own names
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -153,12 +154,13 @@ class Schema:
         na: Sequence[str] = (),
         roles: Mapping[str, str | None] | None = None,
         extrapolate: bool = False,
+        also: Sequence[str] = (),
     ) -> NewRows:
         """Read a file or a frame for the saved model.
 
         With `labelled`, the target is needed and rows without it are left out. `roles` names the
         target, follow-up, exposure, group, weight or site column where the new table calls it
-        something else; the group may be none.
+        something else; the group may be none. `also` names other columns to read.
         Without `extrapolate`, a column that plainly means something else is refused.
         """
         wanted = [each.name for each in self.predictors]
@@ -183,7 +185,7 @@ class Schema:
         renamed = {name: names[name] for name in wanted}
         renamed |= self._of_outcome(described)
         cells = self._with_verbatim(cells, renamed, described)
-        used = [*dict.fromkeys([*kinds, *described.values()])]
+        used = [*dict.fromkeys([*kinds, *described.values(), *names.split(also)])]
         table = Table.of(
             cells,
             self._na(names, missing_codes(na, cells), described),
@@ -217,8 +219,9 @@ class Schema:
         others = {
             role: rows[name].to_numpy() for role, name in described.items() if role != "target"
         }
-        if y is not None and self.left_out is not None and not (roles or {}).get("group"):
-            groups, found = groups_for_testing(self._problem(table, rows, described, y))
+        problem = None if y is None else self._problem(table, rows, described, y)
+        if problem and self.left_out is not None and not (roles or {}).get("group"):
+            groups, found = groups_for_testing(problem)
             others |= {} if groups is None else {"group": groups}
             findings += found
         if y is not None:
@@ -226,7 +229,8 @@ class Schema:
         keywords = keywords_for(others, self.outcome.event, self.outcome.outcome.horizon)
         is_frame = isinstance(data, pd.DataFrame)
         frame.index = data.index[rows.index - 1] if is_frame else pd.RangeIndex(len(frame))
-        return NewRows(table, rows.index, frame, X, y, others, keywords, tuple(findings))
+        problem = problem and replace(problem, descriptors=others)
+        return NewRows(table, rows.index, frame, X, y, others, keywords, tuple(findings), problem)
 
     @property
     def _labels(self) -> dict[str, tuple[Any, ...]]:
@@ -278,7 +282,7 @@ class Schema:
     def _problem(
         self, table: Table, rows: pd.DataFrame, described: dict[str, str], y: np.ndarray
     ) -> Problem:
-        """Pose labelled rows as `fit` would have, as far as their groups depend on it."""
+        """Pose labelled rows as `fit` would have, as far as groups and subgroups depend on it."""
         cells = table.cells.frame
         names, left_out = Names(cells.columns), self.left_out or {}
         left_out = {new: why for old, why in left_out.items() if (new := names.find(old))}
