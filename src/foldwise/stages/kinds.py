@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 
 from foldwise.linalg.arnoldi import PolynomialBasis
-from foldwise.linalg.risks import risk_over
+from foldwise.linalg.risks import SUREST, risk_over
 from foldwise.linalg.spline import Splines
 from foldwise.metrics.calibration import logits_of
 from foldwise.models.encoder import indicated
@@ -233,7 +233,7 @@ class Risk(Stage):
     steps: np.ndarray
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        risk = risk_over(self.steps, X)
+        risk = np.minimum(risk_over(self.steps, X), SUREST)
         return np.column_stack([1 - risk, risk]).clip(0, 1)
 
 

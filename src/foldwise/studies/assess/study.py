@@ -178,6 +178,8 @@ def predictions_frame(held_out: HeldOut, study: Study) -> pd.DataFrame:
         columns |= {"followup": truth.followup["time"], "event": truth.followup["event"]}
     if truth.data.weights is not None:
         columns["weight"] = truth.weights
+    if truth.followup is not None and study.data.weights is not None:
+        columns["sample_weight"] = truth.own_weights  # without those for censoring
     if study.data.groups is not None:
         codes, labels = study.data.groups[rows], study.data.group_labels
         columns["group"] = codes if labels is None else labels[codes]

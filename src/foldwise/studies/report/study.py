@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -70,11 +71,12 @@ def contents_of(
     headline, attempt = work.headline, work.attempt
     coefficients, effects = attempt("coefficients", work.effects) or (None, None)
     curve_model, predictions = work.model_with_knob(), headline.assessment.predictions
+    curves: Callable[..., Any] = partial(curves_of, target=problem.target)
     name, draw, of = problem.outcome.pick(
         "A report",
         numbers=("residuals", residuals_of, predictions),
-        classes=("classifier_curves", curves_of, headline),
-        survival=("classifier_curves", curves_of, headline),
+        classes=("classifier_curves", curves, headline),
+        survival=("classifier_curves", curves, headline),
     )
     errors: dict[str, Any] = {"residuals": None, "classifier_curves": None}
     errors[name] = attempt(name, draw, of)

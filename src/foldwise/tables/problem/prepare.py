@@ -34,10 +34,12 @@ def problem_of(
     kind: str | None = None,
     reading: Reading | None = None,
     has_own_splits: bool = False,
+    is_checked: bool = True,
 ) -> Problem:
     """Read and check a file or a frame. `kind` settles the outcome of a numeric target.
 
     Rows that belong together get groups, unless the roles or the caller's own splits settle that.
+    `is_checked`: look for what would spoil a model fitted to the rows.
     """
     cells = load(data, [roles.target], reading)
     names = Names(cells.frame.columns)
@@ -88,7 +90,7 @@ def problem_of(
         asked=Terms.of(roles, names, predictors, levels),
     )
     problem = problem if is_ungrouped else grouped(problem, has_own_splits)
-    return problem.with_findings(check(problem, is_kind_given=kind is not None))
+    return problem.with_findings(check(problem, kind is not None) if is_checked else [])
 
 
 def _with_known_outcomes(

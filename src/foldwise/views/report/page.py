@@ -12,7 +12,8 @@ from markupsafe import Markup
 from foldwise.common.display import TextTable, printable
 from foldwise.common.notes import first_sentence
 from foldwise.studies.report.contents import Contents
-from foldwise.views.report import effects_section, methods, sections
+from foldwise.tables.findings import counted
+from foldwise.views.report import calibration_section, effects_section, methods, sections
 from foldwise.views.report.answer import answer_of, featured
 from foldwise.views.report.audit_section import other_sites
 from foldwise.views.report.blocks import Block, Folded, Notes, Plot
@@ -42,7 +43,7 @@ def sections_of(
             *effects_section.enough_rows(contents),
             *sections.more_rows(contents),
         ],
-        errors: sections.errors(contents),
+        errors: calibration_section.errors(contents),
         "The predictors": effects_section.predictors(contents),
         "The equation": the_equation(contents),
         "Other sites": other_sites(contents) if "site" in contents.data.roles else None,
@@ -50,12 +51,16 @@ def sections_of(
         "Repeating this report": methods.repeating(contents, command, versions),
         "TRIPOD+AI items": methods.checklist(contents),
     }
+    return tidied(body)
+
+
+def tidied(body: Mapping[str, Iterable[Block] | None]) -> dict[str, list[Block]]:
+    """Drop the sections that a page lacks, and give each note once, where it first arises."""
     said = set[str]()
     return {title: list(_tidied(blocks, said)) for title, blocks in body.items() if blocks}
 
 
 def _tidied(blocks: Iterable[Block], said: set[str]) -> Iterable[Block]:
-    """Give each note once, where it first arises."""
     for block in blocks:
         if isinstance(block, Notes):
             new = [each for each in dict.fromkeys(block.sentences) if each not in said]
@@ -69,6 +74,20 @@ def _tidied(blocks: Iterable[Block], said: set[str]) -> Iterable[Block]:
 
 def page_of(contents: Contents, command: str, versions: Mapping[str, str]) -> str:
     """Word and draw everything. All text is escaped; only the drawings' own markup is not."""
+    data = contents.data
+    facts = counted(data.n, "row"), counted(data.predictors, "predictor")
+    return laid_out(
+        sections_of(contents, command, versions),
+        title=f"Predicting {outcome_words(contents, data.outcome)}",
+        about=" · ".join([data.name if data.is_file else capitalised(data.name), *facts]),
+        answer=answer_of(contents),
+        cards=_cards(contents),
+        open_points=data.open_points,
+    )
+
+
+def laid_out(body: Mapping[str, list[Block]], **opening: Any) -> str:
+    """Set sections under a `title`, `about`, `answer`, `cards` and `open_points`."""
     numbers = count(1)
 
     def drawing(plot: Plot, is_small: bool) -> Markup | str:
@@ -88,11 +107,8 @@ def page_of(contents: Contents, command: str, versions: Mapping[str, str]) -> st
     here = files(__package__)
     return environment.from_string((here / "page.html").read_text("utf-8")).render(
         style=Markup((here / "page.css").read_text("utf-8")),
-        data=contents.data,
-        outcome=outcome_words(contents, contents.data.outcome),
-        answer=answer_of(contents),
-        cards=_cards(contents),
-        sections=sections_of(contents, command, versions),
+        **opening,
+        sections=body,
         drawing=drawing,
         of_figures=_of_figures,
     )

@@ -91,7 +91,7 @@ def performance(contents: Contents) -> Iterator[Block]:
             "The same held-out predictions, scored within each subgroup of at least "
             f"{FEWEST_SUMMARISED} cases, with {interval}s."
         )
-        yield _subgroup_table(contents.subgroups, headline.horizon)
+        yield subgroup_table(contents.subgroups, headline.horizon)
     else:
         usual = (
             f"No subgroup of {FEWEST_SUMMARISED} cases or more was found; to score some, "
@@ -107,7 +107,7 @@ def classification_rule(contents: Contents) -> str:
     return f"Where a measure needs a class, a row was flagged from a probability of {threshold:g}."
 
 
-def _subgroup_table(subgroups: Sequence[Subgroup], horizon: float | None) -> TextTable:
+def subgroup_table(subgroups: Sequence[Subgroup], horizon: float | None) -> TextTable:
     has_events = subgroups[0].events is not None
     events = "events" if horizon is None else "events by then"
     header = ["subgroup", "rows", *[events] * has_events, *map(metric_name, subgroups[0].scores)]
