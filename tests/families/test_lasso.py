@@ -73,7 +73,7 @@ def test_a_grid_over_both_penalties_needs_no_refit(shape, leading):
     curve = assert_equals_plain_loop(
         model, X + 3, y, grid, THREE, shortcut="lasso", rtol=1e-7, sample_weight=weights
     )
-    assert refits(curve) == (4 if leading else 0)
+    assert refits(curve) == 0
 
 
 @pytest.mark.parametrize("shape", [(60, 20), (60, 300)])

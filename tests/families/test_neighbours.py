@@ -130,8 +130,10 @@ def test_frames_single_precision_and_other_settings():
     assert_equals_plain_loop(twice, frame.round(), y, nested, FIVE, shortcut="neighbours")
     model, single = scaled(KNeighborsRegressor(), StandardScaler()), X.round(1).astype(np.float32)
     assert_equals_plain_loop(model, single, y, grid, FIVE, shortcut="neighbours", rtol=1e-4)
-    cosine = scaled(KNeighborsRegressor(metric="cosine"))
-    assert "cosine" in assert_equals_plain_loop(cosine, X, y, grid, FIVE, shortcut=None).plan.reason
+    other = scaled(KNeighborsRegressor(metric="canberra"))
+    assert (
+        "canberra" in assert_equals_plain_loop(other, X, y, grid, FIVE, shortcut=None).plan.reason
+    )
 
 
 @pytest.mark.parametrize("factor", [1e-170, 1e20, [[1e200]] + [[1.0]] * 39])

@@ -83,7 +83,7 @@ def test_the_page_at_a_horizon_with_competing_events_and_weights():
         assert curve.predicted == pytest.approx(np.average(predicted[rows.index], None, rows["w"]))
     for words in ("status = 1 by 1 year<", "Aalen-Johansen", "cause-specific", "about censoring"):
         assert words in report.html
-    assert "class 1" not in report.html and "odds" not in report.html
+    assert "class 1" not in report.html and "odds ratio" not in report.html
     texts = [each.get_text() for each in groups.plot(Figure().subplots()).texts]
     assert texts[:3] == ["At risk", "Lowest", "60"]
     assert not np.isin(frame["years"], found.times).any()

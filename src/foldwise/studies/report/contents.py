@@ -9,9 +9,9 @@ from foldwise.studies.coefficients import Coefficients
 from foldwise.studies.compare.result import Comparison, Difference
 from foldwise.studies.importance import Importance
 from foldwise.studies.report.description import Description
-from foldwise.studies.report.equation import ShownEquation
 from foldwise.studies.report.effects import Effects
 from foldwise.studies.report.enough import SampleSize
+from foldwise.studies.report.equation import ShownEquation
 from foldwise.studies.report.followup import Followup, RiskOverTime
 from foldwise.studies.report.residuals import Residuals
 from foldwise.studies.report.subgroups import Subgroup

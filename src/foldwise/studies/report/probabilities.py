@@ -23,7 +23,7 @@ ROWS_FOR_FINE_STEPS = 2000
 def curves_of(headline: Headline, target: Target) -> list[ClassifierCurves]:
     """Draw up the curves of a report's held-out predictions."""
     study = headline.study
-    if study.data.followup is not None and headline.assessment.horizon is None:
+    if isinstance(target, Status) and target.horizon is None:
         raise FoldwiseError("They are of the risk by a given time; for them, add --horizon.")
     return coarse_curves(headline.assessment, study.data.outcome, target, study.options.level)
 

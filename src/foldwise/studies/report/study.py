@@ -13,6 +13,7 @@ from foldwise.calls.study import Study, data_for
 from foldwise.common import notes
 from foldwise.common.display import short_name
 from foldwise.common.errors import FoldwiseError
+from foldwise.common.spelling import keyword
 from foldwise.designs import Design
 from foldwise.designs.folds import FirstFolds
 from foldwise.engine.planner import models_of
@@ -28,9 +29,9 @@ from foldwise.studies.report.contenders import Contenders
 from foldwise.studies.report.contents import Contents, Procedure
 from foldwise.studies.report.contest import ModelContest
 from foldwise.studies.report.description import description_of
-from foldwise.studies.report.equation import shown_equation
 from foldwise.studies.report.effects import Effects, effects_of
 from foldwise.studies.report.enough import sample_size_of
+from foldwise.studies.report.equation import shown_equation
 from foldwise.studies.report.followup import followup_of, risk_groups, risk_over_time
 from foldwise.studies.report.headline import Headline, with_customary_metrics
 from foldwise.studies.report.probabilities import curves_of
@@ -38,6 +39,7 @@ from foldwise.studies.report.residuals import residuals_of
 from foldwise.studies.report.splitting import Splitting
 from foldwise.studies.report.subgroups import subgroup_columns, subgroups_of
 from foldwise.studies.size.study import SizeCurve, size_curve
+from foldwise.tables.findings import Finding, quoted
 from foldwise.tables.problem.problem import Problem
 from foldwise.tuning.curve import Curve
 
@@ -67,6 +69,9 @@ def contents_of(
         target = replace(problem.target, classes=("no", "yes"), event="yes")
         problem = replace(problem, target=target, y=np.where(problem.y == 1, "yes", "no"))
         keywords = {**keywords, "event": "yes"}
+    elif len(problem.outcome.classes) == 2 and problem.outcome.event is None:
+        problem = _with_rarer_event(problem)
+        keywords = {**keywords, "event": problem.event}
     work = _Work(problem, models, keywords)
     headline, attempt = work.headline, work.attempt
     coefficients, effects = attempt("coefficients", work.effects) or (None, None)
@@ -110,6 +115,18 @@ def contents_of(
         audit=attempt("audit", work.audit),
         omitted=work.omitted,
     )
+
+
+def _with_rarer_event(problem: Problem) -> Problem:
+    """Settle the event, so that calibration, effects and the equation all speak of one class."""
+    classes = problem.outcome.classes.tolist()
+    event = classes[int(np.bincount(problem.outcome.encode(problem.y))[::-1].argmin() == 0)]
+    sentence = (
+        f"The event is {quoted(event)}, the rarer class of {quoted(problem.roles.target)}; "
+        f"name the other with {keyword('event')}."
+    )
+    target = replace(problem.target, event=event)
+    return problem.with_findings([Finding("event", sentence)], target=target)
 
 
 class _Work:

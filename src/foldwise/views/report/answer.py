@@ -144,6 +144,10 @@ def _calibration(contents: Contents) -> str:
             if each.interval and not each.interval.low <= 1 <= each.interval.high:
                 faults.append(below if each.score < 1 else above)
     sentences = [f"The predictions are {listing(faults)}."] if faults else []
+    # The averages can all look fine while one range of risks is far off.
+    curves = contents.classifier_curves or ()
+    if len(curves) == 1 and (curve := curves[0].calibration) and curve.miss:
+        sentences = [curve.verdict]
     if ici := found.get("ici"):
         gap = with_interval(ici.score, ici.interval, 0.05 if ici.score > 0.002 else 0.0)
         sentences.append(f"Predicted and observed risk differ on average (ICI) by {gap}.")

@@ -6,7 +6,7 @@ from foldwise.common.display import number
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.residuals import Residuals
 from foldwise.studies.thresholds.study import ClassifierCurves
-from foldwise.views.report.blocks import Block, Heading, Notes, Omitted, Plot, Plots
+from foldwise.views.report.blocks import Block, Folded, Heading, Notes, Omitted, Plot, Plots
 
 _OF_CALIBRATION = (
     "Where the curve lies below the diagonal, risks are too high; above it, too low. The grey "
@@ -34,7 +34,7 @@ def of_residuals(residuals: Residuals) -> Iterator[Block]:
         "A mean away from zero shows where the model predicts too low (above) or too high "
         "(below). A widening band shows where it is less precise.",
     )
-    yield from residuals.summary()
+    yield Folded("The residuals in each band", residuals.summary())
 
 
 def of_curves(

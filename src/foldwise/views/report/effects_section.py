@@ -1,6 +1,7 @@
 """The section on the predictors, and the paragraph on whether the rows are enough."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from foldwise.tables.checks.sample_size import ASSUMED_SHARE
 from foldwise.tables.findings import counted
 from foldwise.views.plots.effects import shown
 from foldwise.views.report.blocks import Block, Notes, Omitted, Plot
-from foldwise.views.report.words import chosen_model, metric_name, span, wording
+from foldwise.views.report.words import chosen_model, measure_words, metric_name, span, wording
 
 _UNPENALISED = ("linear", "cox", "unpenalised", "polynomial")
 
@@ -132,6 +133,7 @@ def _importance(contents: Contents, found: Importance) -> Iterator[Block]:
         f"worse {chosen_model(contents)} does without it. This shows what the model relies on, "
         "not cause, and predictors that go together share the credit."
     )
+    found = replace(found, metric=measure_words(contents, found.metric))
     height = 1.4 + 0.22 * min(len(found.columns), MOST_PRINTED)
     yield Plot(found, "The further right, the more the model relies on a predictor.", height)
     yield from found.summary()

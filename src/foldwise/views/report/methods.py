@@ -176,7 +176,9 @@ def checklist(contents: Contents) -> Iterator[Block]:
         ["Heterogeneity across clusters (12d, 23b)", where(contents.audit, "Other sites")],
         [
             "The full model, for others to use (22)",
-            "Not in this report; save one with foldwise fit",
+            "The equation"
+            if contents.equation
+            else "Not in this report; save one with foldwise fit",
         ],
     ]
     yield Folded("Where to find each item", [TextTable(["item", "where"], rows)])

@@ -32,7 +32,7 @@ def sections_of(
 ) -> dict[str, list[Block]]:
     """Word each section, under its title."""
     errors, followup = wording(contents).errors, contents.followup
-    body = {
+    body: dict[str, Any] = {
         "The data": the_data(contents),
         "Follow-up and risk": followup and over_time(contents, followup),
         "Performance": sections.performance(contents),

@@ -7,22 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.common.display import TextTable, number, short_name
+from foldwise.common.display import TextTable, short_name
 from foldwise.common.errors import listing
 from foldwise.studies.audit.records import figure
-from foldwise.studies.coefficients import Coefficients
 from foldwise.studies.compare.result import Comparison, p_words
-from foldwise.studies.importance import MOST_PRINTED, Importance
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.privacy import FEWEST_SUMMARISED
 from foldwise.studies.report.subgroups import Subgroup
-from foldwise.studies.thresholds.study import ClassifierCurves
-from foldwise.tables.findings import counted, quoted
+from foldwise.tables.findings import counted
 from foldwise.tuning.curve import Curve
-from foldwise.views.plots.coefficients import MOST_TERMS
 from foldwise.views.report import choice
 from foldwise.views.report.answer import difference_from_baseline, is_unbounded
-from foldwise.views.report.blocks import Block, Folded, Heading, Notes, Omitted, Plot, Plots
+from foldwise.views.report.blocks import Block, Folded, Heading, Notes, Omitted, Plot
 from foldwise.views.report.words import (
     KNOBS,
     amount,
@@ -35,7 +31,6 @@ from foldwise.views.report.words import (
     metric_meaning,
     metric_name,
     model_name,
-    outcome_words,
     span,
     time_words,
     with_interval,
@@ -168,14 +163,6 @@ def _beside_the_headline(contents: Contents, comparison: Comparison) -> Iterator
             "The headline doesn't show such a gain, because it tests the whole procedure, which "
             "picks a model in each split without seeing the test rows."
         )
-    if beats_baseline:
-        gain = abs(comparison.between(comparison.baseline, best).difference)
-        worse = (name for name in comparison.ranking[1:] if name not in comparison.tied)
-        if slight := [n for n in worse if abs(comparison.between(n, best).difference) < gain / 100]:
-            yield (
-                f"Its lead over {listing(map(repr, slight))} is consistent, but too small to "
-                "matter: under 1% of its gain over using no predictors."
-            )
     if best not in (chosen, comparison.baseline):
         yield f"The report's model is {chosen!r}, not {best!r}, by that rule."
 
@@ -258,130 +245,3 @@ def more_rows(contents: Contents) -> Iterator[Block]:
     plot = Plot(replace(curve, metric=measure_words(contents, curve.metric)), caption)
     notes = Notes([each for each in curve.notes if not _SAID_IN_WORDS.search(each)])
     yield Folded("The learning curve", [plot, notes])
-
-
-def errors(contents: Contents) -> Iterator[Block]:
-    """Show residuals, or calibration and what acting on the model is worth."""
-    if contents.residuals is not None:
-        yield "Held-out rows are sorted by their prediction and cut into bands of equal size."
-        yield Plot(
-            contents.residuals,
-            "A mean away from zero shows where the model predicts too low (above) or too high "
-            "(below). A widening band shows where it is less precise.",
-        )
-        yield Folded("The residuals in each band", contents.residuals.summary())
-    elif (found := contents.classifier_curves) is None:
-        yield Omitted("The plots", contents.omitted[wording(contents).plots])
-    elif contents.data.classes == 2:
-        yield from _two_classes(contents, found[0])
-    else:
-        shown = "" if len(found) == contents.data.classes else ", for the commoner classes"
-        yield f"Each class is set against the rest{shown}. For thresholds, name one with --event."
-        for curves in found:
-            yield Plots(_plots(curves)[:2])
-        yield Notes([sentence for curves in found for sentence in curves.notes])
-
-
-def _two_classes(contents: Contents, curves: ClassifierCurves) -> Iterator[Block]:
-    words = f"The event is {curves.event!r} for {quoted(contents.data.outcome)}"
-    if contents.headline.event is None:
-        words += ", the rarer one (name another with --event)"
-    gain = "" if curves.decision is None else str(curves.decision.summary()[0])
-    if contents.verdict != "better" and curves.decision is not None:
-        gain += " The model isn't shown to beat using no predictors, so a gain may be chance."
-    share = f"{number(100 * curves.prevalence, 3)}% of the tested rows"
-    if contents.followup is not None:
-        words = f"These curves are for {outcome_words(contents, quoted(contents.data.outcome))}"
-        share += ", allowing for censoring"
-    yield f"{words}: {share}. {gain}"
-    yield Plots(_plots(curves))
-    yield Heading("Acting at a threshold")
-    yield "Choose the threshold from the costs of a miss and of a false alarm, not from this table."
-    yield from curves.by_threshold.summary()
-    yield Notes(curves.notes)
-
-
-def _plots(curves: ClassifierCurves) -> list[Plot]:
-    captioned = [
-        (curves.calibration, "Points on the diagonal mean that the probabilities can be believed."),
-        (
-            curves.decision,
-            "The model is of use at thresholds where it lies above both other lines.",
-        ),
-        (curves.roc, "The nearer the top left corner, the better the ranking."),
-    ]
-    return [Plot(part, caption) for part, caption in captioned if part is not None]
-
-
-def predictors(contents: Contents) -> Iterator[Block]:
-    """Show coefficients where they serve, and else permutation importance."""
-    if contents.coefficients is not None:
-        yield from _coefficients(contents, contents.coefficients)
-        return
-    yield Omitted("Coefficients", contents.omitted["coefficients"])
-    if contents.importance is None:
-        yield Omitted("Permutation importance", contents.omitted["importance"])
-    else:
-        yield from _importance(contents, contents.importance)
-
-
-def _coefficients(contents: Contents, found: Coefficients) -> Iterator[Block]:
-    model, ratio = wording(contents).plain_model, wording(contents).ratio
-    words = (
-        f"These come from plain {model} regression on all rows, and "
-        "show association given the other predictors, not cause."
-    )
-    if contents.followup is not None:
-        words += " A hazard ratio compares rates of the event, and is taken to be constant in time."
-        if contents.followup.competing.rows:
-            words += (
-                " These are cause-specific: the rate is among rows that have had neither event, "
-                "so the risk also depends on a predictor's effect on the competing one."
-            )
-    if ratio == "rate":
-        words += " The intervals allow for counts that vary more than Poisson counts do."
-    if contents.choice["model"] in ("ridge", "logistic", "poisson", "gamma"):
-        words += " The model that was assessed has a penalty, so its own are shrunk towards zero."
-    elif contents.choice["model"] == "lda":
-        words += " The model that was assessed has the same form, but is fitted in another way."
-    if contents.data.incomplete_rows:
-        words += " Missing values were filled in once, so the intervals are somewhat too narrow."
-    yield f"{words} {found.meaning}"
-    height = 1.7 + 0.2 * min(len(found.terms), MOST_TERMS)
-    yield Plot(found, "An interval that crosses zero leaves the direction open.", height)
-    values = np.array([found.estimates, found.low, found.high])
-    header = ["term", "coefficient, for one unit", found.title]
-    rows = [[term, *_estimate(each)] for term, each in zip(found.terms, values.T, strict=True)]
-    if ratio is not None:
-        of_event = "" if found.event is None else f" for {found.event!r}"
-        logarithm = "log odds" if ratio == "odds" else f"log {ratio} ratio"
-        header = ["term", f"{logarithm}, for one unit", f"{ratio} ratio{of_event}", found.title]
-        with np.errstate(over="ignore"):
-            ratios = np.exp(values.T)
-        rows = [row[:2] + _estimate(each) for row, each in zip(rows, ratios, strict=True)]
-        if contents.followup is None:  # the intercept's is no ratio
-            rows[0][2:] = "", ""
-    yield TextTable(header, rows)
-    yield Notes(found.notes)
-
-
-def _estimate(values: np.ndarray) -> list[str]:
-    finite = values[np.isfinite(values)]
-    scale = min(np.ptp(finite), np.abs(finite).max()) if len(finite) else 0.0
-    if values[2] > 10 * values[1] > 0:  # a ratio whose ends differ in size
-        scale = values[1]
-    estimate = figure(values[0], scale, 2)
-    return [estimate, "n/a" if estimate == "n/a" else span(values[1], values[2], scale)]
-
-
-def _importance(contents: Contents, found: Importance) -> Iterator[Block]:
-    yield (
-        f"Each predictor was shuffled among the held-out rows of {found.design}, to see how much "
-        f"worse {chosen_model(contents)} does without it. This shows what the model relies on, "
-        "not cause, and predictors that go together share the credit."
-    )
-    found = replace(found, metric=measure_words(contents, found.metric))
-    height = 1.4 + 0.22 * min(len(found.columns), MOST_PRINTED)
-    yield Plot(found, "The further right, the more the model relies on a predictor.", height)
-    yield from found.summary()
-    yield Notes(found.notes)

@@ -19,7 +19,7 @@ from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED
 from foldwise.tables.findings import counted, quoted
 from foldwise.views.report.blocks import Block, Notes, Omitted
 from foldwise.views.report.calibration_section import of_curves, of_residuals
-from foldwise.views.report.page import laid_out
+from foldwise.views.report.page import laid_out, tidied
 from foldwise.views.report.sections import subgroup_table
 from foldwise.views.report.words import (
     capitalised,
@@ -51,7 +51,7 @@ def validation_page(found: External) -> str:
     facts += [] if found.events is None else [counted(found.events, "event")]
     facts += [f"predictions in {quoted(column)}"] if column else []
     return laid_out(
-        {title: list(blocks) for title, blocks in body.items()},
+        tidied(body),
         title=f"Validation: {found.outcome}",
         about=" · ".join(facts),
         answer=[_verdict(found), *filter(None, _answer(found))],

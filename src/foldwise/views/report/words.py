@@ -13,6 +13,7 @@ from foldwise.studies.assess.result import Assessment
 from foldwise.studies.audit.records import figure
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.followup import Followup
+from foldwise.studies.report.probabilities import UNITS
 
 # Each metric's name, and what it means.
 _METRICS = {
@@ -88,11 +89,10 @@ _FOR_FOLLOWUP = {
     "forward": "forward stepwise Cox regression",
     "backward": "backward stepwise Cox regression",
 }
-_LOG_LINEAR = {"poisson": ("Poisson", "rate"), "gamma": ("gamma", "mean")}
+_LOG_LINEAR = {"poisson": "Poisson", "gamma": "gamma"}
 _UNITLESS = {"auc", "concordance", "r2", "log_loss", "brier", "accuracy", "error", "ici", "mcc"}
 _UNITLESS |= {"balanced_accuracy", "sensitivity", "specificity", "ppv", "npv", "f1"}
 _UNITLESS |= {"calibration_intercept", "calibration_slope", "observed_expected"}
-_UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
 KNOBS = {
     "alpha": "penalty λ",
     "C": "penalty λ",  # shown as its reciprocal, since readers take C for the C statistic
@@ -136,30 +136,28 @@ class Wording(NamedTuple):
 
     outcome: str
     errors: str  # the title of the section on the errors
-    plots: str  # and its part of the contents
     models: Mapping[str, str]  # that have another name here
     predicts_labels: bool
     plain_model: str  # that gives the coefficients
-    ratio: str | None  # what they are the logarithms of
 
 
 def wording(contents: Contents) -> Wording:
     """Return the words for a report's kind of outcome."""
     classes = f"{contents.data.classes} classes"
-    curves = "Calibration and decisions", "classifier_curves"
+    curves = "Calibration and decisions"
     metrics = (BUILT_IN.get(each.metric) for each in contents.headline.each_metric())
     has_labels = any(each.needs == "label" for each in metrics if each)
-    plain = _LOG_LINEAR.get(contents.choice["model"], ("linear", None))
+    plain = _LOG_LINEAR.get(contents.choice["model"], "linear")
     return {
-        "numbers": Wording("a number", "Residuals", "residuals", {}, False, *plain),
-        "classes": Wording(classes, *curves, _FOR_CLASSES, True, "logistic", "odds"),
-        "survival": Wording("a time", *curves, _FOR_FOLLOWUP, has_labels, "Cox", "hazard"),
+        "numbers": Wording("a number", "Residuals", {}, False, plain),
+        "classes": Wording(classes, curves, _FOR_CLASSES, True, "logistic"),
+        "survival": Wording("a time", curves, _FOR_FOLLOWUP, has_labels, "Cox"),
     }[contents.data.kind]
 
 
 def time_words(followup: Followup, time: float) -> str:
     """Word a time. Its unit is known only if it is the column's name."""
-    if followup.column.casefold() in _UNITS:
+    if followup.column.casefold() in UNITS:
         return f"{time:,.10g} {followup.column.casefold()}".removesuffix("s" * (time == 1))
     return f"time {time:,.10g}"
 
