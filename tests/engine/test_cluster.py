@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
+from long_jobs import JOBS
 from problems import linear
 from sklearn.linear_model import Ridge
 from sklearn.tree import ExtraTreeRegressor
@@ -68,6 +69,15 @@ def test_a_checkpoint_leaves_the_cluster_nothing_to_do(name, client, tmp_path):
     assert tasks_done(client) == before
 
 
+@pytest.mark.parametrize("name", ["several targets", "time to an event", "race", "encoded"])
+def test_other_outcomes_and_paths_give_the_same_numbers(name, client):
+    before = tasks_done(client)
+    with joblib.parallel_config(backend="dask"):
+        remote = JOBS[name]()
+    assert tasks_done(client) != before
+    assert remote == JOBS[name]()
+
+
 def test_data_is_sent_once_until_it_changes(client, monkeypatch):
     table, scatter, sent = X + 1, client.scatter, []
 
@@ -89,17 +99,19 @@ def test_command_takes_a_scheduler(client, command, auto_csv):
     assert command(*arguments, "--scheduler", client.scheduler.address) == command(*arguments)
 
 
-def test_a_killed_worker_loses_nothing(client, tmp_path):
+def test_a_worker_that_dies_during_a_nested_race_loses_nothing(client, tmp_path):
     fuse = str(tmp_path / "fuse")
 
     class Fatal(Ridge):
         def fit(self, X, y):
-            if self.alpha == 10 and not Path(fuse).exists():
-                Path(fuse).touch()
-                os._exit(9)
+            with open(fuse, "ab", buffering=0) as fits:
+                fits.write(b".")
+                if fits.tell() == 12:
+                    os._exit(9)
             return super().fit(X, y)
 
     with joblib.parallel_config(backend="dask"), client.as_current():
-        curve = fw.curve(Fatal(), X, y, GRID, cv=3)
-    assert Path(fuse).exists()
-    np.testing.assert_allclose(curve.scores, fw.curve(Ridge(), X, y, GRID, cv=3).scores)
+        remote = fw.assess(fw.Tuned(Fatal(), GRID, race=True), X, y, cv=5)
+    assert Path(fuse).stat().st_size > 12
+    local = fw.assess(fw.Tuned(Ridge(), GRID, race=True), X, y, cv=5, shortcuts=False)
+    np.testing.assert_allclose(remote.fold_scores, local.fold_scores)
