@@ -44,5 +44,5 @@ class LogisticRegression(linear_model.LogisticRegression):
         if hasattr(self, "alpha"):
             settings["alpha"] = 1 / settings.pop("C")
         fitted = linear_model.LogisticRegression(**settings).fit(X, y, sample_weight)
-        vars(self).update({name: v for name, v in vars(fitted).items() if name.endswith("_")})
+        self.__dict__ |= {name: v for name, v in vars(fitted).items() if name.endswith("_")}
         return self
