@@ -2,11 +2,11 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import foldwise as fw
+from foldwise.models.logistic import LogisticRegression
 from foldwise.views.plots import style
 from foldwise.views.plots.panels import one_legend
 

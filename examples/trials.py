@@ -1,9 +1,9 @@
 """A model that works inside each simulated trial, and no better than chance in another."""
 
 import matplotlib.pyplot as plt
-from sklearn.linear_model import LogisticRegression
 
 import foldwise as fw
+from foldwise.models.logistic import LogisticRegression
 from foldwise.views.plots import style
 
 

@@ -176,7 +176,7 @@ def test_results_print_and_plot_side_by_side():
     [
         (Ridge(), {}, "has a penalty"),
         (fw.BayesianLinear(1.0), {}, "has a penalty"),
-        (LogisticRegression(), {}, r"C=np\.inf"),
+        (LogisticRegression(), {}, r"C=np\.inf|alpha=0"),
         (LogisticRegression(C=np.inf, class_weight="balanced"), {}, "class_weight"),
         (SELECTING, {}, "looking at y"),
         (fw.Stepwise(2), {}, "looking at y"),

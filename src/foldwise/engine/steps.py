@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -169,9 +170,8 @@ def candidates_of(estimator: Any, grid: Sequence[Mapping[str, Any]]) -> list[Can
 def _steps(
     estimator: Any, changes: dict[str, Any], prefix: str, checked: set, kind: Any = Pipeline
 ) -> list[Step]:
-    # Only the pipeline itself can take `transform_input` through its steps.
-    is_whole = changes.get("transform_input", getattr(estimator, "transform_input", None))
-    if type(estimator) is not kind or "steps" in changes or is_whole:
+    is_whole = "steps" in changes or changes.get("transform_input")
+    if type(estimator) is not kind or is_whole or transforms_input(estimator):
         for name in changes:
             if (id(estimator), name) not in checked:
                 _check_parameter(estimator, name, prefix, changes)
@@ -186,6 +186,15 @@ def _steps(
     for name in changes:
         _check_parameter(estimator, name, prefix, {})
     return steps
+
+
+def transforms_input(pipeline: Any) -> bool:
+    """Say whether a pipeline takes fit parameters through its steps, as only it can."""
+    names = getattr(pipeline, "transform_input", None)
+    if names != ("X_val",):  # the default from scikit-learn 1.10, idle unless a step asks for it
+        return bool(names)
+    is_routing = get_config()["enable_metadata_routing"]
+    return bool(is_routing and pipeline.get_metadata_routing().consumes("fit", names))
 
 
 def _own_changes(changes: dict[str, Any], prefix: str) -> dict[str, Any]:

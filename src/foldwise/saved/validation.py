@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.linear_model import (
     GammaRegressor,
     LinearRegression,
-    LogisticRegression,
     PoissonRegressor,
 )
 
@@ -21,6 +20,7 @@ from foldwise.common.result import BY_ROW
 from foldwise.families.linear.doubts import THOROUGH
 from foldwise.inference.interval import Interval
 from foldwise.metrics.calibration import slope
+from foldwise.models.logistic import LogisticRegression
 from foldwise.models.rates import PoissonRates
 from foldwise.outcomes import data_of
 from foldwise.saved import calibration

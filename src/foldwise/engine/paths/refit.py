@@ -15,7 +15,7 @@ from foldwise.engine.path import CandidateFailed, Failed, Fit, Path
 from foldwise.engine.paths.offsets import call
 from foldwise.engine.paths.stopping import fit_with_validation, rounds_of
 from foldwise.engine.sample import Sample
-from foldwise.engine.steps import Candidate, Step
+from foldwise.engine.steps import Candidate, Step, transforms_input
 
 
 class Refit(Path):
@@ -57,7 +57,7 @@ def fit_model(step: Step, train: Sample) -> Any:
 
 def weight_keyword(model: Any) -> str:
     """Name the keyword that takes weights to the final step inside a wrapper."""
-    if isinstance(model, Pipeline) and not getattr(model, "transform_input", None):
+    if isinstance(model, Pipeline) and not transforms_input(model):
         return f"{model.steps[-1][0]}__{weight_keyword(model.steps[-1][1])}"
     if kind_of(type(model)) == "TransformedTargetRegressor":
         return weight_keyword(model.regressor)

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from foldwise.engine.family import load
 from foldwise.families import NAMED
 from foldwise.families.linear.doubts import THOROUGH
 from foldwise.families.recipe import Facts, Recipe
+from foldwise.models.logistic import LogisticRegression
 
 
 def additive(facts: Facts) -> Recipe:

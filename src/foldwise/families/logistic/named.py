@@ -1,10 +1,10 @@
 """Logistic regression by name."""
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from foldwise.families.linear.doubts import THOROUGH
 from foldwise.families.recipe import Facts, Recipe, rounded
+from foldwise.models.logistic import LogisticRegression
 
 
 def logistic() -> LogisticRegression:

@@ -47,8 +47,11 @@ class LogLinear(WeightedShortcut):
 
     @staticmethod
     def _read(steps: Sequence[Step]) -> tuple[Settings, Any]:
-        own = map(steps[-1].get, ("solver", "fit_intercept", "tol", "max_iter"))
-        return Settings(steps[0] if len(steps) > 1 else None, *own), power_of(steps[-1])
+        model = steps[-1]
+        # From scikit-learn 1.10 the default is "auto", which is lbfgs without an L1 penalty.
+        solver = "lbfgs" if model.is_default("solver") else model.get("solver")
+        own = map(model.get, ("fit_intercept", "tol", "max_iter"))
+        return Settings(steps[0] if len(steps) > 1 else None, solver, *own), power_of(model)
 
     @classmethod
     def objection(cls, steps: Sequence[Step]) -> str | None:

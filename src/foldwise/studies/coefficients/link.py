@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from foldwise.common.errors import FoldwiseError
 from foldwise.data import Outcome, Predictions
@@ -48,7 +49,9 @@ class Log(Link):
 class Logit(Link):
     """The log odds of the event."""
 
-    plain, step, limit = "LogisticRegression(C=np.inf)", 1e-3, 20.0
+    _no_penalty = "alpha=0" if hasattr(LogisticRegression(), "alpha") else "C=np.inf"
+    plain = f"LogisticRegression({_no_penalty})"
+    step, limit = 1e-3, 20.0
     response = "probability"
 
     def __init__(self, outcome: Outcome) -> None:

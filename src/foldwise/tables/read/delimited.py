@@ -42,6 +42,8 @@ ENCODINGS = (
 _CONVERTED = re.compile(r"(?im)^([-+.,]*\d[-+.,\de]*|true|false|-?inf) *$")
 _UNLIKE_AN_AMOUNT = re.compile(r"(?m)^(0\d+|\d{16,}) *$")
 _DECIMAL = re.compile(r"-?\d+(\.\d+)?")
+# Unless asked, pandas 3.0 reads only 17 digits, zeros included. Later versions warn if asked.
+_EXACTLY = {"float_precision": "round_trip"} if pd.__version__.startswith("3.0.") else {}
 
 
 def read_delimited(
@@ -285,6 +287,7 @@ def _parsed(
                 keep_default_na=False,
                 na_values=gaps if as_text or words else NO_VALUE,
                 dtype=dict.fromkeys(as_text, str) or None,
+                **_EXACTLY,
                 **layout,
             )
     except UnicodeError as error:
