@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.linear_model import (
     GammaRegressor,
     LinearRegression,
-    LogisticRegression,
     PoissonRegressor,
 )
 
@@ -20,6 +19,7 @@ from foldwise.engine.steps import candidates_of
 from foldwise.inference.coefficients.wald import bounds
 from foldwise.models.cox import Cox
 from foldwise.models.encoder import indicated
+from foldwise.models.logistic import LogisticRegression
 from foldwise.models.terms import TableTerms, with_terms
 from foldwise.studies.coefficients.confidence import plain_fits
 from foldwise.studies.coefficients.gaps import Gaps
