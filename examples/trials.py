@@ -11,7 +11,7 @@ from foldwise.views.plots import style
 def main():
     X, y, trial = fw.simulate.trials()
     elastic_net = LogisticRegression(l1_ratio=0.5, solver="saga", max_iter=1000)
-    model = fw.Tuned(elastic_net, {"C": [0.01, 0.02, 0.05, 0.1, 0.2]})
+    model = fw.Tuned(elastic_net, {"C": [0.01, 0.02, 0.05, 0.1, 0.2]}, metric="auc")
     audit = fw.audit(model, X, y, sites=trial, cv=5)
     print(
         "A simulation: five trials of 300 patients, 217 predictors, and a tuned elastic net.\n"

@@ -212,3 +212,10 @@ def test_heart_ranking_transfers_and_probabilities_do_not(command, reference_fil
     assert list(audit["random_effects"]) == ["auc", "calibration_slope", "observed_expected"]
     assert 2.5 < audit["sites"][2]["calibration_intercept"]["score"] < 3
     assert audit["differences"]["missing"]["Switzerland"]["chol"] == 1
+
+
+def test_tuning_keeps_probabilities_unless_auc_is_named():
+    rows = fw.simulate.trials(predictors=10, active=3, shared=1.5, specific=0, random_state=2)
+    tuned = fw.Tuned(LogisticRegression(), {"C": np.logspace(-4, 2, 7)})
+    assert fw.audit(tuned, *rows, n_jobs=1).calibration == "holds"
+    assert fw.audit(tuned, *rows, n_jobs=1, metric="auc").calibration == "shifts"

@@ -34,7 +34,7 @@ def headline_of(audit: "Audit") -> str:
     here, there = (audit.gains[name].score for name in ("within_site", "leave_site_out"))
     if math.isfinite(here + there):
         sentences.append(
-            f"Its mean {audit.metric} is {figure(there)} at a site left out, and {figure(here)} "
+            f"Its {audit.metric} averages {figure(there)} at a site left out, and {figure(here)} "
             "when trained and tested within a site."
         )
     if math.isfinite(ratio.score) and audit.verdict != "no_signal":
@@ -100,7 +100,7 @@ def _against_within(audit: "Audit", found: Contrasts, level: float) -> str:
     gain, ratio = audit.gains["within_site"], audit.error_ratio
     if math.isnan(found.loss.value):
         return f"The {audit.metric} can't be estimated within sites."
-    within = f"ithin sites its mean {audit.metric} is {figure(gain.score)}"
+    within = f"ithin sites its {audit.metric} averages {figure(gain.score)}"
     if audit.verdict == "no_signal":
         return f"W{within}, a gain of {gain.words()} over the baseline's {figure(gain.baseline)}."
     is_ruled_out = found.rules_out_material(level)

@@ -110,7 +110,9 @@ def audit_of(
         splits = Splits(sites, resolve_design(options.cv, data), data, options.random_state)
         splits.check(metrics)
         tuning = AcrossSites(sites.of_all_rows, sites.minimum, splits.design)
-        paths = plan(estimator, [{}], sites.data, Outer(tuning, metrics[0], options.shortcuts))
+        # The default, AUC, would as soon pick a penalty that flattens every probability.
+        tuned_by = None if options.metric is None else metrics[0]
+        paths = plan(estimator, [{}], sites.data, Outer(tuning, tuned_by, options.shortcuts))
         for_calibration = data.outcome.pick(
             "An audit", numbers=(), classes=_RISKS, survival=_RISKS if data.outcome.horizon else ()
         )
