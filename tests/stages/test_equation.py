@@ -11,7 +11,7 @@ import pytest
 
 import foldwise as fw
 from foldwise.saved.model import SavedModel
-from foldwise.saved.validation import recalibrated
+from foldwise.saved.recalibration import recalibrated
 from foldwise.stages.equation.deriving import equation_of
 from foldwise.stages.equation.python import as_python
 from foldwise.stages.equation.r import as_r

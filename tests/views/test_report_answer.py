@@ -9,7 +9,7 @@ import pytest
 import foldwise as fw
 from foldwise.views.report import page, sections
 from foldwise.views.report.answer import answer_of
-from foldwise.views.report.words import with_interval
+from foldwise.views.report.decimals import with_interval
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 WIDTH = 96
+_NUMERIC = re.compile(r"[-+<]?[\d.]|n/a$|-?inf$|unbounded$|…|$")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -33,6 +34,14 @@ def number(value: Any, digits: int = 6) -> str:
     if 10**digits <= abs(float(value)) < 1e9:  # easier to read than an exponent
         return f"{value:.0f}"
     return "n/a" if math.isnan(value) else f"{value:.{digits}g}"
+
+
+def figure(value: float, scale: float = 0.0, digits: int = 3) -> str:
+    """Word a number with the decimals that show `digits` digits of `scale`, or of itself."""
+    scale = abs(scale or value)
+    if not (1e-5 < scale < 1e9 and abs(value) < 1e9):
+        return number(value, 3)
+    return f"{value:z.{max(0, digits - 1 - math.floor(math.log10(scale)))}f}"
 
 
 def _spelled(value: Any, digits: int) -> str:
@@ -95,7 +104,7 @@ class TextTable:
         lines = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
         for index, cells in enumerate(list(zip(*lines, strict=True))):
             width = max(map(len, cells))
-            numeric = all(re.match(r"[-+<]?[\d.]|n/a$|-?inf$|…|$", cell) for cell in cells[1:])
+            numeric = all(_NUMERIC.match(cell) for cell in cells[1:])
             for line in lines:
                 line[index] = line[index].rjust(width) if numeric else line[index].ljust(width)
         return "\n".join(("  " + "  ".join(line)).rstrip() for line in lines)

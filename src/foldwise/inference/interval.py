@@ -1,5 +1,6 @@
 """A range, with what it is meant to cover."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import isinf
 
@@ -7,11 +8,11 @@ from foldwise.common.display import Summary, number
 from foldwise.common.result import Result
 
 
-def span(low: float, high: float, digits: int = 4) -> str:
-    """Word two ends, of which one may be infinite because the rows can't bound it."""
-    if isinf(low) != isinf(high):
-        return f"{number(high, digits)} or less" if isinf(low) else f"{number(low, digits)} or more"
-    return f"{number(low, digits)} to {number(high, digits)}"
+def span(low: float, high: float, worded: Callable[[float], str] = lambda x: number(x, 4)) -> str:
+    """Word two ends, of which either may be infinite because the rows can't bound it."""
+    if isinf(low):
+        return "unbounded" if isinf(high) else f"{worded(high)} or less"
+    return f"{worded(low)} or more" if isinf(high) else f"{worded(low)} to {worded(high)}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,7 +32,7 @@ class Interval(Result):
 
     def span(self, digits: int = 4) -> str:
         """Word the two ends."""
-        return span(self.low, self.high, digits)
+        return span(self.low, self.high, lambda end: number(end, digits))
 
     @property
     def title(self) -> str:

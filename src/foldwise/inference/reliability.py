@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import stdtrit
 
+from foldwise.common.privacy import FEWEST_NAMED, FEWEST_SUMMARISED
 from foldwise.inference.intervals.wilson import wilson
 from foldwise.inference.tested import Bounds
 from foldwise.metrics.calibration import logits_of
@@ -14,8 +15,7 @@ from foldwise.metrics.lowess import Lowess
 
 MOST_BANDS = 10
 ROWS_A_BAND = 30
-FEWEST_IN_BAND = 10
-FEWEST_IN_BAR = 5  # rows in a bar of the spread, and at or beyond each end of the curve
+FEWEST_IN_BAND = FEWEST_SUMMARISED
 POINTS, BARS = 101, 40
 # A smaller gap between risk and share is a trifle: in log odds, outright, or for a rare event
 # as a share of its prevalence.
@@ -83,7 +83,7 @@ class Risks:
         self.usual = [_typical_weight(weights[side], rows[side]) for side in (~is_event, is_event)]
         ordered = np.sort(probability[self.has_weight])
         self.edges = _edges(ordered, self.repeats)
-        spare = min(round((FEWEST_IN_BAR - 1) * self.repeats), (len(ordered) - 1) // 4)
+        spare = min(round((FEWEST_NAMED - 1) * self.repeats), (len(ordered) - 1) // 4)
         self.ends = ordered[spare], ordered[-1 - spare]
 
     def bands(self, level: float) -> list[Band]:
@@ -129,7 +129,7 @@ class Risks:
         below, kept = np.r_[0, np.cumsum(counts)], [0]
         for edge in range(1, BARS):
             inside, rest = below[edge] - below[kept[-1]], below[-1] - below[edge]
-            if all(n == 0 or n >= FEWEST_IN_BAR * self.repeats for n in (inside, rest)):
+            if all(n == 0 or n >= FEWEST_NAMED * self.repeats for n in (inside, rest)):
                 kept.append(edge)
         return Histogram(edges[[*kept, BARS]], np.diff(below[[*kept, BARS]]) / below[-1])
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from foldwise.common.display import number
+from foldwise.common.privacy import FEWEST_NAMED, FEWEST_SUMMARISED
 from foldwise.outcomes import data_of
-from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED, People
-from foldwise.studies.report.probabilities import event_name
+from foldwise.studies.report.privacy import People
 from foldwise.tables.problem.measure import Predictor
 from foldwise.tables.problem.problem import Problem
 from foldwise.tables.problem.schema import Schema
@@ -75,13 +75,13 @@ def _outcomes(problem: Problem, weights: np.ndarray) -> list[tuple[str, np.ndarr
     def of_classes() -> list[Any]:
         classes = outcome.classes.tolist()
         shown = classes[:MOST_LABELS] if outcome.event is None else [classes[outcome.event]]
-        return [(event_name(target, each), y == each, weights) for each in shown]
+        return [(target.event_name(each), y == each, weights) for each in shown]
 
     def by_the_horizon() -> list[Any]:
         seen = data_of(
             [], weights[:, None], y, horizon=outcome.horizon, sample_weight=weights
         ).scored
-        return [(event_name(target, 1), seen.y == 1, seen.weights)]
+        return [(target.event_name(1), seen.y == 1, seen.weights)]
 
     return outcome.pick(
         "Case mix",

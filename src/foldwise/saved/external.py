@@ -11,14 +11,16 @@ import numpy as np
 
 from foldwise.common import notes
 from foldwise.common.errors import FoldwiseError
+from foldwise.common.privacy import FEWEST_SUMMARISED
 from foldwise.saved.case_mix import Trait, case_mix_of
 from foldwise.saved.model import SavedModel
+from foldwise.saved.recalibration import recalibrated
 from foldwise.saved.replay import Replay
-from foldwise.saved.validation import Recalibration, Validation, recalibrated
+from foldwise.saved.validation import Recalibration, Validation
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.audit.records import Estimate
-from foldwise.studies.report.privacy import FEWEST_SUMMARISED, People, shareable
-from foldwise.studies.report.probabilities import coarse_curves, event_name
+from foldwise.studies.report.privacy import People, shareable
+from foldwise.studies.report.probabilities import coarse_curves
 from foldwise.studies.report.residuals import Residuals, residuals_of
 from foldwise.studies.report.subgroups import SHOWN, Subgroup, divided, subgroup_columns
 from foldwise.studies.thresholds.study import ClassifierCurves
@@ -87,7 +89,7 @@ def external_of(
     return External(
         model=model,
         table=Path(rows.table.name).name,
-        outcome=event_name(schema.outcome, found.event),
+        outcome=schema.outcome.event_name(found.event),
         events=None if is_event is None else int(is_event.sum()),
         validation=found,
         **errors,

@@ -1,5 +1,6 @@
 """`y` for a time to an event, as users make it and as it is held."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -98,12 +99,19 @@ def _times(followup: Any, n: int) -> np.ndarray:
     return times
 
 
-def _inferred(labels: list[Any]) -> list[Any]:
-    for padding in ([], [0], [1], ["no"], ["yes"]):  # all the rows may have one status
-        known = [*labels, *padding[: 2 - len(labels)]]
-        words = np.array([int(e) if isinstance(e, bool) else e for e in known], dtype=object)
-        if (position := Classes.of(words).event) is not None:
-            return [known[position]]
+def evident_events(labels: Sequence[Any]) -> tuple[Any, ...] | None:
+    """Find the 1, true or yes among statuses. It is lacking if all are 0, false or no."""
+    words = [int(each) if isinstance(each, bool) else each for each in labels]
+    for absent in ([], [0], [1], ["no"], ["yes"], ["false"], ["true"]):
+        pair = np.array([*words, *absent][: max(2, len(words))], dtype=object)
+        if (event := Classes.of(pair).event) is not None:
+            return tuple(labels[event : event + 1])
+    return None
+
+
+def _inferred(labels: list[Any]) -> Sequence[Any]:
+    if (events := evident_events(labels)) is not None:
+        return events
     raise FoldwiseError(
         f"It isn't known which of the statuses {listing(map(repr, labels))} is the event; "
         f"name it, as in {keyword('event', labels[-1])}."

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.common.errors import listing
 from foldwise.metrics.losses import EPSILON
 from foldwise.stages import kinds
 from foldwise.stages.equation.form import Equation, Incidence, Line, NoEquation, literal, plus
@@ -80,11 +79,6 @@ def equation_of(stages: Sequence[Stage], schema: Schema) -> Equation:
     )
 
 
-def _risk_of(status: Status) -> str:
-    event = f"{status.name} is {listing(status.events, last='or')}"
-    return f"the risk that {event} by {status.followup} = {literal(status.horizon or 0)}"
-
-
 def _is_bent(name: str, lines: Sequence[Line | Incidence]) -> bool:
     return any(each.symbol.startswith("bend") and each.name.rstrip("'") == name for each in lines)
 
@@ -119,7 +113,7 @@ class _Ending:
         link, target = stages[0] if stages else None, schema.outcome
         if isinstance(link, kinds.Risk) and isinstance(target, Status):
             return (
-                cls(_risk_of(target), np.eye(width), [1])
+                cls(target.risk_words, np.eye(width), [1])
                 ._hazards(link.steps)
                 ._recalibrated(stages[1:])
             )
@@ -127,7 +121,7 @@ class _Ending:
             second = int(target.outcome.event != 0)
             event = f"{target.name} is {target.rule or target.outcome.classes[second]}"
             meaning = (
-                _risk_of(target) if isinstance(target, Status) else f"the probability that {event}"
+                target.risk_words if isinstance(target, Status) else f"the probability that {event}"
             )
             ending = cls(meaning, np.array([[2.0 * second - 1]]), [second])
             ending._set("risk", "1 / (1 + exp(-score))", "1 / (1 + exp(min(-score, 700)))")

@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldwise.common.display import number
 from foldwise.common.errors import FoldwiseError, listing
 from foldwise.common.spelling import keyword
 from foldwise.outcomes import Classes, Survival
 from foldwise.outcomes.survival.censoring import check_horizon
-from foldwise.outcomes.survival.target import held, packed
+from foldwise.outcomes.survival.target import evident_events, held, packed
 from foldwise.tables.findings import named, quoted, rows_named
 from foldwise.tables.problem.roles import Roles
 from foldwise.tables.problem.target import MOST_CLASSES, Target, classes_of, holds
 from foldwise.tables.problem.words import names_no_event
+
+_UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,18 @@ class Status(Target):
 
     @property
     def meaning(self) -> tuple[str, ...]:
-        event = f"{self.name!r} is {listing(self.events, last='or')}"
-        return (f"The prediction is the risk that {event} by time {self.horizon:g}.",)
+        return (f"The prediction is {self.risk_words}.",)
+
+    @property
+    def risk_words(self) -> str:
+        """Say what a prediction is, for a reader who lacks the table."""
+        unit = "" if self.followup.casefold() in _UNITS else f", in the unit of {self.followup!r}"
+        return f"the risk that {self.event_name(1)}{unit}"
+
+    def event_name(self, event: Any) -> str:
+        assert self.horizon is not None
+        events = listing(map(number, self.events), last="or")
+        return f"{self.name} = {events} by {time_words(self.followup, self.horizon)}"
 
     def has_event(self, typed: str) -> bool:
         """Say whether what was typed names just the statuses of the event."""
@@ -96,6 +109,13 @@ class Status(Target):
         )
         times = rows[columns["followup"]].to_numpy(float)
         return packed(times, is_event, is_rival if self.competing else None)
+
+
+def time_words(followup: str, time: float) -> str:
+    """Word a time. Its unit is known only if that is the name of the `followup` column."""
+    if followup.casefold() in _UNITS:
+        return f"{time:,.10g} {followup.casefold()}".removesuffix("s" * (time == 1))
+    return f"time {time:,.10g}"
 
 
 def check_followup(column: pd.Series) -> None:
@@ -161,27 +181,20 @@ def _meant(column: pd.Series, role: str, given: Any) -> tuple[Any, ...]:
     return tuple(labels[at] for at in np.unique(pd.factorize(column, sort=True)[0][found]))
 
 
-def _yes_among(labels: tuple[Any, ...]) -> int | None:
-    """Find the 1, true or yes of two labels."""
-    return Classes.of(np.array(labels, dtype=object)).event
-
-
 def _respelled(known: tuple[Any, ...], met: tuple[Any, ...]) -> tuple[Any, ...]:
     """Let another table write 0 and 1 as no and yes."""
-    old, new = _yes_among(known), _yes_among(met)
+    old, new = (Classes.of(np.array(each, dtype=object)).event for each in (known, met))
     return known if old is None or new is None else met if old == new else met[::-1]
 
 
 def _inferred(name: str, labels: tuple[Any, ...]) -> tuple[Any, ...]:
-    for absent in ([0], [1], ["no"], ["yes"], [False], [True]) if len(labels) == 1 else ([],):
-        event = _yes_among((*labels, *absent))
-        if event is not None and not names_no_event(name):
-            if event == len(labels):
-                raise FoldwiseError(
-                    f"No row has the event, since {quoted(name)} is always {named(labels)}; give "
-                    "--target the column of statuses, and rows with the event."
-                )
-            return (labels[event],)
+    if (events := evident_events(labels)) is not None and not names_no_event(name):
+        if not events:
+            raise FoldwiseError(
+                f"No row has the event, since {quoted(name)} is always {named(labels)}; give "
+                "--target the column of statuses, and rows with the event."
+            )
+        return events
     choices = " or ".join(keyword("event", each) for each in labels[:8])
     raise FoldwiseError(
         f"It isn't known which status of {quoted(name)} is the event, of {named(labels)}; "

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldwise.common.display import number
 from foldwise.common.errors import FoldwiseError, unknown
 from foldwise.common.spelling import option
 from foldwise.data import Outcome
@@ -108,6 +109,12 @@ class Target:
         """What a reader of predictions must be told of them, if anything."""
         return (f"Class 1 is where {self.name!r} is {self.rule}.",) if self.rule else ()
 
+    def event_name(self, event: Any) -> str:
+        """Name the target with its event, if it has one."""
+        if self.rule is not None:
+            return f"{self.name}{' ' if self.rule[0] in '<>=!≤≥' else ' = '}{self.rule}"
+        return self.name if event is None else f"{self.name} = {number(event)}"
+
     def check_testable(self, y: np.ndarray, weights: np.ndarray | None) -> None:
         """Refuse new rows that can't show how well a model predicts this."""
 
@@ -151,8 +158,8 @@ def holds(column: pd.Series, event: str, flag: str = "event") -> pd.Series:
         return found
     if comparison := _COMPARISON.fullmatch(event):
         compare, value = _COMPARISONS[comparison[1]], comparison[2]
-        if is_numeric(column) and (number := typed_number(value)) is not None:
-            return compare(column, number)
+        if is_numeric(column) and (limit := typed_number(value)) is not None:
+            return compare(column, limit)
         if compare in (operator.eq, operator.ne) and not is_numeric(column):
             return compare(equals(column, value), True)
         raise FoldwiseError(

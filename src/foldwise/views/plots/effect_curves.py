@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from foldwise.studies.report.effects import EffectCurves
 from foldwise.views.plots import style
 from foldwise.views.plots.coefficients import as_ratios, ratio_name, ratio_ticks
+from foldwise.views.plots.panels import grid_in
 from foldwise.views.plots.style import plain
 
 
@@ -18,28 +19,20 @@ def _shape(result: EffectCurves) -> tuple[int, int]:
     return rows, ceil(len(result.curves) / rows)
 
 
-def size(result: EffectCurves) -> tuple[float, float]:
+def SIZE(result: EffectCurves) -> tuple[float, float]:
     """Return the figure's size in inches."""
     return 7.2, 1.0 + 1.6 * _shape(result)[0]
 
 
-SIZE = size
-
-
 def draw(result: EffectCurves, ax: Axes) -> None:
     """Divide the place of `ax` among the curves."""
-    place, figure, ratio = ax.get_subplotspec(), ax.get_figure(), result.ratio
-    assert figure is not None
-    if place is None:
-        x0, y0, x1, y1 = ax.get_position().extents
-        place = figure.add_gridspec(left=x0, bottom=y0, right=x1, top=y1)[0]
-    rows, columns = _shape(result)
-    grid = place.subgridspec(rows, columns)
+    (rows, columns), ratio = _shape(result), result.ratio
+    grid = grid_in(ax, rows, columns)
     ax.set_subplotspec(grid[0])
     scale: Any = as_ratios if ratio else np.positive
     what = ratio_name(ratio, result.event) if ratio else "Difference"
     for index, curve in enumerate(result.curves):
-        panel = figure.add_subplot(grid[index], sharey=ax) if index else ax
+        panel = ax.figure.add_subplot(grid[index], sharey=ax) if index else ax
         band = scale(curve.low), scale(curve.high)
         panel.fill_between(curve.values, *band, color=style.BLUE, alpha=0.18, linewidth=0)
         panel.plot(curve.values, scale(curve.estimates), color=style.BLUE)

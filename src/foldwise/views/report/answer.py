@@ -10,14 +10,9 @@ from foldwise.studies.assess.result import Assessment
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import quoted
 from foldwise.views.report import choice
+from foldwise.views.report.decimals import figures, with_interval
 from foldwise.views.report.followup_section import in_brief
-from foldwise.views.report.words import (
-    capitalised,
-    figures,
-    metric_name,
-    with_interval,
-    with_metric_named,
-)
+from foldwise.views.report.words import capitalised, metric_name, with_metric_named
 
 _VERDICTS = {
     "better": "The model predicts clearly better than using no predictors.",
@@ -60,7 +55,7 @@ def _verdict(contents: Contents) -> str:
     """Give the verdict, and name its metric where AUC, which stands beside it, says otherwise."""
     leading, deciding = featured(contents)[0], contents.headline.metric
     if leading.metric == "auc" != deciding and contents.verdict != "untested":
-        ranks = _seems(leading)
+        ranks = seeming_verdict(leading)
         if ranks not in (None, contents.verdict):
             link = "but" if "better" in (ranks, contents.verdict) else "and"
             by_metric = _BY_METRIC[contents.verdict].format(metric_name(deciding))
@@ -68,16 +63,21 @@ def _verdict(contents: Contents) -> str:
     return _VERDICTS[contents.verdict]
 
 
-def _seems(assessment: Assessment) -> str | None:
+def seeming_verdict(assessment: Assessment) -> str | None:
     """Give the verdict that a reader would take from a score's own interval and the baseline."""
     interval, baseline = assessment.interval, assessment.baseline
     if interval is None or isnan(baseline):
         return None
     if interval.low <= baseline <= interval.high:
         return "unclear"
+    return side_of(assessment, baseline)
+
+
+def side_of(assessment: Assessment, other: float) -> str:
+    """Say whether a score is better or worse than another, or only apart from it."""
     if (metric := BUILT_IN.get(assessment.metric)) is None:
         return "apart"
-    model, plain = metric.badness(np.array([assessment.score, baseline]))
+    model, plain = metric.badness(np.array([assessment.score, other]))
     return "better" if model < plain else "worse"
 
 
@@ -90,7 +90,7 @@ def _reading(contents: Contents) -> str:
             "seems here."
         )
     by_difference = [each for each in shown if each.metric != "auc" or each is contents.headline]
-    seeming = {_seems(each) for each in by_difference} - {None, contents.verdict}
+    seeming = {seeming_verdict(each) for each in by_difference} - {None, contents.verdict}
     if found.leaves_out_zero:
         seeming -= {"apart"}
     if seeming and found.interval is not None:

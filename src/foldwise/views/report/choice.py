@@ -6,12 +6,8 @@ from foldwise.metrics import BUILT_IN
 from foldwise.studies.compare.result import Comparison, Difference
 from foldwise.studies.report.choosing import MATERIAL_GAIN, MOST_FORGONE
 from foldwise.studies.report.contents import Contents
-from foldwise.views.report.words import (
-    decimals_for,
-    metric_name,
-    model_name,
-    with_interval,
-)
+from foldwise.views.report.decimals import decimals_for, with_interval
+from foldwise.views.report.words import metric_name, model_name
 
 
 def deciding(contents: Contents) -> Comparison | None:

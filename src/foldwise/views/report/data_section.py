@@ -6,9 +6,9 @@ from math import floor, log10
 
 from foldwise.common.display import TextTable, number
 from foldwise.common.errors import listing
+from foldwise.common.privacy import FEWEST_NAMED, FEWEST_SUMMARISED
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.description import Characteristic, Description, Spread
-from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED
 from foldwise.tables.findings import counted, named, quoted
 from foldwise.views.report.blocks import Block, Folded, Heading, Notes
 

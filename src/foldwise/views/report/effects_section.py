@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.common.display import TextTable, number
-from foldwise.studies.audit.records import figure
+from foldwise.common.display import TextTable, figure, number
 from foldwise.studies.importance import MOST_PRINTED, Importance
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.effects import Effects
@@ -14,7 +13,8 @@ from foldwise.tables.checks.sample_size import ASSUMED_SHARE
 from foldwise.tables.findings import counted
 from foldwise.views.plots.effects import shown
 from foldwise.views.report.blocks import Block, Notes, Omitted, Plot
-from foldwise.views.report.words import chosen_model, measure_words, metric_name, span, wording
+from foldwise.views.report.decimals import span_at
+from foldwise.views.report.words import chosen_model, measure_words, metric_name, wording
 
 _UNPENALISED = ("linear", "cox", "unpenalised", "polynomial")
 
@@ -118,7 +118,7 @@ def _estimate(values: np.ndarray, found: Effects) -> list[str]:
     scale = min(np.ptp(finite), np.abs(finite).max()) if len(finite) else 0.0
     if found.ratio:  # two decimals, as is the custom, or more where those would hide it
         scale = min(0.5, 5 * scale, 5 * values[1] or 1)
-    return [figure(values[0], scale, 2), span(values[1], values[2], scale)]
+    return [figure(values[0], scale, 2), span_at(values[1], values[2], scale)]
 
 
 def _unit(value: float, found: Effects) -> str:

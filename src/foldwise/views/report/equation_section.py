@@ -1,7 +1,7 @@
 """The report's section on the model's equation."""
 
+from foldwise.common.privacy import FEWEST_NAMED
 from foldwise.studies.report.contents import Contents
-from foldwise.studies.report.privacy import FEWEST_NAMED
 from foldwise.views.report.blocks import Block, Code, Notes, Omitted
 
 

@@ -9,14 +9,8 @@ from foldwise.studies.report.choosing import ENOUGH_EVENTS, ENOUGH_ROWS
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import counted, quoted
 from foldwise.views.report import choice, followup_section
-from foldwise.views.report.words import (
-    KNOBS,
-    amount,
-    chosen_model,
-    knob_value,
-    metric_name,
-    model_name,
-)
+from foldwise.views.report.decimals import amount
+from foldwise.views.report.words import KNOBS, chosen_model, knob_value, metric_name, model_name
 
 _SCALED = {"linear", "ridge", "lasso", "elastic-net", "pcr", "logistic", "qda", "knn"}
 _SCALED |= {"pls", "poisson", "gamma", "additive", "unpenalised"}

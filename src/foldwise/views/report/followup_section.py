@@ -8,8 +8,8 @@ from foldwise.common.errors import listing
 from foldwise.studies.report.contents import Contents
 from foldwise.studies.report.followup import Ending, Followup, percent
 from foldwise.tables.findings import counted, quoted
+from foldwise.tables.problem.status import time_words
 from foldwise.views.report.blocks import Block, Folded, Omitted, Plot
-from foldwise.views.report.words import time_words
 
 
 def in_brief(contents: Contents, followup: Followup) -> str:
@@ -20,7 +20,7 @@ def in_brief(contents: Contents, followup: Followup) -> str:
             f"Concordance says only how well rows are ranked, and assumes {assumed}. To predict "
             "and test the risk by some time, add --horizon."
         )
-    when = time_words(followup, followup.horizon)
+    when = time_words(followup.column, followup.horizon)
     words = f"The model predicts the risk by {when}."
     if found := contents.risk_over_time:
         risk = found.words(found.curves[0], followup.horizon, f"{found.level * 100:g}% interval ")
@@ -37,7 +37,7 @@ def length(followup: Followup) -> str:
     if isnan(median):
         return "Too few rows were censored to estimate the median follow-up (reverse Kaplan-Meier)."
     spread = "" if isnan(high) else f"; quartiles {low:,.10g} to {high:,.10g}"
-    amount = time_words(followup, median).removeprefix("time ")
+    amount = time_words(followup.column, median).removeprefix("time ")
     return f"Median follow-up was {amount} (reverse Kaplan-Meier{spread})."
 
 
@@ -58,7 +58,7 @@ def over_time(contents: Contents, followup: Followup) -> Iterator[Block]:
     yield length(followup) + ("" if isnan(followup.quartiles[1]) else meaning)
     header = ["how it ended", quoted(contents.data.roles["target"]), "rows"]
     if followup.horizon is not None:
-        header.append(f"by {time_words(followup, followup.horizon)}")
+        header.append(f"by {time_words(followup.column, followup.horizon)}")
     ways = {"Event": followup.event, "Competing event": followup.competing}
     ways["Censored"] = followup.censored
     yield TextTable(header, [_row(name, each) for name, each in ways.items() if each.rows])
@@ -107,7 +107,7 @@ def by_group(contents: Contents) -> Iterator[Block]:
     if found.horizon is None or contents.followup is None:
         yield from found.summary()
         return
-    yield f"By {time_words(contents.followup, found.horizon)}:"
+    yield f"By {time_words(contents.followup.column, found.horizon)}:"
     interval = f"{found.level * 100:g}% interval"
     rows = [
         [
@@ -137,8 +137,9 @@ def in_methods(contents: Contents, followup: Followup) -> Iterator[str]:
         f"{', and counted competing events as censored' * has_rivals}."
     )
     if followup.horizon is not None:
+        when = time_words(followup.column, followup.horizon)
         yield (
-            f"All other measures were of the event by {time_words(followup, followup.horizon)}"
+            f"All other measures were of the event by {when}"
             f"{', with competing events as non-events' * has_rivals}. Rows were weighted by the "
             "inverse of their probability of remaining uncensored, from the Kaplan-Meier curve of "
             "censoring in all rows, or for a subgroup or site in its own."

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from foldwise.common.display import TextTable, printable
 from foldwise.common.notes import first_sentence
+from foldwise.studies.assess.result import Assessment
 from foldwise.studies.report.contents import Contents
 from foldwise.tables.findings import counted
 from foldwise.views.report import calibration_section, effects_section, methods, sections
@@ -18,10 +19,11 @@ from foldwise.views.report.answer import answer_of, featured
 from foldwise.views.report.audit_section import other_sites
 from foldwise.views.report.blocks import Block, Folded, Notes, Plot
 from foldwise.views.report.data_section import the_data
+from foldwise.views.report.decimals import figures
 from foldwise.views.report.drawing import svg_of
 from foldwise.views.report.equation_section import the_equation
 from foldwise.views.report.followup_section import by_group, over_time
-from foldwise.views.report.words import capitalised, figures, metric_name, outcome_words, wording
+from foldwise.views.report.words import capitalised, metric_name, outcome_words, wording
 
 _FIGURE = re.compile(r"[-+<]?[\d.]([-+\d.,%()e\s]|to|or more|or less)*|n/a|-?inf.*|unbounded|")
 _OPTION = re.compile(r"""((?<![\w'"-])--[a-z][a-z-]+)""")
@@ -124,14 +126,17 @@ def _of_figures(table: TextTable) -> list[bool]:
     return [False, *(all(map(_FIGURE.fullmatch, cells)) for cells in columns[1:])]
 
 
+def card(each: Assessment, beside: str | None = None) -> dict[str, Any]:
+    """Set a score over its interval and something to compare with, by default the baseline."""
+    score, ends, baseline = figures(each)
+    lines = [f"{each.interval.title} {ends}" if each.interval else "No interval"]
+    lines += [beside or f"{baseline} without predictors"] if beside or baseline != "n/a" else []
+    return {"title": capitalised(metric_name(each.metric)), "value": score, "lines": lines}
+
+
 def _cards(contents: Contents) -> list[dict[str, Any]]:
-    cards = []
     beside = [each for each in contents.headline.each_metric() if each.metric == "concordance"]
-    for each in {each.metric: each for each in (*featured(contents), *beside)}.values():
-        (score, span, baseline), interval, name = figures(each), each.interval, each.metric
-        lines = [f"{interval.title} {span}" if interval else "No interval"]
-        lines += [] if baseline == "n/a" else [f"{baseline} without predictors"]
-        cards.append({"title": capitalised(metric_name(name)), "value": score, "lines": lines})
+    cards = [*map(card, {each.metric: each for each in (*featured(contents), *beside)}.values())]
     if (audit := contents.audit) is not None:
         lines = [f"By {metric_name(audit.metric)}"]
         lines += [f"Calibration: {audit.calibration}"] if audit.calibration else []

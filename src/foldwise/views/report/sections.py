@@ -7,37 +7,36 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.common.display import TextTable, short_name
+from foldwise.common.display import TextTable, figure, short_name
 from foldwise.common.errors import listing
-from foldwise.studies.audit.records import figure
+from foldwise.common.privacy import FEWEST_SUMMARISED
 from foldwise.studies.compare.result import Comparison, p_words
 from foldwise.studies.report.contents import Contents
-from foldwise.studies.report.privacy import FEWEST_SUMMARISED
 from foldwise.studies.report.subgroups import Subgroup
 from foldwise.tables.findings import counted
+from foldwise.tables.problem.status import time_words
 from foldwise.tuning.curve import Curve
 from foldwise.views.report import choice
 from foldwise.views.report.answer import difference_from_baseline, is_unbounded
 from foldwise.views.report.blocks import Block, Folded, Heading, Notes, Omitted, Plot
+from foldwise.views.report.decimals import amount, decimals_for, figures, span_at, with_interval
 from foldwise.views.report.words import (
     KNOBS,
-    amount,
     capitalised,
     chosen_model,
-    decimals_for,
-    figures,
     knob_value,
     measure_words,
     metric_meaning,
     metric_name,
     model_name,
-    span,
-    time_words,
-    with_interval,
     with_metric_named,
     wording,
 )
 
+NO_SUBGROUPS = (
+    f"No subgroup of {FEWEST_SUMMARISED} cases or more was found; to score some, name their "
+    "columns with --subgroups."
+)
 _WITH_BASELINE = {"mse", "rmse", "mae", "r2", "auc", "log_loss", "brier", "accuracy", "error"}
 _WITH_BASELINE |= {"concordance"}
 # Notes for those who write their own grids, with the estimators' own names and errors.
@@ -64,7 +63,8 @@ def performance(contents: Contents) -> Iterator[Block]:
     if (followup := contents.followup) and followup.horizon is not None:
         yield (
             "Concordance takes all the follow-up. The other measures are of the event by "
-            f"{time_words(followup, followup.horizon)}, with weights that allow for censoring."
+            f"{time_words(followup.column, followup.horizon)}, with weights that allow for "
+            "censoring."
         )
     if wording(contents).predicts_labels:
         yield classification_rule(contents)
@@ -88,11 +88,7 @@ def performance(contents: Contents) -> Iterator[Block]:
         )
         yield subgroup_table(contents.subgroups, headline.horizon)
     else:
-        usual = (
-            f"No subgroup of {FEWEST_SUMMARISED} cases or more was found; to score some, "
-            "name their columns with --subgroups."
-        )
-        yield Omitted("Subgroups", contents.omitted.get("subgroups", usual))
+        yield Omitted("Subgroups", contents.omitted.get("subgroups", NO_SUBGROUPS))
 
 
 def classification_rule(contents: Contents) -> str:
@@ -231,7 +227,7 @@ def more_rows(contents: Contents) -> Iterator[Block]:
         return
     words = with_metric_named(curve.verdict, curve.metric)
     if (change := curve.change) and np.isfinite(width := change.high - change.low):
-        ends = span(change.low, change.high, width).replace(" to ", " and ")
+        ends = span_at(change.low, change.high, width).replace(" to ", " and ")
         words = re.sub(r"(?<=between )\S+ and \S+", ends, words)
     if len(failed := curve.sizes[np.isnan(curve.scores)]):
         words += (

@@ -5,33 +5,23 @@ from dataclasses import replace
 from math import isnan
 from typing import Any
 
-import numpy as np
-
-from foldwise.common.display import TextTable
-from foldwise.common.errors import listing
+from foldwise.common.display import TextTable, figure
+from foldwise.common.privacy import FEWEST_SUMMARISED
 from foldwise.metrics import BUILT_IN
-from foldwise.saved.case_mix import Trait
 from foldwise.saved.external import External
 from foldwise.saved.validation import Validation
 from foldwise.studies.assess.result import Assessment
-from foldwise.studies.audit.records import figure
-from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED
 from foldwise.tables.findings import counted, quoted
+from foldwise.views.report import case_mix_section
+from foldwise.views.report.answer import seeming_verdict, side_of
 from foldwise.views.report.blocks import Block, Notes, Omitted
 from foldwise.views.report.calibration_section import of_curves, of_residuals
-from foldwise.views.report.page import laid_out, tidied
-from foldwise.views.report.sections import subgroup_table
-from foldwise.views.report.words import (
-    capitalised,
-    figures,
-    metric_meaning,
-    metric_name,
-    span,
-)
+from foldwise.views.report.decimals import figures, span_at
+from foldwise.views.report.page import card, laid_out, tidied
+from foldwise.views.report.sections import NO_SUBGROUPS, subgroup_table
+from foldwise.views.report.words import capitalised, metric_meaning, metric_name
 
-NOTABLE_DIFFERENCE = 0.2  # standardised; Cohen's small effect
 ENOUGH_EVENTS = 100  # the usual least for a validation, of events and of the rest
-MOST_TRAITS = 25
 _OF_CALIBRATION = ("ici", "observed_expected", "calibration_intercept", "calibration_slope")
 _ON_CARDS = ("auc", "rmse", "r2", "observed_expected", "calibration_slope")
 
@@ -44,7 +34,7 @@ def validation_page(found: External) -> str:
         "Performance": _performance(found),
         errors: _errors(found),
         "Subgroups": _subgroups(found),
-        "Case mix": _case_mix(found),
+        "Case mix": case_mix_section.case_mix(found),
         "Would recalibrating help?": _recalibration(found),
     }
     facts = [found.table, counted(result.n, "row")]
@@ -76,38 +66,21 @@ def _promised(result: Validation, score: Assessment) -> tuple[str, str]:
 
 
 def _card(result: Validation, each: Assessment) -> dict[str, Any]:
-    (score, ends, baseline), promise = figures(each), _promised(result, each)[0]
-    lines = [f"{each.interval.title} {ends}" if each.interval else "No interval"]
-    if promise != "n/a":
-        lines.append(f"{promise} was promised")
-    elif each.metric in _OF_CALIBRATION:
-        lines.append(f"Ideally {0 if each.metric == 'ici' else BUILT_IN[each.metric].best:g}")
-    else:
-        lines.append(f"{baseline} without predictors")
-    return {"title": capitalised(metric_name(each.metric)), "value": score, "lines": lines}
-
-
-def _against(each: Assessment, other: float) -> str:
-    """Say whether a score is better or worse than another."""
-    own, rival = BUILT_IN[each.metric].badness(np.array([each.score, other]))
-    return "better" if own < rival else "worse"
-
-
-def _beats_guessing(each: Assessment) -> str | None:
-    """Say whether a score's interval lies wholly on the better or worse side of the baseline."""
-    ends = each.interval
-    is_apart = ends is not None and (each.baseline < ends.low or each.baseline > ends.high)
-    return _against(each, each.baseline) if is_apart else None
+    if (promise := _promised(result, each)[0]) != "n/a":
+        return card(each, f"{promise} was promised")
+    if each.metric in _OF_CALIBRATION:
+        return card(each, f"Ideally {0 if each.metric == 'ici' else BUILT_IN[each.metric].best:g}")
+    return card(each)
 
 
 def _verdict(found: External) -> str:
     result = found.validation
     leading = _featured(result)[0]
-    place, side = result.place(leading.metric), _beats_guessing(leading)
-    words = f"clearly {side} than" if side else "not shown to be better than"
+    place, side = result.place(leading.metric), seeming_verdict(leading)
+    words = f"clearly {side} than" if side in ("better", "worse") else "not shown to be better than"
     words += " with no predictors"
     if place is not None:
-        promise = f"clearly {_against(leading, result.promise(leading.metric).score)} than promised"
+        promise = f"clearly {side_of(leading, result.promise(leading.metric).score)} than promised"
         promise = "in line with the promise" if place == "overlaps" else promise
         words = promise if side == "better" else f"{promise}, and {words}"
     opening = f"On these rows the {metric_name(leading.metric)} is {words}."
@@ -129,7 +102,7 @@ def _answer(found: External) -> Iterator[str | None]:
     if found.residuals is not None:
         yield " ".join(
             f"{capitalised(each.name)} is {figure(each.value, each.high - each.low, 2)} "
-            f"({span(each.low, each.high, each.high - each.low)}), ideally {each.ideal}."
+            f"({span_at(each.low, each.high, each.high - each.low)}), ideally {each.ideal}."
             for each in result.measures
             if not isnan(each.value)
         )
@@ -143,10 +116,7 @@ def _answer(found: External) -> Iterator[str | None]:
             if after.score < before.score and old != new
             else f"Recalibrating to these rows would not improve the {metric_name(name)}."
         )
-    pairs = sorted(_pairs(found), key=lambda pair: -abs(pair[1].difference(pair[0])))
-    if apart := [p for p in pairs if abs(p[1].difference(p[0])) >= NOTABLE_DIFFERENCE][:3]:
-        words = [f"{new.name} ({_mean(new, old)} against {_mean(old, old)})" for old, new in apart]
-        yield f"These rows differ most from the training table in {listing(words)}."
+    yield case_mix_section.in_brief(found)
     if found.events is not None and min(found.events, result.n - found.events) < ENOUGH_EVENTS:
         yield (
             f"With fewer than {ENOUGH_EVENTS} rows on one side of the outcome, this validation is "
@@ -187,7 +157,7 @@ def _errors(found: External) -> Iterator[Block]:
     if found.residuals is not None:
         yield from of_residuals(found.residuals)
     elif found.curves is not None:
-        is_better = _beats_guessing(_featured(result)[0]) == "better"
+        is_better = seeming_verdict(_featured(result)[0]) == "better"
         curves = [replace(each, notes=()) for each in found.curves]
         yield from of_curves(curves, found.model.outcome.width, result.event is not None, is_better)
     else:
@@ -199,65 +169,7 @@ def _subgroups(found: External) -> Iterator[Block]:
         yield f"The same predictions, in each subgroup of at least {FEWEST_SUMMARISED} cases."
         yield subgroup_table(found.subgroups, found.validation.horizon)
     else:
-        yield Omitted(
-            "Subgroups",
-            f"No subgroup of {FEWEST_SUMMARISED} cases or more was found; to score some, name "
-            "their columns with --subgroups.",
-        )
-
-
-def _pairs(found: External) -> list[tuple[Trait, Trait]]:
-    """Match the training table's traits with the new ones, but for those that neither has."""
-    new = {each.name: each for each in found.case_mix}
-    pairs = [(old, new[old.name]) for old in found.model.case_mix or () if old.name in new]
-    return [(old, own) for old, own in pairs if old.mean or own.mean or old.deviation is not None]
-
-
-def _mean(trait: Trait, like: Trait) -> str:
-    if trait.deviation is None:
-        return f"{trait.mean:.{1 if like.mean < 0.1 else 0}%}"
-    return figure(trait.mean, like.deviation or 0)
-
-
-def _described(trait: Trait, like: Trait) -> str:
-    deviation = trait.deviation
-    spread = "" if deviation is None else f" ({figure(deviation, like.deviation or 0)})"
-    return _mean(trait, like) + spread
-
-
-def _case_mix(found: External) -> Iterator[Block]:
-    legend = (
-        "Amounts are given as mean (standard deviation), and labels as shares of the rows, with "
-        f"any weights. What rests on fewer than {FEWEST_NAMED} cases is left out."
-    )
-    if not (pairs := _pairs(found)):
-        reason = "Too few cases are known to describe both tables."
-        if "column" in found.model.about:
-            reason = "A column of predictions says nothing of the rows that its model was made on."
-        elif found.model.case_mix is None:
-            reason = (
-                "The model file has no summaries of its training table, as none of format "
-                "version 1 has; fit the model again to get them."
-            )
-        yield Omitted("The comparison with the training table", reason)
-        if own := [e for e in found.case_mix if e.mean or e.deviation is not None][:MOST_TRAITS]:
-            yield TextTable(["", "these rows"], [[e.name, _described(e, e)] for e in own])
-            yield legend
-        return
-    ranked = sorted(pairs, key=lambda p: (not p[0].is_outcome, -abs(p[1].difference(p[0]))))
-    yield (
-        "A model may score otherwise only because the rows differ: the more alike they are, the "
-        f"harder they are to rank. A standardised difference past ±{NOTABLE_DIFFERENCE} is notable."
-    )
-    rows = [
-        [old.name, _described(old, old), _described(new, old), f"{new.difference(old):+z.2f}"]
-        for old, new in ranked[:MOST_TRAITS]
-    ]
-    trained = f"training (n\xa0=\xa0{found.model.about['rows']:,})"
-    new = f"these rows (n\xa0=\xa0{found.validation.n:,})"
-    yield TextTable(["", trained, new, "standardised difference"], rows)
-    more = len(ranked) - len(rows)
-    yield legend + (f" So are {more:,} lines with smaller differences." if more else "")
+        yield Omitted("Subgroups", NO_SUBGROUPS)
 
 
 def _recalibration(found: External) -> Iterator[Block]:

@@ -1,19 +1,13 @@
 """The names that a reader knows metrics, models and rules by."""
 
 import re
-from collections.abc import Iterable, Mapping
-from math import isfinite, isinf
+from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
-from foldwise.inference.interval import Interval
 from foldwise.metrics import BUILT_IN
-from foldwise.studies.assess.result import Assessment
-from foldwise.studies.audit.records import figure
 from foldwise.studies.report.contents import Contents
-from foldwise.studies.report.followup import Followup
-from foldwise.studies.report.probabilities import UNITS
+from foldwise.tables.problem.status import time_words
+from foldwise.views.report.decimals import amount
 
 # Each metric's name, and what it means.
 _METRICS = {
@@ -90,9 +84,6 @@ _FOR_FOLLOWUP = {
     "backward": "backward stepwise Cox regression",
 }
 _LOG_LINEAR = {"poisson": "Poisson", "gamma": "gamma"}
-_UNITLESS = {"auc", "concordance", "r2", "log_loss", "brier", "accuracy", "error", "ici", "mcc"}
-_UNITLESS |= {"balanced_accuracy", "sensitivity", "specificity", "ppv", "npv", "f1"}
-_UNITLESS |= {"calibration_intercept", "calibration_slope", "observed_expected"}
 KNOBS = {
     "alpha": "penalty λ",
     "C": "penalty λ",  # shown as its reciprocal, since readers take C for the C statistic
@@ -155,20 +146,13 @@ def wording(contents: Contents) -> Wording:
     }[contents.data.kind]
 
 
-def time_words(followup: Followup, time: float) -> str:
-    """Word a time. Its unit is known only if it is the column's name."""
-    if followup.column.casefold() in UNITS:
-        return f"{time:,.10g} {followup.column.casefold()}".removesuffix("s" * (time == 1))
-    return f"time {time:,.10g}"
-
-
 def outcome_words(contents: Contents, name: str) -> str:
     """Add to the outcome's name the time by which it is predicted."""
     if (followup := contents.followup) is None:
         return name
     if followup.horizon is None:
         return f"the time to {name}"
-    return f"{name} by {time_words(followup, followup.horizon)}"
+    return f"{name} by {time_words(followup.column, followup.horizon)}"
 
 
 def measure_words(contents: Contents, metric: str) -> str:
@@ -176,7 +160,7 @@ def measure_words(contents: Contents, metric: str) -> str:
     followup, name = contents.followup, metric_name(metric)
     if followup is None or followup.horizon is None or metric == "concordance":
         return name
-    return f"{name} at {time_words(followup, followup.horizon)}"
+    return f"{name} at {time_words(followup.column, followup.horizon)}"
 
 
 def model_name(contents: Contents, model: str) -> str:
@@ -198,61 +182,6 @@ def knob_value(knob: str, value: float) -> float:
     return float(f"{1 / value:.3g}") if knob == "C" else value
 
 
-def amount(value: float) -> str:
-    """Word a setting or a knot to four digits, without an exponent."""
-    return np.format_float_positional(float(f"{value:.4g}"), trim="-")
-
-
 def capitalised(words: str) -> str:
     """Start a sentence, leaving the other letters alone."""
     return words[:1].upper() + words[1:]
-
-
-def figures(assessment: Assessment) -> tuple[str, str, str]:
-    """Word the score, its interval (or nothing) and the baseline, to the same decimals."""
-    score, interval, baseline = assessment.score, assessment.interval, assessment.baseline
-    size = max(abs(score), abs(baseline)) if assessment.metric != "calibration_intercept" else 1
-    scale = min(size, _width(score, interval.low, interval.high)) if interval else size / 10
-    if assessment.metric not in _UNITLESS:
-        scale = min(scale, abs(score) / 10) or scale  # three digits at least
-    elif 0.002 < scale < 100 and abs(score) < 100:
-        scale = 0.05  # three decimals, so that a table's rows line up
-    ends = span(interval.low, interval.high, scale) if interval else ""
-    return figure(score, scale, 2), ends, figure(baseline, scale, 2)
-
-
-def with_interval(
-    value: float, interval: Interval | None, scale: float = 0.0, titled: bool = False
-) -> str:
-    """Word a figure and its interval, to the decimals that the width or a `scale` warrants."""
-    if interval is None:
-        return figure(value, scale, 2) if scale else figure(value)
-    scale = scale or _width(value, interval.low, interval.high)
-    title = f"{interval.title} " if titled else ""
-    return f"{figure(value, scale, 2)} ({title}{span(interval.low, interval.high, scale)})"
-
-
-def decimals_for(estimates: Iterable[tuple[float, Interval | None]]) -> float:
-    """Find the scale that a column's figures share: that of the narrowest interval, if any."""
-    widths = (_width(value, each.low, each.high) for value, each in estimates if each)
-    return min(filter(None, widths), default=0.0)
-
-
-def span(low: float, high: float, scale: float) -> str:
-    """Word two ends. Neither is rounded to zero, since its sign may be what a sentence rests on."""
-
-    def end(value: float) -> str:
-        words = figure(value, scale, 2)
-        return figure(value, digits=1) if value and not words.strip("0.") else words
-
-    if isinf(low) and isinf(high):
-        return "unbounded"
-    if isinf(low) or isinf(high):
-        bound, side = (high, "less") if isinf(low) else (low, "more")
-        return f"{figure(bound, min(scale, abs(bound)), 2)} or {side}"
-    return f"{end(low)} to {end(high)}"
-
-
-def _width(*values: float) -> float:
-    finite = [each for each in values if isfinite(each)] or [0.0]
-    return max(finite) - min(finite)
