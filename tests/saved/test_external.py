@@ -152,3 +152,39 @@ def test_a_file_of_version_1_says_what_it_lacks(command, new):
 
 def test_a_saved_risk_stays_below_one():
     assert Risk(np.ones((1, 1))).apply(np.array([[9.0]]))[0, 1] < 1
+
+
+def test_the_verdict_says_which_way_calibration_is_off(command, new):
+    new.assign(bold=expit((new.age - 62) / 3), high=new.age + 3).to_csv("off.csv", index=False)
+    for target, column, way in (("died", "bold", "too extreme"), ("cost", "high", "too high")):
+        asked = "--target", target, "--predictions", column, "--report", "p.html"
+        assert command("validate", "off.csv", *asked)[0] == 0
+        assert re.search(f"Calibration is off: predictions are [a-z ]*{way}", text_of("p.html"))
+        assert "calibration_slope" not in text_of("p.html")
+
+
+def test_a_clear_r2_is_not_called_no_better_than_guessing(command, new):
+    x = np.exp(np.linspace(0, 4, 40))
+    y = x * (1 + 0.575 * (-1) ** np.arange(40))
+    pd.DataFrame({"x": x, "y": y}).to_csv("skewed.csv", index=False)
+    asked = "--target", "y", "--predictions", "x", "--report", "p.html", "--json"
+    others = json.loads(command("validate", "skewed.csv", *asked)[1])["others"]
+    assert others["rmse"]["interval"]["high"] > others["rmse"]["baseline"]
+    assert others["r2"]["interval"]["low"] > 0
+    assert "clearly better than with no predictors" in text_of("p.html")
+
+
+def test_amounts_come_with_a_promise_of_calibration_unless_some_are_negative(command, new):
+    new.assign(cost=new.cost.mask(new.index == 0, -1)).to_csv("refund.csv", index=False)
+    asked = "--target", "cost", "--features", "age", "--cv", 3, "--output", "m"
+    assert "observed_expected" not in command("fit", "refund.csv", *asked)[1]
+    assert "observed_expected" in command("fit", "new.csv", *asked)[1]
+    assert "observed_expected" in command("validate", "m", "new.csv")[1]
+    status, out, _ = command("validate", "m", "refund.csv")
+    assert status == 0 and "observed_expected" not in out
+
+
+def test_the_equation_explains_any_other_label(command, new):
+    command("fit", "new.csv", "--target", "cost", "--features", "ward", "--cv", 3, "--output", "m")
+    shown = " ".join(command("show", "m")[1].split())
+    assert "[ward is any other label]" in shown and "one that the training table lacked" in shown

@@ -36,7 +36,7 @@ def test_blocks_become_files_for_print(tmp_path):
     bands = residuals_of(pd.DataFrame({"row": range(40), "y": values % 7, "prediction": values}))
     blocks = [Plots([Plot(bands, "=caption")]), Heading("../a: b"), TABLE, Folded("中文", [TABLE])]
     assert export({"Errors?": ["words", *blocks]}, tmp_path) == []
-    figure = "figure-01-errors-residuals"
+    figure = "figure-01-errors"
     tables = ["table-01-a-b.csv", "table-02-untitled.csv"]
     assert names(tmp_path) == [f"{figure}.pdf", f"{figure}.png", "index.csv", *tables]
     pdf = (tmp_path / f"{figure}.pdf").read_bytes()

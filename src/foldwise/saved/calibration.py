@@ -1,12 +1,14 @@
 """Says when a saved model's predictions are clearly off on new rows, whatever its score."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-from foldwise.common.display import number
+from foldwise.common.display import figure
+from foldwise.data import Outcome
 from foldwise.inference.coefficients.sandwich import sandwich_errors
 from foldwise.inference.interval import span
 from foldwise.studies.assess.result import Assessment
@@ -32,6 +34,14 @@ class Measure(NamedTuple):
     high: float
     ideal: float
     tolerance: float
+    side: str  # the metric of risks that it is, or that it answers to
+
+    @property
+    def words(self) -> str:
+        """Its name, value and interval, to the decimals that the interval warrants."""
+        width = self.high - self.low
+        worded = partial(figure, scale=width if np.isfinite(width) else 0, digits=3)
+        return f"{self.name} is {worded(self.value)} ({span(self.low, self.high, worded)})"
 
     @property
     def is_off(self) -> bool:
@@ -40,13 +50,20 @@ class Measure(NamedTuple):
         return is_sure and abs(self.value - self.ideal) > self.tolerance
 
 
+def computable(metrics: Sequence[str], outcome: Outcome, y: Any) -> list[str]:
+    """Leave out the ratio of totals for amounts that can be negative."""
+    is_amount = outcome.pick("Calibration", numbers=True, classes=False, survival=False)
+    has_signs = is_amount and y.min() < 0
+    return [each for each in metrics if not (has_signs and each == "observed_expected")]
+
+
 def of_risks(results: Callable[[str], Assessment]) -> list[Measure]:
     """Take the measures of an event's probabilities from their assessments."""
     measures = []
     for name, aim in OF_RISKS.items():
         found = results(name)
         ends = (found.interval.low, found.interval.high) if found.interval else (-np.inf, np.inf)
-        measures.append(Measure(name, found.score, *ends, *aim))
+        measures.append(Measure(name, found.score, *ends, *aim, name))
     return measures
 
 
@@ -75,20 +92,16 @@ def of_numbers(predicted: np.ndarray, rows: NewRows, level: float) -> list[Measu
     value[1] += 1
     shift, slope = zip(value, value - reach, value + reach, strict=True)
     tolerance = SHIFT_TOLERANCE * np.sqrt(np.average(errors**2, weights=weights))
+    aim = OF_RISKS["calibration_slope"]
     return [
-        Measure(f"the mean of {what} minus prediction", *shift, 0, tolerance),
-        Measure(f"the slope of {what} on prediction", *slope, *OF_RISKS["calibration_slope"]),
+        Measure(f"the mean of {what} minus prediction", *shift, 0, tolerance, "observed_expected"),
+        Measure(f"the slope of {what} on prediction", *slope, *aim, "calibration_slope"),
     ]
 
 
 def cautions(measures: Sequence[Measure], may_advise: bool) -> list[str]:
     """Word what is off. A new line helps only predictions that surely rise with the outcome."""
-    found = "; ".join(
-        f"{each.name} is {number(each.value, 4)} ({span(each.low, each.high)}) "
-        f"and should be {each.ideal}"
-        for each in measures
-        if each.is_off
-    )
+    found = "; ".join(f"{e.words} and should be {e.ideal}" for e in measures if e.is_off)
     if not found:
         return []
     sentence, slope = f"Calibration is clearly off: {found}.", measures[-1]

@@ -19,7 +19,7 @@ from foldwise.engine.steps import Step
 from foldwise.engine.tasks import all_rows_of
 from foldwise.families.quantiles import quantiles_of
 from foldwise.families.recipe import Recipe
-from foldwise.saved.calibration import PROMISED_OF_RISKS
+from foldwise.saved.calibration import PROMISED_OF_RISKS, computable
 from foldwise.saved.case_mix import case_mix_of
 from foldwise.saved.errors import Errors
 from foldwise.saved.model import HAS_RANGES, SavedModel
@@ -31,7 +31,7 @@ from foldwise.tuning.tuned import Tuned
 
 # The figures that a later validation is set beside.
 _PROMISED = {
-    "numbers": ("rmse", "mae", "r2"),
+    "numbers": ("rmse", "mae", "r2", "observed_expected"),
     "classes": ("auc", "brier", "error", *PROMISED_OF_RISKS),
     "survival": ("auc", "concordance", *PROMISED_OF_RISKS),
 }
@@ -51,7 +51,8 @@ def made_model(
     outcome = study.data.outcome
     is_usual = keywords.get("metric") in (None, *([each] for each in DEVIANCES.values()))
     if is_usual and study.metrics[0].needs == outcome.expected:
-        study = study.scored_also_by(outcome.pick("A saved model", **_PROMISED))
+        promised = outcome.pick("A saved model", **_PROMISED)
+        study = study.scored_also_by(computable(promised, outcome, problem.y))
     assessment = assessment_of(study)
     chosen = assessment.tuning.params if recipe.knob and assessment.tuning else {}
     # The same seed as in the assessment, where a tuned model brings its own.

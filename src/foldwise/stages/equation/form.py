@@ -8,6 +8,8 @@ import numpy as np
 from foldwise.common.errors import FoldwiseError
 from foldwise.stages.equation.inputs import Input
 
+OTHER_LABEL = "is any other label"
+
 
 class NoEquation(FoldwiseError):
     """The model predicts in a way that no formula sums up."""

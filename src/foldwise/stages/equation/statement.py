@@ -6,7 +6,7 @@ import pandas as pd
 
 from foldwise.common.display import Summary, TextTable, number
 from foldwise.data.levels import GAP
-from foldwise.stages.equation.form import Equation, Incidence, literal
+from foldwise.stages.equation.form import OTHER_LABEL, Equation, Incidence, literal
 from foldwise.stages.equation.inputs import Input
 
 _SPLINES = (
@@ -66,6 +66,11 @@ class Statement:
         how = f"{'The' if is_one else 'Each'} score is the sum of each coefficient times its term."
         if any("[" in each.name for each in self.terms):
             how += " A term in square brackets is 1 where it holds, and otherwise 0."
+        if any(f"{OTHER_LABEL}]" in each.name for each in self.terms):
+            how += (
+                " Any other label is one that the training table lacked. Its coefficient is no "
+                "estimate, but what the model gives a row that has none of the known labels."
+            )
         if any("log(" in each for each in [*self.formulas, *(t.name for t in self.terms)]):
             how += " Logarithms are natural."
         terms = [[t.name, *map(literal, t.coefficients), number(t.example, 10)] for t in self.terms]

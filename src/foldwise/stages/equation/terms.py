@@ -10,7 +10,16 @@ import numpy as np
 from foldwise.data.levels import GAP
 from foldwise.linalg.natural_splines import bends
 from foldwise.stages import kinds
-from foldwise.stages.equation.form import Factor, Guess, Line, NoEquation, Term, literal, plus
+from foldwise.stages.equation.form import (
+    OTHER_LABEL,
+    Factor,
+    Guess,
+    Line,
+    NoEquation,
+    Term,
+    literal,
+    plus,
+)
 from foldwise.stages.equation.inputs import Input
 from foldwise.stages.equation.powers import monomials_of
 
@@ -121,7 +130,7 @@ class Columns:
         source = self.inputs[j]
         levels, code = source.levels or (), f"({source.symbol} == {level})"
         if level in (GAP, len(levels)):
-            rank, words = (0, "is missing") if level == GAP else (1, "is any other label")
+            rank, words = (0, "is missing") if level == GAP else (1, OTHER_LABEL)
             return Factor(j, len(levels) + rank, code, f"[{source.name} {words}]", 0.0, level)
         return Factor(j, level, code, f"[{source.name} = {levels[level]}]", 0.0, level)
 

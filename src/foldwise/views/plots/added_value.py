@@ -13,15 +13,11 @@ def SIZE(result: AddedValue) -> tuple[float, float]:
 
 
 def draw(result: AddedValue, ax: Axes) -> None:
-    """Draw the model without the added predictors over the usual decision curve."""
+    """Draw the model with the added predictors, and without them."""
     if not result.decision:
         comparison.draw(result, ax)
         return
-    names, without = listing(result.added), result.decision[WITHOUT]
-    decision_curve.draw(result.decision[WITH], ax)
-    ax.lines[0].set_label(style.plain(f"With {names}", 30))
-    label = style.plain(f"Without {names}", 30)
-    ax.plot(without.threshold, without.net_benefit, "-.", color=style.INK, lw=1.1, label=label)
+    names, models = listing(result.added), {WITH: "With", WITHOUT: "Without"}
+    curves = {style.plain(f"{word} {names}", 30): result.decision[k] for k, word in models.items()}
+    decision_curve.draw_models(curves, ax)
     ax.set_title(style.plain(f"Decision curves with and without {names}", 60))
-    first, *policies, last = ax.get_legend_handles_labels()[0]
-    ax.legend(handles=[first, last, *policies], loc="upper right")

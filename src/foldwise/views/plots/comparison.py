@@ -41,7 +41,7 @@ def draw(comparison: Comparison, ax: Axes) -> None:
         )
         labelled.add(label)
     _fit_to_the_models(comparison, names, ax)
-    scores = column([comparison.assessments[name].score for name in names])
+    scores = column([comparison.assessments[name].score for name in names], 3)
     labels = [f"{plain(name, 28, 1)}  ({score})" for name, score in zip(names, scores, strict=True)]
     ax.set_yticks(range(len(names)), labels)
     ax.set_ylim(len(names) - 0.5, -0.5)
@@ -50,6 +50,7 @@ def draw(comparison: Comparison, ax: Axes) -> None:
     ax.set_title(
         plain(f"{comparison.metric} by {comparison.design}, {comparison.n:,} rows{more}", 60)
     )
+    ax.locator_params(axis="x", nbins=5)  # long names leave the axis little room
     ax.grid(axis="x")
     style.legend_below(ax, columns=3)
 

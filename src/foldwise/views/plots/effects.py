@@ -31,7 +31,7 @@ def draw(effects: Effects, ax: Axes) -> None:
         ax.set_xscale("log")
         ratio_ticks(ax.xaxis)
     what = ratio_name(ratio, effects.event) if ratio else "Difference in the outcome"
-    ax.set_xlabel(plain(f"{what}, with {effects.level * 100:g}% interval", 30, 3))
+    ax.set_xlabel(f"{plain(what, 30)},\nwith {effects.level * 100:g}% interval")
     is_cut = len(contrasts) == MOST_TERMS < len(effects.contrasts)
     ax.set_title(f"The {MOST_TERMS} clearest effects" if is_cut else "Effects")
     ax.grid(axis="x")

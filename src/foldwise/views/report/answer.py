@@ -12,7 +12,7 @@ from foldwise.tables.findings import quoted
 from foldwise.views.report import choice
 from foldwise.views.report.decimals import figures, with_interval
 from foldwise.views.report.followup_section import in_brief
-from foldwise.views.report.words import capitalised, metric_name, with_metric_named
+from foldwise.views.report.words import MISCALIBRATED, capitalised, metric_name, with_metric_named
 
 _VERDICTS = {
     "better": "The model predicts clearly better than using no predictors.",
@@ -24,10 +24,6 @@ _BY_METRIC = {
     "better": "its {} is clearly better than with no predictors",
     "worse": "its {} is clearly worse than with no predictors",
     "unclear": "these data don't show that its {} beats using no predictors",
-}
-_MISCALIBRATED = {  # what a value below and above one means
-    "observed_expected": ("too high overall", "too low overall"),
-    "calibration_slope": ("too extreme", "too close to the average"),
 }
 _BY_AUC = {
     "better": "The model ranks rows better than chance",
@@ -136,13 +132,13 @@ def _calibration(contents: Contents) -> str:
     """Give the measures of calibration, after any fault that their intervals show."""
     found = {e.metric: e for e in contents.headline.each_metric() if isfinite(e.score)}
     measures, faults = [], []
-    for name, (below, above) in _MISCALIBRATED.items():
+    for name in ("observed_expected", "calibration_slope"):
         if each := found.get(name):
             measures.append(
                 f"{metric_name(name)} is {with_interval(each.score, each.interval, 0.5)}"
             )
             if each.interval and not each.interval.low <= 1 <= each.interval.high:
-                faults.append(below if each.score < 1 else above)
+                faults.append(MISCALIBRATED[name][int(each.score > 1)])
     sentences = [f"The predictions are {listing(faults)}."] if faults else []
     # The averages can all look fine while one range of risks is far off.
     curves = contents.classifier_curves or ()

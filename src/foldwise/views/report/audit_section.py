@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from foldwise.studies.audit.printing import is_weighted
 from foldwise.studies.report.contents import Contents
 from foldwise.views.report.answer import site_treatment
 from foldwise.views.report.blocks import Block, Heading, Notes, Omitted, Plot
-from foldwise.views.report.words import measure_words, metric_name, model_name
+from foldwise.views.report.words import measure_words, metric_name, model_name, with_metric_named
 
 
 def other_sites(contents: Contents) -> Iterator[Block]:
@@ -13,14 +14,17 @@ def other_sites(contents: Contents) -> Iterator[Block]:
     if (audit := contents.audit) is None:
         yield Omitted("The site audit", contents.omitted["audit"])
         return
-    yield from audit.conclusion.splitlines()
+    yield from (with_metric_named(each, audit.metric) for each in audit.conclusion.splitlines())
     yield (
         f"The audit is of {model_name(contents, contents.choice['model'])}, and its figures are "
         f"means over sites. {site_treatment(contents)}"
     )
     measure = measure_words(contents, audit.metric)
     timed = "" if measure == metric_name(audit.metric) else f"Scored by {measure}"
-    yield Plot(audit.part("scenarios"), "The same model, tested in five ways.", 3.3, timed)
+    caption = "The same model, tested in five ways."
+    if is_weighted(audit):
+        caption += " Here all sites count alike; in the means above, small ones count for less."
+    yield Plot(audit.part("scenarios"), caption, 3.3, timed)
     yield from audit.part("scenarios").summary()
     if audit.sites:
         yield Heading("Site by site")

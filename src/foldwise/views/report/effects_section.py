@@ -78,7 +78,8 @@ def _origin(contents: Contents, found: Effects) -> Iterator[str]:
             f"Missing numbers, in {counted(found.imputed_rows, 'row')}, were imputed "
             f"{found.imputations} times from the other predictors and the outcome."
         )
-        if found.curves is not None:
+        gappy = {each.name for each in contents.data.characteristics if each.spreads[0].missing}
+        if found.curves is not None and gappy & {each.predictor for each in found.curves.curves}:
             yield "That somewhat flattens the bends of a predictor with many gaps."
 
 
@@ -157,7 +158,10 @@ def enough_rows(contents: Contents) -> Iterator[Block]:
             "gave no clear figure."
         )
     else:
-        words += f"from the held-out {metric_name(size.source)}."
+        words += (
+            f"from the held-out {metric_name(size.source)}, where a check before fitting has to "
+            "assume one."
+        )
     if data.groups is not None and not is_short:
         words += " It also takes the rows as independent; rows in groups count for less."
     if contents.choice["model"] in ("boosting", "forest"):

@@ -13,8 +13,9 @@ def the_equation(contents: Contents) -> list[Block]:
     opening, *rest = stated.summary()
     lacking = {
         f"terms that set fewer than {FEWEST_NAMED} cases apart ({shown.hidden:,})": shown.hidden,
-        "the terms for labels that the table lacks": shown.has_labels,
-        "the tables of baseline hazards or of guesses for gaps": shown.has_details,
+        "what a label gets that this table lacks": shown.has_labels,
+        "how gaps are guessed": shown.has_details and contents.data.impute == "model",
+        "the baseline hazards": "competing score" in stated.scores,
     }
     left_out = "; ".join(words for words, applies in lacking.items() if applies)
     sentence = (
@@ -24,7 +25,7 @@ def the_equation(contents: Contents) -> list[Block]:
         "foldwise fit and run foldwise show."
     )
     return [
-        f"This is the model that was assessed, fitted to all rows with any penalty. {opening}",
+        f"This is the model that was assessed, fitted to all rows. {opening}",
         *(
             Code(each) if isinstance(each, str) and each in stated.formulas else each
             for each in rest

@@ -40,11 +40,14 @@ def export(sections: Mapping[str, Iterable[Block]], folder: Path) -> list[str]:
     """Write every plot as PDF and PNG and every table as CSV, and say what couldn't be drawn."""
     files, index, failures, counts = dict[str, bytes](), [], [], Counter[str]()
     for section, blocks in sections.items():
-        for title, block in _exhibits(blocks, section):
+        exhibits = list(_exhibits(blocks, section))
+        plots = Counter(title for title, block in exhibits if isinstance(block, Plot))
+        for title, block in exhibits:
             kind = "figure" if isinstance(block, Plot) else "table"
             counts[kind] += 1
-            about = block.result.view if isinstance(block, Plot) else ""
-            stem = f"{kind}-{counts[kind]:02}-{_slug(title, about)}"
+            # A title that several plots share tells none of them apart.
+            about = block.result.view if isinstance(block, Plot) and plots[title] > 1 else ""
+            stem = f"{kind}-{counts[kind]:02}-{_slug(about.rpartition('.')[2] or title)}"
             try:
                 made = images_of(block) if isinstance(block, Plot) else {"csv": _sheet(block)}
             except Exception as error:
@@ -78,12 +81,9 @@ def _exhibits(blocks: Iterable[Block], title: str) -> Iterator[tuple[str, Plot |
             yield title, block
 
 
-def _slug(title: str, about: str) -> str:
+def _slug(title: str) -> str:
     """Keep to letters and digits, since a title may hold the user's text."""
-    words = re.findall("[a-z0-9]+", title.lower())[:6]
-    view = re.findall("[a-z]+", about.rpartition(".")[2])
-    words += [] if view[-1:] == words[-1:] else view
-    return "-".join(words)[:70] or "untitled"
+    return "-".join(re.findall("[a-z0-9]+", title.lower())[:6])[:70] or "untitled"
 
 
 def _sheet(table: TextTable) -> bytes:

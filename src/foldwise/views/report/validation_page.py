@@ -6,6 +6,7 @@ from math import isnan
 from typing import Any
 
 from foldwise.common.display import TextTable, figure
+from foldwise.common.errors import listing
 from foldwise.common.privacy import FEWEST_SUMMARISED
 from foldwise.metrics import BUILT_IN
 from foldwise.saved.external import External
@@ -16,10 +17,16 @@ from foldwise.views.report import case_mix_section
 from foldwise.views.report.answer import seeming_verdict, side_of
 from foldwise.views.report.blocks import Block, Notes, Omitted
 from foldwise.views.report.calibration_section import of_curves, of_residuals
-from foldwise.views.report.decimals import figures, span_at
+from foldwise.views.report.decimals import figures
 from foldwise.views.report.page import card, laid_out, tidied
 from foldwise.views.report.sections import NO_SUBGROUPS, subgroup_table
-from foldwise.views.report.words import capitalised, metric_meaning, metric_name
+from foldwise.views.report.words import (
+    MISCALIBRATED,
+    capitalised,
+    metric_meaning,
+    metric_name,
+    with_metric_named,
+)
 
 ENOUGH_EVENTS = 100  # the usual least for a validation, of events and of the rest
 _OF_CALIBRATION = ("ici", "observed_expected", "calibration_intercept", "calibration_slope")
@@ -29,7 +36,8 @@ _ON_CARDS = ("auc", "rmse", "r2", "observed_expected", "calibration_slope")
 def validation_page(found: External) -> str:
     """Word and draw everything."""
     result, column = found.validation, found.model.about.get("column")
-    errors = "Calibration and decisions" if found.model.has_probabilities else "Errors"
+    of_classes = "Calibration and decisions" if found.model.has_probabilities else "Decisions"
+    errors = of_classes if found.model.outcome.width > 1 else "Residuals"
     body = {
         "Performance": _performance(found),
         errors: _errors(found),
@@ -73,11 +81,21 @@ def _card(result: Validation, each: Assessment) -> dict[str, Any]:
     return card(each)
 
 
+def _against_guessing(result: Validation) -> str | None:
+    """Say on which side of the baseline the scores clearly lie, if on either.
+
+    R² is the squared error over the baseline's on the same rows, so it may show what RMSE can't.
+    """
+    leading, *others = _featured(result)
+    sides = map(seeming_verdict, [leading, *(each for each in others if each.metric == "r2")])
+    return next((each for each in sides if each in ("better", "worse")), None)
+
+
 def _verdict(found: External) -> str:
     result = found.validation
     leading = _featured(result)[0]
-    place, side = result.place(leading.metric), seeming_verdict(leading)
-    words = f"clearly {side} than" if side in ("better", "worse") else "not shown to be better than"
+    place, side = result.place(leading.metric), _against_guessing(result)
+    words = f"clearly {side} than" if side else "not shown to be better than"
     words += " with no predictors"
     if place is not None:
         promise = f"clearly {side_of(leading, result.promise(leading.metric).score)} than promised"
@@ -87,7 +105,10 @@ def _verdict(found: External) -> str:
     if isnan(leading.score):
         opening = f"These rows give no {metric_name(leading.metric)}."
     curves = [each.calibration for each in found.curves or () if each.calibration]
-    if any(each.is_off for each in result.measures) or any(each.miss for each in curves):
+    off = [each for each in result.measures if each.is_off]
+    if ways := [MISCALIBRATED[e.side][int(e.value > e.ideal)] for e in off]:
+        return f"{opening} Calibration is off: predictions are {listing(dict.fromkeys(ways))}."
+    if any(each.miss for each in curves):
         return f"{opening} Calibration is off."
     if any(each.suspect is not None for each in curves):
         return f"{opening} Calibration may be off for some risks."
@@ -101,14 +122,13 @@ def _answer(found: External) -> Iterator[str | None]:
     yield result.calibration
     if found.residuals is not None:
         yield " ".join(
-            f"{capitalised(each.name)} is {figure(each.value, each.high - each.low, 2)} "
-            f"({span_at(each.low, each.high, each.high - each.low)}), ideally {each.ideal}."
+            f"{capitalised(each.words)}, ideally {each.ideal}."
             for each in result.measures
             if not isnan(each.value)
         )
     if found.recalibration and found.unmended:
-        names = [each.metric for each in found.unmended.each_metric()]
-        name = next(each for each in ("brier", "rmse") if each in names)
+        name = found.recalibration.assessment.metric  # what the line was fitted to lessen
+        name = {"mse": "rmse", "log_loss": "brier"}.get(name, name)
         before, after = found.unmended[name], found.recalibration.assessment[name]
         old, new = _alike(before.score, after.score)
         yield (
@@ -149,7 +169,7 @@ def _performance(found: External) -> Iterator[Block]:
     header = [f"these rows{title}", *["promised"] * bool(result.promised), "no predictors"]
     yield TextTable(["measure", *header, "how to read it"], rows)
     if others := [*(e for e in result.notes if e not in result.warnings), *found.remarks]:
-        yield Notes(others)
+        yield Notes([with_metric_named(each, *_OF_CALIBRATION) for each in others])
 
 
 def _errors(found: External) -> Iterator[Block]:
@@ -157,7 +177,7 @@ def _errors(found: External) -> Iterator[Block]:
     if found.residuals is not None:
         yield from of_residuals(found.residuals)
     elif found.curves is not None:
-        is_better = seeming_verdict(_featured(result)[0]) == "better"
+        is_better = _against_guessing(result) == "better"
         curves = [replace(each, notes=()) for each in found.curves]
         yield from of_curves(curves, found.model.outcome.width, result.event is not None, is_better)
     else:

@@ -84,6 +84,11 @@ _FOR_FOLLOWUP = {
     "backward": "backward stepwise Cox regression",
 }
 _LOG_LINEAR = {"poisson": "Poisson", "gamma": "gamma"}
+MISCALIBRATED = {  # what a value below and above the ideal means
+    "observed_expected": ("too high overall", "too low overall"),
+    "calibration_intercept": ("too high overall", "too low overall"),
+    "calibration_slope": ("too extreme", "too close to the average"),
+}
 KNOBS = {
     "alpha": "penalty λ",
     "C": "penalty λ",  # shown as its reciprocal, since readers take C for the C statistic
@@ -112,9 +117,11 @@ def metric_name(metric: str) -> str:
     return _METRICS.get(metric, (metric,))[0]
 
 
-def with_metric_named(sentence: str, metric: str) -> str:
-    """Put a metric's name in place of its keyword, in a study's own sentence."""
-    return re.sub(rf"(?<= ){re.escape(metric)}(?=[ ,.)])", lambda _: metric_name(metric), sentence)
+def with_metric_named(sentence: str, *metrics: str) -> str:
+    """Put metrics' names in place of their keywords, in a study's own sentence."""
+    keywords = "|".join(map(re.escape, metrics))
+    named = re.sub(rf"(?<!\S)({keywords})(?=[ ,.)])", lambda e: metric_name(e[0]), sentence)
+    return capitalised(named)
 
 
 def metric_meaning(metric: str) -> str:
