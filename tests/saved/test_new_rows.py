@@ -111,7 +111,7 @@ def test_a_promise_without_an_upper_end(fit, validate, tmp_path):
     replace(model, assessment=promise).save(tmp_path / "m")
     said = validate(costs(300, 1).eval("y = y + 12"))
     assert "5 or more" in said and "For mse, it overlaps" in said
-    assert "mae, it lies wholly above" in said
+    assert "mae and observed_expected, it lies wholly above" in said
 
 
 def test_validating_finds_groups_as_fitting_does(fit, validate):

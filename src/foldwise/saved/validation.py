@@ -143,7 +143,7 @@ def validation_of(
     promised = {
         each["metric"]: {name: each[name] for name in ("score", "interval")} for each in promises
     }
-    usual = [*promised] or model.outcome.pick("Validating", **_USUAL)
+    usual = [*promised] or [*model.outcome.pick("Validating", **_USUAL)]
     usual = calibration.computable(usual, model.outcome, rows.y)
     if model.outcome.width > 2 and model.assessment["event"] != model.outcome.event_label:
         # Those were averaged over the classes, and are now of one class against the rest.
