@@ -92,7 +92,7 @@ def validate(
         foldwise validate patients.csv --target died --predictions risk
     """
     from foldwise.cli.job import names_in
-    from foldwise.saved.validation import recalibrated, validation_of
+    from foldwise.saved.validation import validation_of
 
     testing, using, shown = testing or Testing(), using or Using(), shown or Output()
     published, level = published or Published(), testing.level
@@ -106,6 +106,8 @@ def validate(
     with fitting():
         result = validation_of(saved, rows, names_in(testing.metric), level, testing.recalibrate)
         if testing.recalibrate:
+            from foldwise.saved.recalibration import recalibrated
+
             changed, recalibration = recalibrated(saved, rows, level)
             result = replace(result, recalibration=recalibration)
         if testing.report is not None:

@@ -81,6 +81,11 @@ class Facts:
         """Rows that even the small training sets of nested or rolling splits will have."""
         return max(2, len(self.problem.y) // (40 if "time" in self.problem.descriptors else 4))
 
+    @cached_property
+    def weight_scale(self) -> float:
+        """The power of ten nearest the mean weight, for a penalty that is set against a sum."""
+        return 10.0 ** round(np.log10(np.mean(self.problem.descriptors.get("weight", 1))))
+
     def recipe(self, steps: Steps, knob: str | None = None, values: Sequence[Any] = ()) -> Recipe:
         return Recipe(Pipeline([*encoding(self.problem, self.terms), *steps]), knob, values)
 

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 from sklearn import linear_model
 
 from foldwise.common.errors import FoldwiseError, is_number
@@ -41,6 +42,10 @@ class LogisticRegression(linear_model.LogisticRegression):
         if not (is_number(self.C) and self.C > 0):
             raise FoldwiseError(f"C is {self.C!r}; give a number above zero.")
         settings = self.get_params()
+        if sample_weight is not None and self.solver == "saga":
+            # Its steps assume weights of at most one. The optimum is the same.
+            most = np.max(sample_weight)
+            sample_weight, settings["C"] = np.divide(sample_weight, most), self.C * most
         if hasattr(self, "alpha"):
             settings["alpha"] = 1 / settings.pop("C")
         fitted = linear_model.LogisticRegression(**settings).fit(X, y, sample_weight)

@@ -15,7 +15,7 @@ from foldwise.calls.failures import explained
 from foldwise.calls.manual import with_keywords
 from foldwise.calls.options import Keywords, refuse_models
 from foldwise.calls.study import Study, by_each_score
-from foldwise.common.display import Summary, TextTable
+from foldwise.common.display import Summary, TextTable, figure
 from foldwise.common.errors import FoldwiseError, check_count
 from foldwise.common.limits import MOST_REPEATS, check_limit
 from foldwise.common.notes import distinct
@@ -28,7 +28,6 @@ from foldwise.engine.run import run
 from foldwise.engine.sample import Sample
 from foldwise.engine.scoring import Scoring
 from foldwise.metrics import Metric
-from foldwise.studies.audit.records import figure
 
 SHUFFLES = 3
 # Every shuffle predicts from all the columns, so the work grows with their square.

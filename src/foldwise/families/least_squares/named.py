@@ -16,6 +16,6 @@ def linear(facts: Facts) -> Recipe:
 
 
 def ridge(facts: Facts) -> Recipe:
-    top = round(np.log10(len(facts.problem.y) * facts.width)) + 1
+    top = round(np.log10(len(facts.problem.y) * facts.width * facts.weight_scale)) + 1
     model = Ridge(tol=1e-10) if facts.is_sparse else Ridge()  # the sparse solver iterates
     return facts.linear(model, "alpha", rounded(np.logspace(top - 7, top, 29)))

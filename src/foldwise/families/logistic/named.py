@@ -13,14 +13,14 @@ def logistic() -> LogisticRegression:
 
 
 def ridge(facts: Facts) -> Recipe:
-    return facts.linear(logistic(), "C", rounded(np.geomspace(1e-4, 100, 13)))
+    return facts.linear(logistic(), "C", rounded(np.geomspace(1e-4, 100, 13) / facts.weight_scale))
 
 
 def lasso(facts: Facts, share: float = 1.0) -> Recipe:
     n, largest = len(facts.problem.y), facts.emptying_penalty() / share
     shares = np.geomspace(1, 1e-3 if n > 10 * facts.width else 1e-2, 20)
     model = LogisticRegression(l1_ratio=share, solver="saga", **THOROUGH)
-    return facts.scaled(model, "C", rounded(1 / (n * largest * shares)))
+    return facts.scaled(model, "C", rounded(1 / (n * facts.weight_scale * largest * shares)))
 
 
 def elastic_net(facts: Facts) -> Recipe:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from foldwise.common.display import figure
 from foldwise.studies.audit.calibration import INTERCEPT_TOLERANCE, SLOPE_TOLERANCE
 from foldwise.studies.audit.printing import is_weighted
-from foldwise.studies.audit.records import figure
 from foldwise.studies.audit.sites import LEAST_UNITS
 from foldwise.studies.audit.verdict import DOUBLED, Contrasts
 
@@ -35,7 +35,8 @@ def headline_of(audit: "Audit") -> str:
     if math.isfinite(here + there):
         sentences.append(
             f"Its {audit.metric} averages {figure(there)} at a site left out, and {figure(here)} "
-            "when trained and tested within a site."
+            "when trained and tested within a site"
+            f"{', with small sites counting for less' * is_weighted(audit)}."
         )
     if math.isfinite(ratio.score) and audit.verdict != "no_signal":
         sentences.append(f"So elsewhere {_error(audit)} is {ratio.times()} as large.")

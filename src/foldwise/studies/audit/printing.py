@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foldwise.common.display import Summary, TextTable, column
-from foldwise.studies.audit.records import figure
+from foldwise.common.display import Summary, TextTable, column, figure
 
 if TYPE_CHECKING:
     from foldwise.studies.audit.result import Audit

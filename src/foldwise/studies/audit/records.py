@@ -5,16 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from foldwise.common.display import number
-from foldwise.inference.interval import Interval
-
-
-def figure(value: float, scale: float = 0.0, digits: int = 3) -> str:
-    """Word a number with the decimals that show `digits` digits of `scale`, or of itself."""
-    scale = abs(scale or value)
-    if not (1e-5 < scale < 1e9 and abs(value) < 1e9):
-        return number(value, 3)
-    return f"{value:z.{max(0, digits - 1 - math.floor(math.log10(scale)))}f}"
+from foldwise.common.display import figure
+from foldwise.inference.interval import Interval, span
 
 
 class Record:
@@ -41,7 +33,7 @@ class Estimate(Record):
         scale = high - low if math.isfinite(high - low) else self.score
         if low * high > 0:  # an end that rounds to zero would seem to allow it
             scale = min(scale, 10 * max(min(abs(low), abs(high)), abs(self.score) / 100))
-        return "{} ({} to {})".format(*(figure(v, scale, 2) for v in (self.score, low, high)))
+        return f"{figure(self.score, scale, 2)} ({span(low, high, lambda v: figure(v, scale, 2))})"
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from foldwise.studies.report.privacy import FEWEST_NAMED, FEWEST_SUMMARISED, Peo
 from foldwise.tables.problem.problem import Problem, matrix_of
 
 MOST_TERMS = 100
-_WEIGHTED_SUMS = ("linear", "log linear", "centred linear", "log hazards")
+_WEIGHTED_SUMS = ("linear", "log linear", "centred linear", "log hazards", "selected")
 
 
 @dataclass(frozen=True)

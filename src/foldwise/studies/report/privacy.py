@@ -6,15 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from foldwise.common.privacy import FEWEST_NAMED, FEWEST_SUMMARISED
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.audit import Audit
 from foldwise.studies.compare.result import Comparison
 from foldwise.studies.thresholds.parts import Roc
 from foldwise.tables.findings import Finding
 from foldwise.tables.problem.problem import Problem
-
-FEWEST_NAMED = 5  # people who share a label, for it to be shown
-FEWEST_SUMMARISED = 10  # people behind a mean or a score
 
 
 class People:

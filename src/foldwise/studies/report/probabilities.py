@@ -1,12 +1,10 @@
 """A classifier's curves, coarse enough to show no single row."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from foldwise.common.display import number
-from foldwise.common.errors import FoldwiseError, listing
+from foldwise.common.errors import FoldwiseError
 from foldwise.data import Outcome
 from foldwise.studies.assess.result import Assessment
 from foldwise.studies.report.headline import Headline
@@ -15,7 +13,6 @@ from foldwise.studies.thresholds.study import ClassifierCurves, classifier_curve
 from foldwise.tables.problem.status import Status
 from foldwise.tables.problem.target import Target
 
-UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
 MOST_CLASSES = 6
 ROWS_FOR_FINE_STEPS = 2000
 
@@ -45,7 +42,7 @@ def coarse_curves(
         rarer = int(min(counts[position], len(tested) - counts[position]))
         if rarer >= FEWEST_NAMED and len(tested) >= 2 * FEWEST_SUMMARISED:
             cuts = _thresholds(len(tested), counts[position] / len(tested), outcome.threshold)
-            event, name = classes[position], event_name(target, classes[position])
+            event, name = classes[position], target.event_name(classes[position])
             curves = classifier_curves(
                 assessment, event=event, thresholds=cuts, level=level, name=name
             )
@@ -54,17 +51,6 @@ def coarse_curves(
     if not found:
         raise FoldwiseError("There are too few rows of each class to show without revealing them.")
     return found
-
-
-def event_name(target: Target, event: Any) -> str:
-    """Name the target with its event, if it has one, and with any horizon."""
-    if isinstance(target, Status):
-        time, unit = f"{target.horizon:,.10g}", target.followup.casefold()
-        by = f"{time} {unit}".removesuffix("s" * (time == "1")) if unit in UNITS else f"time {time}"
-        return f"{target.name} = {listing(map(number, target.events), last='or')} by {by}"
-    if target.rule is not None:
-        return f"{target.name}{' ' if target.rule[0] in '<>=!≤≥' else ' = '}{target.rule}"
-    return target.name if event is None else f"{target.name} = {number(event)}"
 
 
 def _thresholds(rows: int, share: float, chosen: float | None) -> list[float]:

@@ -139,8 +139,8 @@ class CalibrationCurve(Part):
         lines = curve.observed, curve.low, curve.high
         seen, *ends = (np.abs(each - curve.predicted).max() for each in lines)
         return (
-            "No risks are shown to be far off: the smooth calibration curve strays by up to "
-            f"{_points(seen)} percentage points, and its band allows {_points(max(ends))}."
+            "No one range of risks is shown to be far off: the smooth calibration curve strays by "
+            f"up to {_points(seen)} percentage points, and its band allows {_points(max(ends))}."
         )
 
     def summary(self) -> Summary:
