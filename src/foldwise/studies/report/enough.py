@@ -25,6 +25,8 @@ def sample_size_of(problem: Problem, chosen: str, headline: Assessment, verdict:
     """Take R² from the headline if the model beat the baseline, and else assume one."""
     if len(problem.outcome.classes) > 2:
         raise FoldwiseError("Riley's criteria are applied here to two classes only.")
+    if problem.roles.exposure is not None:
+        raise FoldwiseError("Riley's criteria are not for counts over a time at risk.")
     problem, share = as_modelled(problem, chosen), problem.rarest / len(problem.y)
     source, convert = problem.outcome.pick(
         "A sample size",
