@@ -84,7 +84,7 @@ def _offer(
     best[size] = min(best[size], residual)
 
 
-@kernel
+@kernel(allocates=True)
 def search(
     roots: np.ndarray,
     bits: np.ndarray,

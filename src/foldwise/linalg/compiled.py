@@ -13,11 +13,17 @@ from numba.core.caching import FunctionCache
 from foldwise.common.display import is_watched
 
 
-def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Compile on first call, keep the result on disk if possible, and run without the GIL."""
+def kernel(
+    function: Callable[..., Any] | None = None, allocates: bool = False, **options: Any
+) -> Any:
+    """Compile on first call, keep the result on disk if possible, and run without the GIL.
+
+    Only a kernel that `allocates` may make or return arrays. It then counts references at every
+    slice and call, which costs more than a short loop does, so inner loops belong in the others.
+    """
     if function is None:
-        return partial(kernel, **options)
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        return partial(kernel, allocates=allocates, **options)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", _nrt=allocates, **options)(function)
     with suppress(RuntimeError):  # numba found no folder that it can write to
         compiled._cache = _OptionalCache(function)
     return compiled

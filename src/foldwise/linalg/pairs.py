@@ -13,7 +13,7 @@ def _below(tree: np.ndarray, rank: int) -> float:
     return total
 
 
-@kernel
+@kernel(allocates=True)
 def weight_before(
     scores: np.ndarray, order: np.ndarray, stages: np.ndarray, asks: np.ndarray, gives: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -80,14 +80,14 @@ def _settle(
     size: int,
     ridge: float,
     rounds: int,
+    room: np.ndarray,
 ) -> int:
-    """Move `slopes` to the optimum. Return the number of active columns, or -1 on failure.
+    """Move `slopes`, with their `gradient`, to the optimum. Count the active columns, or give -1.
 
     Columns with a sign of zero are not in the factor yet, which has `ridge` on its diagonal.
     """
-    step = np.empty(len(cross))
+    step, net = room[0], room[1]
     for _ in range(rounds):
-        set_gradient(gradient, gram, cross, slopes)
         is_settled, worst = True, 0.0
         for j in range(len(cross)):
             if signs[j] != 0:
@@ -101,7 +101,7 @@ def _settle(
         before = size
         for j in range(len(cross)):
             excess = abs(gradient[j]) - l1
-            is_next = ridge != l2 or (is_settled and 2 * excess >= worst)
+            is_next = ridge != l2 or (is_settled and 6 * excess >= worst)
             enters = is_next and slopes[j] == 0 and excess > 10 * noise[j]
             if signs[j] != 0 or not (enters or slopes[j] != 0):
                 continue
@@ -118,7 +118,6 @@ def _settle(
             active[size], size = j, size + 1
             if is_dependent and enters:
                 break
-        net = np.empty(size)
         for i in range(size):
             net[i] = gradient[active[i]] - l2 * slopes[active[i]] - l1 * signs[active[i]]
         while size:
@@ -140,6 +139,7 @@ def _settle(
             size -= 1
             for i in range(size):
                 net[i] = (1 - length) * net[i + (i >= leaving)]
+        set_gradient(gradient, gram, cross, slopes)
     return -1
 
 
@@ -160,16 +160,26 @@ class Kept(NamedTuple):
     signs: np.ndarray
     slopes: np.ndarray
     size: np.ndarray  # (1,): the columns in the factor; below zero if there is none
+    ridge: np.ndarray  # (1,): what `trace` has added to its diagonal; NaN if it is of no use
 
 
-@kernel
+@kernel(allocates=True)
 def room_for(columns: int) -> Kept:
     """Return no solution."""
     factor, active = np.empty((columns, columns)), np.empty(columns, np.int64)
-    return Kept(factor, active, np.zeros(columns), np.zeros(columns), np.full(1, -1))
+    signs, slopes = np.zeros(columns), np.zeros(columns)
+    return Kept(factor, active, signs, slopes, np.full(1, -1), np.full(1, np.nan))
 
 
-@kernel
+def widened(kept: Kept, columns: int) -> Kept:
+    """Return the same solution with room for so many columns."""
+    wider, old, size = room_for(columns), len(kept.slopes), max(kept.size[0], 0)
+    wider.factor[:size, :size] = kept.factor[:size, :size]
+    wider.active[:old], wider.signs[:old], wider.slopes[:old] = kept.active, kept.signs, kept.slopes
+    return wider._replace(size=kept.size, ridge=kept.ridge)
+
+
+@kernel(allocates=True)
 def resume(
     gram: np.ndarray, cross: np.ndarray, slopes: np.ndarray, l1: float, l2: float, kept: Kept
 ) -> None:
@@ -183,9 +193,11 @@ def resume(
         reach += abs(slopes[j]) * np.sqrt(gram[j, j])
     for j in range(p):
         noise[j] = ROUNDING * (reach * np.sqrt(gram[j, j]) + l1)
-    factor, active, signs, exact, _ = kept
+    factor, active, signs, exact, _, _ = kept
+    set_gradient(gradient, gram, cross, exact)
+    rounds, room = 100 + 20 * p, np.empty((2, p))
     size = _settle(
-        gram, cross, noise, l1, l2, exact, signs, gradient, factor, active, size, l2, 100 + 20 * p
+        gram, cross, noise, l1, l2, exact, signs, gradient, factor, active, size, l2, rounds, room
     )
     size = _if_independent(gram, factor, active, size)
     kept.size[0] = size
@@ -193,12 +205,12 @@ def resume(
         slopes[j] = exact[j]
 
 
-@kernel
+@kernel(allocates=True)
 def trace(
     gram: np.ndarray,
     cross: np.ndarray,
     total: float,
-    start: np.ndarray,
+    kept: Kept,
     l1: np.ndarray,
     l2: np.ndarray,
     tol: float,
@@ -207,17 +219,16 @@ def trace(
 ) -> None:
     """Fill `solutions` (c, p) for each pair of penalties in turn, with NaN where none is sure.
 
+    It starts from what is `kept`, and leaves its last solution there.
     Where the optimum is not unique, the row of `slack`, zero so far, gets a direction in which
     it may move: a blend of all of them. Each `l2` would need its own factor, so with many slopes
     the relative tolerance `tol` is enough: by descent while that is quick, then with a kept factor.
     """
     p = len(cross)
-    factor, active = np.empty((p, p)), np.empty(p, np.int64)
-    size: Any = np.int64(0)  # a literal would compile every callee twice
-    ridge, descends = np.nan, True
-    slopes, signs, gradient, noise = np.empty(p), np.empty(p), np.empty(p), np.empty(p)
-    for j in range(p):
-        slopes[j] = start[j]
+    factor, active, signs, slopes, _, _ = kept
+    size, ridge, descends = kept.size[0], kept.ridge[0], True
+    gradient, noise, room = np.empty(p), np.empty(p), np.empty((2, p))
+    set_gradient(gradient, gram, cross, slopes)
     for c in range(len(l1)):
         reach, used = np.sqrt(total), 0
         for j in range(p):
@@ -242,6 +253,7 @@ def trace(
                 size = 0
                 for j in range(p):
                     signs[j] = 0.0
+                set_gradient(gradient, gram, cross, slopes)
             allowed = 0.0 if ridge == l2[c] else tol * l1[c]
             for j in range(p):
                 noise[j] = ROUNDING * (reach * np.sqrt(gram[j, j]) + l1[c]) + allowed
@@ -260,6 +272,7 @@ def trace(
                 size,
                 ridge,
                 rounds,
+                room,
             )
             size = found if found >= 0 or is_fresh else size
             if found >= 0:
@@ -271,9 +284,10 @@ def trace(
         for j in range(p):
             solutions[c, j] = slopes[j] if size >= 0 else np.nan
             slopes[j] = slopes[j] if size >= 0 else 0.0
+    kept.size[0], kept.ridge[0] = size, ridge
 
 
-@kernel
+@kernel(allocates=True)
 def _find_slack(
     gram: np.ndarray,
     gradient: np.ndarray,

@@ -68,7 +68,7 @@ def _objective(state: np.ndarray, centre: np.ndarray, mass: float, l1: float, l2
     return total
 
 
-@kernel
+@kernel(allocates=True)
 def _extrapolate(history: np.ndarray, steps: np.ndarray, blend: np.ndarray) -> None:
     """Blend the last states so that their `steps` cancel most: Anderson's acceleration."""
     system = np.empty((DEPTH, DEPTH + 1))
@@ -89,7 +89,7 @@ def _extrapolate(history: np.ndarray, steps: np.ndarray, blend: np.ndarray) -> N
         subtract(blend, -system[a, DEPTH] / system[a, a] / total, history[a])
 
 
-@kernel
+@kernel(allocates=True)
 def descend_columns(
     values: np.ndarray,
     rows: np.ndarray,

@@ -74,7 +74,7 @@ def duality_gap(
     return (1 - share) ** 2 * residual / 2 + l1 * size - share * along
 
 
-@kernel
+@kernel(allocates=True)
 def descend(
     gram: np.ndarray,
     cross: np.ndarray,

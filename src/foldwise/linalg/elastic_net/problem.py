@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from foldwise.linalg.elastic_net.active_set import TIE, trace
+from foldwise.linalg.elastic_net.active_set import TIE, Kept, room_for, trace, widened
 from foldwise.linalg.elastic_net.descent import descend
 from foldwise.linalg.elastic_net.long_path import ColumnProblem
 
@@ -48,7 +48,7 @@ class GramProblem:
 
     def solve(self, l1: np.ndarray, l2: np.ndarray, tol: float) -> Solved:
         """Solve for falling penalties, each from the solution before it."""
-        return self._trace(np.zeros(len(self.cross)), l1, l2, tol)
+        return self._trace(room_for(len(self.cross)), l1, l2, tol)
 
     def solve_chains(
         self, l1: np.ndarray, l2: np.ndarray, chains: Sequence[np.ndarray], tol: float
@@ -69,9 +69,9 @@ class GramProblem:
         gap, error = slopes - optimum, self.total + optimum @ (self.gram @ optimum - 2 * self.cross)
         return float(gap @ self.gram @ gap / error) if error > 0 else np.inf
 
-    def _trace(self, start: np.ndarray, l1: np.ndarray, l2: np.ndarray, tol: float) -> Solved:
-        slopes, slack = np.zeros((2, len(l1), len(start)))
-        trace(self.gram, self.cross, self.total, start, l1, l2, tol, slopes, slack)
+    def _trace(self, kept: Kept, l1: np.ndarray, l2: np.ndarray, tol: float) -> Solved:
+        slopes, slack = np.zeros((2, len(l1), len(self.cross)))
+        trace(self.gram, self.cross, self.total, kept, l1, l2, tol, slopes, slack)
         return Solved(slopes, slack, self.columns)
 
 
@@ -86,29 +86,30 @@ class WideProblem(GramProblem):
 
     def solve(self, l1: np.ndarray, l2: np.ndarray, tol: float) -> Solved:
         parts: list[Solved] = []
-        done, start = 0, np.zeros(0)
+        done, kept = 0, room_for(0)
         self._extend(np.abs(self.first_gradient), l1[0])
         while (
             done < len(l1)
-            and np.count_nonzero(start) <= self._most_active(l2[done])
+            and np.count_nonzero(kept.slopes) <= self._most_active(l2[done])
             and len(self.columns) <= MOST_WORKING
             and l1[done] > 0
         ):
-            run = slice(done, done + STRIDE)
-            solved = self._trace(
-                np.r_[start, np.zeros(len(self.cross) - len(start))], l1[run], l2[run], tol
-            )
+            run, kept = slice(done, done + STRIDE), widened(kept, len(self.cross))
+            solved = self._trace(kept, l1[run], l2[run], tol)
             slopes = np.nan_to_num(solved.slopes)
             gradients = np.abs(self._gradients(slopes)) / l1[run, None]
             gradients[:, self.columns] = gradients[np.isnan(solved.slopes).any(axis=1)] = 0
             is_optimal = gradients.max(axis=1) < 1 - TIE
             count = len(slopes) if is_optimal.all() else int(is_optimal.argmin())
             parts.append(Solved(solved.slopes[:count], solved.slack[:count], self.columns))
-            done, start = done + count, slopes[min(count, len(slopes) - 1)]
+            done += count
+            if count < len(slopes) - 1:  # going back costs more than a new factor
+                kept = room_for(len(self.cross))
+                kept.slopes[:] = slopes[count]
             if done < len(l1):
                 self._extend(gradients.max(axis=0), LIKELY)
         if done < len(l1):
-            parts.append(self._descend(start, l1[done:], l2[done:], tol))
+            parts.append(self._descend(kept.slopes, l1[done:], l2[done:], tol))
         return Solved.join(parts)
 
     def _most_active(self, l2: float) -> float:
@@ -144,8 +145,9 @@ class WideProblem(GramProblem):
         if sparse.issparse(added):
             self.held = sparse.hstack([self.held, added], format="csc")
             sums, centre = self.roots @ self.held, self.centre[self.columns]
-            products = (added.T @ self.held).toarray() - np.outer(sums[old:], centre)
-            products -= np.outer(centre[old:], sums - centre * (self.roots @ self.roots))
+            centring = np.array([centre, sums - centre * (self.roots @ self.roots)])
+            products = (added.T @ self.held).toarray(order="C")
+            products -= np.column_stack([sums[old:], centre[old:]]) @ centring
         else:
             self.held = np.hstack([self.held, added])
             products = added.T @ self.held

@@ -40,7 +40,7 @@ def _relative(linear: np.ndarray, weights: np.ndarray, hazards: np.ndarray) -> f
     return top
 
 
-@kernel
+@kernel(allocates=True)
 def _jumps(
     sets: RiskSets, hazards: np.ndarray, weights: np.ndarray, move: np.ndarray
 ) -> np.ndarray:
@@ -83,7 +83,7 @@ def _spread(
             out[i] = hazards[i] * (move[i] * plain - weighted)
 
 
-@kernel
+@kernel(allocates=True)
 def _update(
     sets: RiskSets, linear: np.ndarray, weights: np.ndarray, hazards: np.ndarray, out: np.ndarray
 ) -> None:
@@ -95,14 +95,14 @@ def _update(
             out[i] += weights[i]
 
 
-@kernel
+@kernel(allocates=True)
 def _curve(
     sets: RiskSets, hazards: np.ndarray, weights: np.ndarray, move: np.ndarray, out: np.ndarray
 ) -> None:
     _spread(sets, _jumps(sets, hazards, weights, move), hazards, move, out)
 
 
-@kernel
+@kernel(allocates=True)
 def _residuals(sets: RiskSets, linear: np.ndarray, weights: np.ndarray) -> np.ndarray:
     residuals, hazards = np.empty(linear.shape), np.empty(linear.shape[1])
     for fit in range(len(linear)):
@@ -110,7 +110,7 @@ def _residuals(sets: RiskSets, linear: np.ndarray, weights: np.ndarray) -> np.nd
     return residuals
 
 
-@kernel
+@kernel(allocates=True)
 def _curved(
     sets: RiskSets, linear: np.ndarray, weights: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:

@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 
-from foldwise.common.threads import spread
 from foldwise.linalg.glm.cox import PartialLikelihood, latest_first
 from foldwise.linalg.glm.lasso_path import lasso_path
 from foldwise.linalg.glm.newton import FAINT_RIDGE, Objective, newton
@@ -55,24 +54,13 @@ class Hazards:
         runs_off, units = np.zeros(found.shape, bool), units / self.scales
         sets, penalised = np.flatnonzero(weights @ self.y["event"]), int(np.count_nonzero(alphas))
         masses = weights.sum(axis=1)
-
-        accuracy = (
-            L1_ACCURACY_OF_MANY
-            if len(self.order) >= MANY_ROWS and len(weights) > 1
-            else L1_ACCURACY
-        )
-
-        def sparsely(fit: int) -> np.ndarray:
-            some = slice(fit, fit + 1)
-            strengths = masses[fit] * alphas[:penalised]
-            path = lasso_path(self.loss, weights[some], units[some], strengths, l1_ratio, accuracy)
-            return path.coefficients[0]
-
         with_l1 = penalised if l1_ratio else 0  # the first so many alphas
         if len(sets) and with_l1:
-            found[sets, :penalised] = spread(
-                sparsely, [*sets], 250.0 * len(sets) * self.design.size
-            )
+            has_many = len(self.order) >= MANY_ROWS and len(weights) > 1
+            accuracy = L1_ACCURACY_OF_MANY if has_many else L1_ACCURACY
+            strengths = np.outer(masses[sets], alphas[:with_l1])
+            path = lasso_path(self.loss, weights[sets], units[sets], strengths, l1_ratio, accuracy)
+            found[sets, :with_l1] = path.coefficients
         sizes = units * np.sqrt(masses)[:, None]
         for some in np.array_split(sets, len(sets) * len(self.order) // MOST_BATCH_CELLS + 1):
             for part in (slice(with_l1, penalised), slice(penalised, None)):

@@ -21,7 +21,7 @@ def lasso_path(
 ) -> Solutions:
     """Fit with `weights` (s, n), penalising each coefficient times its column's `units` (s, q).
 
-    The last column's unit is zero if it is a free intercept.
+    The last column's unit is zero if it is a free intercept. `strengths` are (c,), or (s, c).
     """
     if loss.is_sparse:
         by_column = loss.by_column
@@ -40,9 +40,10 @@ def lasso_path(
         loss.compiled(),
         np.where(units > 0, units, UNPENALISED),
     )
+    strengths = strengths * np.ones((len(weights), 1))
     l1, l2 = strengths * l1_ratio, strengths * (1 - l1_ratio)
     weights = np.ascontiguousarray(weights)
-    optima = np.full((len(weights), len(strengths), loss.size), np.nan)
+    optima = np.full((*strengths.shape, loss.size), np.nan)
 
     def solve(fit: int) -> None:
         follow(
@@ -51,14 +52,14 @@ def lasso_path(
             weights[fit],
             units[fit],
             free,
-            l1,
-            l2,
+            l1[fit],
+            l2[fit],
             accuracy,
             MOST_MEMBERS,
             optima[fit],
         )
 
-    spread(solve, range(len(weights)), 50.0 * len(weights) * (len(l1) + 5) * loss.design.size)
+    spread(solve, range(len(weights)), 50.0 * len(weights) * (l1.shape[1] + 5) * loss.design.size)
     by_output = optima.reshape(*optima.shape[:2], loss.outputs, loss.width)
     by_output /= units[:, None, None]
     if len(free) and loss.outputs > 1:

@@ -56,6 +56,22 @@ def _product(design: Compressed, column: int, vector: np.ndarray) -> float:
 
 
 @kernel
+def _products(
+    out: np.ndarray, design: Compressed, units: np.ndarray, members: np.ndarray, by_row: np.ndarray
+) -> None:
+    """Set `out` to each member's column times its own output's part of `by_row` (outputs, n)."""
+    for a in range(len(members)):
+        k, j = divmod(members[a], len(units))
+        out[a] = _product(design, j, by_row[k]) / units[j]
+
+
+@kernel
+def _multiply(out: np.ndarray, matrix: np.ndarray, vector: np.ndarray) -> None:
+    for a in range(len(out)):
+        out[a] = dot(matrix[a], vector)
+
+
+@kernel
 def _add(vector: np.ndarray, multiple: float, design: Compressed, column: int) -> None:
     first, stop = design.starts[column], design.starts[column + 1]
     if len(design.rows) == 0:
@@ -65,7 +81,7 @@ def _add(vector: np.ndarray, multiple: float, design: Compressed, column: int) -
             vector[design.rows[i]] += multiple * design.values[i]
 
 
-@kernel
+@kernel(allocates=True)  # a loss may
 def _move(
     linear: np.ndarray,
     change: np.ndarray,
@@ -103,7 +119,7 @@ def _set_change(
             _add(change[k], step[a] / units[j], design, j)
 
 
-@kernel
+@kernel(allocates=True)
 def _extended(
     known: np.ndarray,
     design: Compressed,
@@ -129,13 +145,13 @@ def _extended(
             column[i] = 0.0
         _add(column, 1 / units[j], design, j)
         _curve(loss, state, weights, k, column, weighted)
-        for b in range(a + 1):
-            other, j = divmod(members[b], len(units))
-            hessian[a, b] = hessian[b, a] = _product(design, j, weighted[other]) / units[j]
+        _products(hessian[a], design, units, members[: a + 1], weighted)
+        for b in range(a):
+            hessian[b, a] = hessian[a, b]
     return hessian
 
 
-@kernel
+@kernel(allocates=True)
 def _model_step(
     hessian: np.ndarray,
     gradient: np.ndarray,
@@ -152,7 +168,7 @@ def _model_step(
     kept from the last step is quicker than either.
     """
     m = len(at)
-    new, left, before = at.copy(), gradient.copy(), np.empty(m)
+    new, left, before, cross = at.copy(), gradient.copy(), np.empty(m), np.empty(m)
     size = last = 0.0
     is_done = False
     for sweeps in range(0 if solved.size[0] >= 0 else 3 if is_hard else 12 + m // 3):
@@ -170,9 +186,8 @@ def _model_step(
             break
         last = moved
     if not is_done:
-        cross = np.empty(m)
-        for a in range(m):
-            cross[a] = gradient[a] + dot(hessian[a], at)
+        _multiply(cross, hessian, at)
+        subtract(cross, -1.0, gradient)
         was_kept = solved.size[0] >= 0
         resume(hessian, cross, new, l1, l2, solved)
         if was_kept and solved.size[0] < 0:  # nothing has moved yet, so start again with sweeps
@@ -181,10 +196,8 @@ def _model_step(
             resume(hessian, cross, new, l1, l2, solved)
     for a in range(m):
         new[a] -= at[a]
-    size = l2 * dot(new, new)
-    for a in range(m):
-        size += new[a] * dot(hessian[a], new)
-    return new, size, not is_done
+    _multiply(cross, hessian, new)
+    return new, l2 * dot(new, new) + dot(new, cross), not is_done
 
 
 @kernel
@@ -208,7 +221,7 @@ def _admit(
     return count, bar == least
 
 
-@kernel
+@kernel(allocates=True)
 def follow(
     design: Compressed,
     loss: Compiled,
@@ -277,10 +290,9 @@ def follow(
             if count > len(hessian):
                 hessian = _extended(hessian, design, units, members[:count], loss, weights, anchor)
             gradient, now = np.empty(count), np.empty(count)
+            _products(gradient, design, units, members[:count], residuals)
             for a in range(count):
-                k, j = divmod(members[a], width)
-                gradient[a], now[a] = _product(design, j, residuals[k]) / units[j], at[members[a]]
-                gradients[members[a]] = abs(gradient[a])
+                now[a], gradients[members[a]] = at[members[a]], abs(gradient[a])
             small = mass * (accuracy if is_complete else max(accuracy, LOOSE)) ** 2
             step, moved, is_hard = _model_step(
                 hessian, gradient, now, l1[c], l2[c], small, is_hard, solved
@@ -296,10 +308,14 @@ def follow(
             is_stale = length < 1 or moved > max(small, last / 3) or wasted > 1 + count / 12
             last = moved
             if moved <= small:  # solved on the working set, so look outside it
-                for member in range(size):
-                    k, j = divmod(member, width)
-                    if not is_member[member] and (j < width - 1 or len(free) == 0):
-                        gradients[member] = abs(_product(design, j, residuals[k])) / units[j]
+                stop = count  # the others are listed after the members
+                for member in range(size - (len(free) > 0)):  # the last intercept never enters
+                    if not is_member[member]:
+                        members[stop], stop = member, stop + 1
+                gradient = np.empty(stop - count)
+                _products(gradient, design, units, members[count:stop], residuals)
+                for a in range(count, stop):
+                    gradients[members[a]] = abs(gradient[a - count])
                 before, was_complete = count, is_complete
                 count, is_complete = _admit(
                     members, count, is_member, gradients, l1[c] * (1 + 1e-9)
