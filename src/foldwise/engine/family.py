@@ -6,8 +6,11 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
+from sklearn.base import BaseEstimator
+
 _PLAIN = (float, int, str, type(None))  # most settings, which need no closer look
 _OURS = ("sklearn", "foldwise")
+_parameter_names: dict[type, tuple[str, ...]] = {}
 
 
 @dataclass(frozen=True)
@@ -67,10 +70,20 @@ def family_of(kind: type) -> Family:
     return next((known[name] for name in map(kind_of, kind.__mro__) if name in known), Family(""))
 
 
+def parameters_of(estimator: Any) -> dict[str, Any]:
+    """Do as `get_params(deep=False)`, which spends its time reading the class's signature anew."""
+    kind = type(estimator)
+    if getattr(estimator.get_params, "__func__", None) is not BaseEstimator.get_params:
+        return estimator.get_params(deep=False)
+    if kind not in _parameter_names:
+        _parameter_names[kind] = tuple(estimator.get_params(deep=False))
+    return {name: getattr(estimator, name) for name in _parameter_names[kind]}
+
+
 def own_quantile(model: Any) -> Any:
     """Return the quantile, or quantiles, that a model itself is set to predict, or else None."""
     reader = family_of(model.__class__).quantile
-    return load(reader)(model.get_params(deep=False)) if reader else None
+    return load(reader)(parameters_of(model)) if reader else None
 
 
 def parts_of(estimator: Any, skipped: Any = ()) -> Iterator[Any]:
@@ -81,7 +94,7 @@ def parts_of(estimator: Any, skipped: Any = ()) -> Iterator[Any]:
         inside = estimator.values() if isinstance(estimator, dict) else estimator
     elif hasattr(estimator, "get_params") and not isinstance(estimator, type):
         yield estimator
-        inside = estimator.get_params(deep=False).values()
+        inside = parameters_of(estimator).values()
     else:
         return
     for each in inside:

@@ -22,6 +22,11 @@ def tile_rows(width: int) -> int:
     return max(TILE_CELLS // max(width, 1), 256)
 
 
+def dense_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Copy some rows. `take` is faster, but would copy the whole of a matrix in another order."""
+    return matrix.take(rows, 0) if matrix.flags.c_contiguous else matrix[rows]
+
+
 class Blocks:
     """The data under one round's labelling, and the work that its splits share."""
 
@@ -73,7 +78,7 @@ class Sample:
     `seed` is for whatever is fitted to it at random. It is the same for every candidate.
     """
 
-    __slots__ = ("_rows", "blocks", "counts", "seed", "split")
+    __slots__ = ("_rows", "_size", "blocks", "counts", "seed", "split")
 
     def __init__(
         self,
@@ -84,6 +89,7 @@ class Sample:
         split: int | None = None,
     ) -> None:
         self.blocks, self.counts, self._rows, self.seed = blocks, counts, rows, seed
+        self._size = None if rows is None else len(rows)
         self.split = split  # the number of the run's split that trains on it, if one does
 
     @property
@@ -105,14 +111,15 @@ class Sample:
     @property
     def only_block(self) -> int | None:
         """The block that this sample is, if it is exactly one."""
-        return (
-            int(self.counts.argmax())
-            if self.counts is not None and self.counts.sum() == 1
-            else None
-        )
+        if self.counts is None or np.count_nonzero(self.counts) != 1:
+            return None
+        block = int(self.counts.argmax())
+        return block if self.counts[block] == 1 else None
 
     def __len__(self) -> int:
-        return len(self._rows) if self._rows is not None else int(self.counts @ self.blocks.sizes)
+        if self._size is None:
+            self._size = int(self.counts @ self.blocks.sizes)
+        return self._size
 
     @property
     def y(self) -> np.ndarray:
@@ -140,8 +147,10 @@ class Sample:
 
     def dense(self) -> np.ndarray:
         """Copy numeric predictors as a float64 array."""
-        rows = self.data.matrix[self.rows]
-        return np.asarray(rows.toarray() if sparse.issparse(rows) else rows, dtype=np.float64)
+        matrix = self.data.matrix
+        if sparse.issparse(matrix):
+            return np.asarray(matrix[self.rows].toarray(), np.float64)
+        return np.asarray(dense_rows(matrix, self.rows), np.float64)
 
     def select(self, rows: np.ndarray) -> "Sample":
         """Return a sample of other rows of the same data."""

@@ -14,7 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from foldwise.common import threads
 from foldwise.common.errors import is_number, unknown
-from foldwise.engine.family import Family, family_of, kind_of, parts_of
+from foldwise.engine.family import Family, family_of, kind_of, parameters_of, parts_of
 
 _THREADS = ("n_jobs", "nthread", "num_threads", "n_threads", "thread_count")
 
@@ -75,7 +75,7 @@ class Step(NamedTuple):
         if self.changes:
             model.set_params(**{name: _fresh(value) for name, value in self.changes.items()})
         for part in parts_of(model, skipped=FrozenEstimator):
-            settings, defaults = part.get_params(deep=False), _defaults(part.__class__)
+            settings, defaults = parameters_of(part), _defaults(part.__class__)
             changes = (
                 {"random_state": seed}
                 if seed is not None and settings.get("random_state", 0) is None

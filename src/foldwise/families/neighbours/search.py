@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from foldwise.common.threads import spread
-from foldwise.engine.sample import Sample, tile_rows
+from foldwise.engine.sample import Sample, dense_rows, tile_rows
 from foldwise.engine.steps import Step
 from foldwise.engine.summaries import summary
 from foldwise.families.linear.scaling import EPSILON, Coordinates, is_constant
@@ -133,9 +133,7 @@ class Space:
         size = max(1, tile_rows(1) // 2 // (rows.shape[1] * queries.shape[1]))
         for start in range(0, len(rows), size):
             piece = slice(start, start + size)
-            # `take` is faster, but would copy the whole of a matrix that is not in row order.
-            near = matrix.take(rows[piece], 0) if matrix.flags.c_contiguous else matrix[rows[piece]]
-            near = near.astype(np.float64, copy=False)
+            near = dense_rows(matrix, rows[piece]).astype(np.float64, copy=False)
             near -= queries[piece, None]
             yield piece, near
 
