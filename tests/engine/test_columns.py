@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from refitting import assert_shortcut_changes_nothing
+from refitting import assert_equals_plain_loop, assert_shortcut_changes_nothing
 from scipy import sparse
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -16,6 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import foldwise as fw
 from foldwise.engine.columns import Columns, Unusual, branches_of
 from foldwise.engine.steps import Step
+from foldwise.models.encoder import TableEncoder
 
 
 def table(seed, n=130, labels=4):
@@ -94,6 +95,17 @@ def test_scores_are_those_of_refitting(kind, cv):
     found = assert_shortcut_changes_nothing(
         make_pipeline(first, model), X, y, grid, shortcut=shortcut, **keywords
     )
+    assert "read once" in found.plan.reason
+
+
+@pytest.mark.parametrize("cv", [fw.folds(4), fw.bootstrap(3)], ids=["folds", "draws"])
+def test_the_commands_encoder_learns_from_training_rows_alone(cv):
+    rng = np.random.default_rng(0)
+    X, y = rng.poisson(2, (60, 3)).astype(float), rng.normal(size=60)
+    X[::4, 0], X[7, 1], X[9, 2] = np.nan, np.nan, 40  # a lone gap, and a lone level
+    model = make_pipeline(TableEncoder([1, 2]), StandardScaler(), Ridge())
+    grid = {"ridge__alpha": [0.1, 10]}
+    found = assert_equals_plain_loop(model, X, y, grid, cv, shortcut="least squares")
     assert "read once" in found.plan.reason
 
 

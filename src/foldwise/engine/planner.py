@@ -14,11 +14,10 @@ from foldwise.common.limits import MOST_EXPANDED, check_limit
 from foldwise.data import Data
 from foldwise.data.dataset import is_per_row
 from foldwise.designs import Design, Scheme
-from foldwise.engine.columns import branches_of
 from foldwise.engine.family import load, own_quantile, parts_of
 from foldwise.engine.path import Path
 from foldwise.engine.paths.as_scored import AsScored, for_planning
-from foldwise.engine.paths.encoded import Encoded
+from foldwise.engine.paths.encoded import Encoded, is_usual_encoding
 from foldwise.engine.paths.leading import Expanded, Pairwise, Preprocessed
 from foldwise.engine.paths.offsets import is_offset
 from foldwise.engine.paths.ranked import Ranked, ranked_alike
@@ -229,7 +228,7 @@ class _Planner:
             return None
         family = rest[0].steps[-1].family
         is_linear = family.uses_every_column or family.is_least_squares
-        return Encoded(first, rest[0]) if is_linear and branches_of(first) else None
+        return Encoded(first, rest[0]) if is_linear and is_usual_encoding(first) else None
 
     def _model(self, candidate: Candidate, sees_data: bool, why: str | None) -> Path:
         (step,) = candidate.steps

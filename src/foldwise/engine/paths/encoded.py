@@ -1,10 +1,12 @@
 """A linear model behind the usual imputing, scaling and one-hot encoding."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
+from typing import Any
 
 from foldwise.common.threads import spread
-from foldwise.engine.columns import encoded_by
+from foldwise.engine.columns import branches_of, encoded_by
 from foldwise.engine.path import Fit
 from foldwise.engine.paths.leading import MappedFit, Preprocessed, remembering
 from foldwise.engine.paths.shortcut import Shortcut
@@ -12,6 +14,19 @@ from foldwise.engine.sample import Sample
 from foldwise.engine.steps import Step
 
 MOST_CELLS = 2**25  # of the splits' encoded tables, held at a time
+
+
+def is_usual_encoding(step: Step) -> bool:
+    """Say whether a leading step is one that `Encoded` takes."""
+    return step.kind == "TableEncoder" or bool(branches_of(step))
+
+
+def _on_all_rows(step: Step, train: Sample) -> Any:
+    if step.kind != "TableEncoder":
+        return encoded_by(step, train)
+    with suppress(Exception):  # `finish` will say what is wrong
+        return step.build(None).fit(train.X()).transform(train.data.X)
+    return None
 
 
 class Encoded(Preprocessed):
@@ -24,7 +39,7 @@ class Encoded(Preprocessed):
         self.inner = inner
 
     def _encoded(self, train: Sample) -> Sample | None:
-        X = None if train.counts is None else encoded_by(self.steps[0], train)
+        X = None if train.counts is None else _on_all_rows(self.steps[0], train)
         return None if X is None else train.over(train.blocks.with_X(X))
 
     def _mapped(self, fit: Fit, train: Sample, encoded: Sample) -> Fit:
