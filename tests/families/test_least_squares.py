@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 import foldwise as fw
+from foldwise.linalg.solve import inner_products
 
 FIVE = KFold(5, shuffle=True, random_state=0)
 ALPHAS = [0.01, 0.1, 1.0, 10.0, 1e3]
@@ -160,3 +161,9 @@ def test_rounding_in_a_constant_column_is_not_fitted(cv):
     assert_shortcut_changes_nothing(
         Ridge(), X, y, {"alpha": [0, 1]}, shortcut="least squares", cv=cv
     )
+
+
+@pytest.mark.parametrize("shape", [(101, 10_000), (1_501, 50)], ids=["two blocks", "three"])
+def test_inner_products_in_blocks_are_those_of_one_product(shape):
+    rows = np.random.default_rng(0).normal(size=shape)
+    np.testing.assert_allclose(inner_products(rows), rows @ rows.T, rtol=0, atol=1e-9)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from foldwise.common.threads import spread
-from foldwise.engine.sample import Blocks, Sample, tile_rows
+from foldwise.engine.sample import TILE_CELLS, Blocks, Sample, tile_rows
 from foldwise.linalg.moments import Marginals, Moments, Summary
 
 Kind = TypeVar("Kind", bound=Summary)
@@ -77,7 +77,7 @@ def _of_runs(blocks: Blocks, kind: type[Kind], weighted: bool) -> tuple[np.ndarr
 def _of_samples(samples: list[Sample], kind: type[Kind], weighted: bool) -> Kind:
     """Return the samples' summaries as a stack."""
     width = samples[0].data.matrix.shape[1] + 1
-    size = max(tile_rows(width), 0 if kind is Marginals else 4 * width)
+    size = max(TILE_CELLS // width, 16) if kind is Marginals else max(tile_rows(width), 4 * width)
 
     weights = samples[0].data.weights if weighted else None
     if issubclass(kind, Marginals) and sparse.issparse(X := samples[0].data.matrix):

@@ -1,9 +1,12 @@
 """Least-squares and ridge solutions that say whether their digits can be trusted."""
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
+
+from foldwise.common.threads import WORTH_THREADS, spread
 
 # Rounding grows with the condition number; below this, nine digits of a solution survive.
 CONDITION_LIMIT = 1e7
@@ -48,6 +51,23 @@ class Spectrum(NamedTuple):
     def solve(self, penalties: np.ndarray) -> np.ndarray:
         """Return the coefficients for each penalty: (c, p)."""
         return (self.inverse(penalties) * self.response[..., None, :]) @ self.vectors.mT
+
+
+def inner_products(rows: np.ndarray) -> np.ndarray:
+    """Return `rows @ rows.T`, in blocks that threads can share."""
+    n, work = len(rows), len(rows) * rows.size
+    if work < 10 * WORTH_THREADS:
+        return rows @ rows.T
+    products, size = np.empty((n, n)), -(-n // max(2, n // 500))
+    cuts = [slice(first, first + size) for first in range(0, n, size)]
+
+    def fill(block: tuple[slice, slice]) -> None:
+        products[block] = found = rows[block[0]] @ rows[block[1]].T
+        products[block[::-1]] = found.T
+
+    # Those on the diagonal cost half as much, so they come last.
+    spread(fill, [*combinations(cuts, 2), *zip(cuts, cuts, strict=True)], work)
+    return products
 
 
 def cholesky_solve(matrix: np.ndarray, right: np.ndarray, rescale: bool) -> np.ndarray | None:

@@ -17,7 +17,13 @@ from foldwise.families.linear.scaling import (
     variances,
 )
 from foldwise.linalg.moments import Marginals, Moments, Root
-from foldwise.linalg.solve import CONDITION_LIMIT, Spectrum, ridge_solve, truncated_solve
+from foldwise.linalg.solve import (
+    CONDITION_LIMIT,
+    Spectrum,
+    inner_products,
+    ridge_solve,
+    truncated_solve,
+)
 
 # Where a column's mean is this many standard deviations from zero, the last digits of a refit are
 # its own rounding, and only a refit has them.
@@ -85,7 +91,7 @@ class SquaresProblem:
         That direction is given an ordinary eigenvalue, since y has no part along it.
         """
         rows, y = self.weighted_rows()
-        kernel, constant, weights = rows @ rows.T, None, self.train.fit_weights
+        kernel, constant, weights = inner_products(rows), None, self.train.fit_weights
         if self.intercept:
             constant = np.sqrt(
                 (np.ones(len(y)) if weights is None else weights) / self.summary.mass
