@@ -57,12 +57,16 @@ class Shortcut(Path):
     @classmethod
     def objection(cls, steps: Sequence[Step]) -> str | None:
         """Say why these settings must be refitted. Asked once for candidates that share work."""
-        for step in steps:
-            for name in step.unusual(cls.understood[step.kind]):
-                return (
-                    f"{step.kind} has {name}={step.get(name)!r}, which its shortcut doesn't cover"
-                )
+        outside = [(steps[-1], name) for name, holds in cls.covered(steps).items() if not holds]
+        outside += [(s, name) for s in steps for name in s.unusual(cls.understood[s.kind])]
+        for step, name in outside:
+            return f"{step.kind} has {name}={step.get(name)!r}, which its shortcut doesn't cover"
         return None
+
+    @classmethod
+    def covered(cls, steps: Sequence[Step]) -> dict[str, bool]:
+        """Say of the model's parameters that are understood only in part whether they are here."""
+        return {}
 
     @classmethod
     def takes(cls, steps: Sequence[Step]) -> bool:

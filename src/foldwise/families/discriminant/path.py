@@ -52,13 +52,9 @@ class Discriminant(Shortcut):
     solvers: tuple[str, ...]
 
     @classmethod
-    def objection(cls, steps: Sequence[Step]) -> str | None:
-        model = steps[-1]
-        if model.get("solver") not in cls.solvers:
-            return f"{model.kind} has solver={model.get('solver')!r}"
-        if not (is_number(model.get("tol")) and 0 <= model.get("tol") < 0.1):
-            return f"{model.kind} has tol={model.get('tol')!r}"
-        return super().objection(steps)
+    def covered(cls, steps: Sequence[Step]) -> dict[str, bool]:
+        solver, tol = steps[-1].get("solver"), steps[-1].get("tol")
+        return {"solver": solver in cls.solvers, "tol": is_number(tol) and 0 <= tol < 0.1}
 
     @classmethod
     def takes(cls, steps: Sequence[Step]) -> bool:

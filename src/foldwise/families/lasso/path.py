@@ -58,20 +58,16 @@ class Lasso(Shortcut):
         self.runs = [falling[ratios[falling] == ratio] for ratio in np.unique(ratios)[::-1]]
 
     @classmethod
-    def objection(cls, steps: Sequence[Step]) -> str | None:
+    def covered(cls, steps: Sequence[Step]) -> dict[str, bool]:
         model = steps[-1]
         tol, max_iter = model.get("tol"), model.get("max_iter")
-        covered = {
+        return {
             "tol": is_number(tol) and 0 <= tol < np.inf,
             "max_iter": isinstance(max_iter, int | np.integer) and max_iter >= 1,
             "precompute": isinstance(model.get("precompute"), bool),
             "fit_intercept": isinstance(model.get("fit_intercept"), bool | np.bool_),
             "selection": model.get("selection") in ("cyclic", "random"),
         }
-        for name, is_covered in covered.items():
-            if not is_covered:
-                return f"{model.kind}'s {name} has a value that its shortcut doesn't cover"
-        return super().objection(steps)
 
     @classmethod
     def takes(cls, steps: Sequence[Step]) -> bool:

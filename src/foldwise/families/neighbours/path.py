@@ -61,23 +61,17 @@ class NearestNeighbours(Shortcut):
         self.count = int(self.sizes.max()) + SPARE
 
     @classmethod
-    def objection(cls, steps: Sequence[Step]) -> str | None:
+    def covered(cls, steps: Sequence[Step]) -> dict[str, bool]:
         model = steps[-1]
         power = model.get("p")
         is_plain = len(steps) == 1 and model.is_default("weights") and model.is_default("algorithm")
-        covered = {
+        return {
             "weights": model.get("weights") in ("uniform", "distance"),
             "metric": model.get("metric") in ("minkowski", *POWERS, *["cosine"] * is_plain),
             "algorithm": model.get("algorithm") in ("auto", "brute", "kd_tree", "ball_tree"),
             "p": is_number(power) and (1 <= power <= 8 or power == np.inf),
             "leaf_size": is_count(model.get("leaf_size"), 1),
         }
-        for name, is_covered in covered.items():
-            if not is_covered:
-                return (
-                    f"{model.kind} has {name}={model.get(name)!r}, which its shortcut doesn't cover"
-                )
-        return super().objection(steps)
 
     @classmethod
     def takes(cls, steps: Sequence[Step]) -> bool:

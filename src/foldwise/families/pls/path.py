@@ -54,11 +54,9 @@ class PartialLeastSquares(Shortcut):
         self.scales_x = self.scales_y or (scaler is not None and scaler.get("with_std"))
 
     @classmethod
-    def objection(cls, steps: Sequence[Step]) -> str | None:
+    def covered(cls, steps: Sequence[Step]) -> dict[str, bool]:
         tol, max_iter = steps[-1].get("tol"), steps[-1].get("max_iter")
-        if not (is_number(tol) and 0 <= tol < 1 and is_count(max_iter, 2)):
-            return f"PLSRegression has tol={tol!r} and max_iter={max_iter!r}"
-        return super().objection(steps)
+        return {"tol": is_number(tol) and 0 <= tol < 1, "max_iter": is_count(max_iter, 2)}
 
     @classmethod
     def takes(cls, steps: Sequence[Step]) -> bool:

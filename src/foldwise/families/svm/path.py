@@ -50,19 +50,14 @@ class SupportVectors(Shortcut):
     batch, is_threaded, solves_left_out = 1, False, False
 
     @classmethod
-    def objection(cls, steps: Sequence[Step]) -> str | None:
+    def covered(cls, steps: Sequence[Step]) -> dict[str, bool]:
         model = steps[-1]
-        for name, is_covered in {
+        return {
             "kernel": model.get("kernel") in ("rbf", "linear", "poly"),
             "gamma": is_number(gamma := model.get("gamma")) or str(gamma) in ("scale", "auto"),
             "degree": is_count(model.get("degree"), 0),
             "coef0": is_number(model.get("coef0")),
-        }.items():
-            if not is_covered:
-                return (
-                    f"{model.kind} has {name}={model.get(name)!r}, which its shortcut doesn't cover"
-                )
-        return super().objection(steps)
+        }
 
     @classmethod
     def takes(cls, steps: Sequence[Step]) -> bool:
