@@ -4,7 +4,13 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, KFold, PredefinedSplit, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    LeaveOneGroupOut,
+    PredefinedSplit,
+    cross_val_score,
+)
 
 import foldwise as fw
 from benchmarks.race import Race
@@ -23,6 +29,25 @@ def nested_ridge():
 
     return Race(
         "nested 10 × 10 ridge, 30 penalties, 1,000 × 30",
+        lambda: fw.assess(tuned, X, y, cv=fw.given(folds), train=False).fold_scores,
+        {"cross_val_score": lambda: peer(None), "cross_val_score(n_jobs=-1)": lambda: peer(-1)},
+        target=100,
+    )
+
+
+def nested_on_the_other_folds():
+    """`Tuned` at its default, which tunes on each split's nine training folds."""
+    X, y, folds = workload(1_000, 30)
+    grid, scoring = {"alpha": np.logspace(-3, 3, 30)}, "neg_mean_squared_error"
+    tuned = fw.Tuned(Ridge(), grid)
+
+    def peer(n_jobs):
+        search = GridSearchCV(Ridge(), grid, cv=LeaveOneGroupOut(), scoring=scoring)
+        settings = {"scoring": scoring, "params": {"groups": folds}, "n_jobs": n_jobs}
+        return -cross_val_score(search, X, y, cv=PredefinedSplit(folds), **settings)
+
+    return Race(
+        "nested ridge on the other 9 of 10 folds, 30 penalties, 1,000 × 30",
         lambda: fw.assess(tuned, X, y, cv=fw.given(folds), train=False).fold_scores,
         {"cross_val_score": lambda: peer(None), "cross_val_score(n_jobs=-1)": lambda: peer(-1)},
         target=100,
@@ -53,4 +78,5 @@ def optimism():
 
 def races():
     yield nested_ridge()
+    yield nested_on_the_other_folds()
     yield optimism()
