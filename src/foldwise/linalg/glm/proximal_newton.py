@@ -171,7 +171,9 @@ def _model_step(
     new, left, before, cross = at.copy(), gradient.copy(), np.empty(m), np.empty(m)
     size = last = 0.0
     is_done = False
-    for sweeps in range(0 if solved.size[0] >= 0 else 3 if is_hard else 12 + m // 3):
+    # Without a ridge, a factor serves the next penalties too, and so is worth making sooner.
+    patience = 3 if is_hard else 12 + m // 3 if l2 > 0 else 3 + m // 20
+    for sweeps in range(0 if solved.size[0] >= 0 else patience):
         for a in range(m):
             before[a] = new[a]
         sweep(hessian, left, new, l1, l2)
