@@ -6,8 +6,6 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
-from sklearn.base import BaseEstimator
-
 _PLAIN = (float, int, str, type(None))  # most settings, which need no closer look
 _OURS = ("sklearn", "foldwise")
 _parameter_names: dict[type, tuple[str, ...]] = {}
@@ -72,6 +70,8 @@ def family_of(kind: type) -> Family:
 
 def parameters_of(estimator: Any) -> dict[str, Any]:
     """Do as `get_params(deep=False)`, which spends its time reading the class's signature anew."""
+    from sklearn.base import BaseEstimator  # the command's help loads this module, and is quick
+
     kind = type(estimator)
     if getattr(estimator.get_params, "__func__", None) is not BaseEstimator.get_params:
         return estimator.get_params(deep=False)

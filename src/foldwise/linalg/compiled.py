@@ -23,7 +23,8 @@ def kernel(
     """
     if function is None:
         return partial(kernel, allocates=allocates, **options)
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", _nrt=allocates, **options)(function)
+    options["_nrt"] = allocates
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # numba found no folder that it can write to
         compiled._cache = _OptionalCache(function)
     return compiled

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from foldwise.common.errors import is_number
+from foldwise.common.errors import is_count, is_number
 from foldwise.common.threads import spread
 from foldwise.data import Data
 from foldwise.engine.path import Fit
@@ -63,7 +63,7 @@ class Lasso(Shortcut):
         tol, max_iter = model.get("tol"), model.get("max_iter")
         return {
             "tol": is_number(tol) and 0 <= tol < np.inf,
-            "max_iter": isinstance(max_iter, int | np.integer) and max_iter >= 1,
+            "max_iter": is_count(max_iter, 1),
             "precompute": isinstance(model.get("precompute"), bool),
             "fit_intercept": isinstance(model.get("fit_intercept"), bool | np.bool_),
             "selection": model.get("selection") in ("cyclic", "random"),
