@@ -78,7 +78,7 @@ class Sample:
     `seed` is for whatever is fitted to it at random. It is the same for every candidate.
     """
 
-    __slots__ = ("_rows", "_size", "blocks", "counts", "seed", "split")
+    __slots__ = ("_rows", "blocks", "counts", "seed", "split")
 
     def __init__(
         self,
@@ -89,7 +89,6 @@ class Sample:
         split: int | None = None,
     ) -> None:
         self.blocks, self.counts, self._rows, self.seed = blocks, counts, rows, seed
-        self._size = None if rows is None else len(rows)
         self.split = split  # the number of the run's split that trains on it, if one does
 
     @property
@@ -111,15 +110,14 @@ class Sample:
     @property
     def only_block(self) -> int | None:
         """The block that this sample is, if it is exactly one."""
-        if self.counts is None or np.count_nonzero(self.counts) != 1:
-            return None
-        block = int(self.counts.argmax())
-        return block if self.counts[block] == 1 else None
+        return (
+            int(self.counts.argmax())
+            if self.counts is not None and self.counts.sum() == 1
+            else None
+        )
 
     def __len__(self) -> int:
-        if self._size is None:
-            self._size = int(self.counts @ self.blocks.sizes)
-        return self._size
+        return len(self._rows) if self._rows is not None else int(self.counts @ self.blocks.sizes)
 
     @property
     def y(self) -> np.ndarray:
