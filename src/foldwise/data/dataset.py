@@ -23,6 +23,8 @@ def count_rows(table: Any) -> int:
 
 def is_frame(table: Any) -> bool:
     """Say whether a table is a data frame or a series, of pandas, polars or their like."""
+    if isinstance(table, np.ndarray):  # quickly, since every split asks
+        return False
     return frames.is_into_dataframe(table) or frames.is_into_series(table)
 
 

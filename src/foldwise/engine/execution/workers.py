@@ -23,6 +23,7 @@ Done = TypeVar("Done")
 
 COLD_START = 1.2  # seconds for new workers to import scikit-learn
 WARM_START = 0.015  # seconds to hand work to running ones
+SHORTCUT_START = 0.1  # and a shortcut's, whose tasks return many splits and share their summaries
 WARM_UP = 0.25  # a first task may spend this long on imports that later ones won't repeat
 
 _cores = cache(joblib.cpu_count)
@@ -95,7 +96,8 @@ class Workers(Generic[Task, Done]):
                 usable = min(cores, len(self._pending))
                 if usable > 1 and elapsed > (WARM_START if done > 1 else WARM_UP):
                     idle = 1 - max((process_time() - cpu_start) / elapsed, 1) / usable
-                    if idle > 0.3 and idle * elapsed / done * len(self._pending) > _start_up():
+                    cost = max(_start_up(), 0 if single_threaded else SHORTCUT_START)
+                    if idle > 0.3 and idle * elapsed / done * len(self._pending) > cost:
                         self._dispatch(self._parallel(usable))
             if single_threaded and cores > 1 and self._elsewhere is None and done > 1:
                 _forgone += max(0.0, (perf_counter() - start) / 2 - 2 * WARM_START)
