@@ -1,0 +1,1 @@
+"""Every study and command on real tables, beside the plain code that gives the same answer."""
