@@ -40,6 +40,8 @@ def reports_on_3000_rows():
 
     credit = data("modeldata", "credit_data").sample(3000, random_state=0)
     rotterdam = data("survival", "rotterdam").drop(columns=["pid", "rtime", "recur"])
+    # Numbered labels would be taken for an identifier, and group the folds instead.
+    names = data("carData", "UN").rownames[:200]
     studies = {
         "numbers": (credit, "--target Amount"),
         "classes": (credit, "--target Status"),
@@ -48,8 +50,8 @@ def reports_on_3000_rows():
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "table.csv"
         for name, (frame, options) in studies.items():
-            labels = [f"area {k}" for k in np.random.default_rng(0).integers(200, size=len(frame))]
-            for added, words in (({}, ""), ({"area": labels}, ", a column of 200 labels")):
+            labels = np.random.default_rng(0).choice(names, len(frame))
+            for added, words in (({}, ""), ({"cuisine": labels}, ", a column of 200 labels")):
                 frame.drop(columns="rownames").assign(**added).to_csv(file, index=False)
                 work = f"foldwise report, {len(frame):,} rows, {name}{words}"
                 yield race(work, 15, "report", file, *options.split(), "--output", "r.html")

@@ -6,6 +6,7 @@ that the plain code is quicker. The races check that answers agree; this only lo
 """
 
 import argparse
+import gc
 import io
 import subprocess
 import sys
@@ -18,12 +19,13 @@ from resource import RUSAGE_CHILDREN, getrusage
 from threadpoolctl import threadpool_limits
 
 from benchmarks.race import duration
-from benchmarks.sweep.clock import SHORT, Clock
+from benchmarks.sweep.clock import Clock
 from benchmarks.sweep.commands import COMMANDS, write
 from benchmarks.sweep.plain import Plain
 from benchmarks.sweep.studies import STUDIES
 from benchmarks.sweep.tables import OUTCOMES, SIZES, table_of
 
+SHORT = 0.3  # seconds
 WORK = STUDIES | COMMANDS
 IMPORTS = "import pandas, sklearn.compose, sklearn.impute, sklearn.linear_model"
 
@@ -34,11 +36,13 @@ def timed(make, table):
     if (made := make(plain)) is None:
         return None
     ours, theirs, *asked = made
-    plain.clock, seconds = Clock(), []
-    for run in (ours, theirs):
-        first = plain.clock.seconds(run)
-        is_short = first < SHORT or len(plain.y) < 2 * SIZES[0]
-        seconds.append(min(first, plain.clock.seconds(run)) if is_short else first)
+    plain.clock = Clock()
+    gc.freeze()  # so that no row pays for searching the others' objects
+    seconds = [*map(plain.clock.seconds, (ours, theirs))]
+    # A first call may import or compile.
+    if seconds[0] < SHORT or seconds[0] > seconds[1]:
+        again = map(plain.clock.seconds, (ours, theirs))
+        seconds = [*map(min, seconds, again)]
     cuts = ", ".join(plain.clock.cuts.values())
     return *seconds, "; ".join([*asked, *[f"plain code scaled up from {cuts}"] * bool(cuts)])
 

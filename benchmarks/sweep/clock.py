@@ -3,7 +3,6 @@
 import time
 
 PATIENCE = 0.15  # seconds, after which a loop stops
-SHORT = 0.3  # seconds, below which a call is made twice, so that imports don't count
 
 
 class Clock:

@@ -121,7 +121,7 @@ def _report(p):
     # The side questions are asked of the linear model, which is the quickest.
     chosen = p.set_to(models[0], curves[0].argmin())
     p.size_curve(chosen, 3 if n >= 10_000 else None)
-    p.coefficients()
+    p.coefficients(20)
     guess = p.predict(p.fit(chosen, p.rows), p.X)
     lines = [(models[0][2], curves[0])] * 4  # for the comparison, curve, size curve and effects
     lines += [(guess[:2000], p.y[:2000])] if rarest == n else p.classifier_curves(guess)
@@ -159,8 +159,7 @@ def _with_model(plain, work, *arguments):
 
 def show(plain):
     def work(model):
-        slopes = getattr(model[-1], "model_", model[-1]).coef_.ravel()
-        print(pd.Series(slopes, model[0].get_feature_names_out()))
+        print(pd.Series(model[-1].coef_.ravel(), model[0].get_feature_names_out()))
 
     return _with_model(plain, work, "show", "model.foldwise")
 

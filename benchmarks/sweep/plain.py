@@ -30,19 +30,23 @@ SHARES = np.array([1, 2, 3, 4, 6, 8, 12, 16]) / 16  # of a size curve
 
 
 class CoxRisk(BaseEstimator):
-    """Predicts the risk at the horizon."""
+    """Predicts the risk at the horizon. Fitted again, it reads another alpha off its `path`."""
 
-    def __init__(self, horizon, alpha=1e-6, l1_ratio=1e-6):
-        self.horizon, self.alpha, self.l1_ratio = horizon, alpha, l1_ratio
+    def __init__(self, horizon, alpha=1e-6, l1_ratio=1e-6, path=()):
+        self.horizon, self.alpha, self.l1_ratio, self.path = horizon, alpha, l1_ratio, path
 
     def fit(self, X, y):
-        self.model_ = CoxnetSurvivalAnalysis(alphas=[self.alpha], l1_ratio=self.l1_ratio).fit(X, y)
-        baseline = BreslowEstimator().fit(self.model_.predict(X), y["event"], y["time"])
+        if not hasattr(self, "model_"):  # without stronger penalties first, the solver diverges
+            alphas = np.unique([*np.logspace(-2, 2, 5).clip(self.alpha), self.alpha, *self.path])
+            self.model_ = CoxnetSurvivalAnalysis(alphas=alphas[::-1], l1_ratio=self.l1_ratio)
+            self.model_.fit(X, y)
+        self.coef_ = self.model_.coef_[:, np.abs(self.model_.alphas_ - self.alpha).argmin()]
+        baseline = BreslowEstimator().fit(X @ self.coef_, y["event"], y["time"])
         self.hazard_ = baseline.cum_baseline_hazard_(self.horizon)
         return self
 
     def predict(self, X):
-        return -np.expm1(-self.hazard_ * np.exp(self.model_.predict(X)))
+        return -np.expm1(-self.hazard_ * np.exp(X @ self.coef_))
 
 
 class Plain:
@@ -140,9 +144,9 @@ class Plain:
             columns, last = clone(steps[0]), clone(steps[-1])
             parts = columns.fit_transform(self.X.iloc[train]), columns.transform(self.X.iloc[test])
             losses.append(np.full(len(values), np.inf))
-            # Cox's fits are alike, since none can start from the last.
-            each = enumerate(values)
-            for place, value in self.clock.some(each, "values") if type(last) is CoxRisk else each:
+            if knob and type(last) is CoxRisk:
+                last.path = values
+            for place, value in enumerate(values):
                 self.fit_last(last.set_params(**{knob: value} if knob else {}), parts[0], train)
                 losses[-1][place] = self.loss(self.predict(last, parts[1]), test)
                 if on_training:
@@ -199,10 +203,10 @@ class Plain:
         for train, test in self.splits(self.rows):
             self.score(self.tuned(model, train, len(at)), test)
 
-    def coefficients(self):
-        """Fit 50 imputed tables, for Rubin's rules."""
+    def coefficients(self, imputations):
+        """Fit imputed tables, for Rubin's rules."""
         X = pd.get_dummies(self.X, drop_first=True, dtype=float)
-        for seed in self.clock.some(range(50), "imputations"):
+        for seed in self.clock.some(range(imputations), "imputations"):
             imputer = IterativeImputer(
                 sample_posterior=True, max_iter=5, skip_complete=True, random_state=seed
             )

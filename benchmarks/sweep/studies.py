@@ -99,8 +99,12 @@ def coefficients(plain):
     model = plain.pick(
         numbers=LinearRegression(), classes=LogisticRegression(C=np.inf), survival=fw.Cox()
     )
-    steps = plain.pipeline(model, drop="first")
-    return lambda: fw.coefficients(steps, plain.X, plain.y, n_jobs=1), plain.coefficients
+    steps, count = plain.pipeline(model, drop="first"), 50 if len(plain.y) < 10_000 else 3
+    return (
+        lambda: fw.coefficients(steps, plain.X, plain.y, imputations=count, n_jobs=1),
+        lambda: plain.coefficients(count),
+        f"{count} imputations",
+    )
 
 
 def classifier_curves(plain):
