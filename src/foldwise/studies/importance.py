@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, Unpack
 
 import narwhals as nw
@@ -34,6 +35,7 @@ SHUFFLES = 3
 MOST_COLUMNS = 300
 MOST_CELLS = 15_000_000  # predicted from in one split
 MOST_ROWS = 2000
+ROWS_AT_ONCE = 8000
 MOST_PRINTED = 20
 
 
@@ -90,25 +92,45 @@ class _Shuffling:
             sources = [np.roll(test.rows, by) for by in shifts]
         if not sources:
             return 0, np.full((width, len(self.metrics)), np.nan)
-        X, shuffled = test.X(), np.zeros((width, len(self.metrics)))
-        as_it_is = self._badness(fit, test, X)
-        for other in (take_rows(data.X, rows) for rows in sources):
-            shuffled += [self._badness(fit, test, _mixed(X, other, j)) for j in range(width)]
-        return float(test.truth.weights.sum()), shuffled / len(sources) - as_it_is
+        as_it_is = self._badness(fit, test, [test.X()])
+        # A call to predict has a cost of its own, so several shuffled tables share one.
+        columns, at_once = [*range(width)] * len(sources), max(ROWS_AT_ONCE // len(test), 1)
+        X, others = test.X(), [take_rows(data.X, rows) for rows in sources]
+        tables = (_mixed(X, others[turn // width], j) for turn, j in enumerate(columns))
+        shuffled = [
+            self._badness(fit, test, [*islice(tables, at_once)]) for _ in columns[::at_once]
+        ]
+        by_source = np.concatenate(shuffled).reshape(len(sources), width, -1)
+        return float(test.truth.weights.sum()), by_source.mean(axis=0) - as_it_is
 
-    def _badness(self, fit: Fit, test: Sample, X: Any) -> np.ndarray:
-        # The truth stays that of the study's rows, whose censoring weights came from all of them.
-        changed, truth, badness = test.with_X(X), test.truth, []
-        predicted = predict(fit, changed, [metric.needs for metric in self.metrics])
+    def _badness(self, fit: Fit, test: Sample, tables: Sequence[Any]) -> np.ndarray:
+        """Score each of several tables in place of the test rows' own: (tables, metrics)."""
+        stacked = test.select(np.tile(test.rows, len(tables))).with_X(_stacked(tables))
+        predicted = predict(fit, stacked, [metric.needs for metric in self.metrics])
         if predicted.undefined.any():
             raise CandidateFailed from not_a_number()
-        for metric in self.metrics:
+        # The truth stays that of the study's rows, whose censoring weights came from all of them.
+        truth, n = test.truth, len(test)
+
+        def of(metric: Metric, turn: int) -> float:
             if metric.asks_estimator:
+                changed = test.with_X(tables[turn])
                 sums = Scoring([metric]).observe(fit, 0, changed, changed).test.sums[0]
             else:
-                sums = metric.sums(truth, predicted)
-            badness.append(metric.badness(metric.finish(sums))[0])
-        return np.array(badness)
+                sums = metric.sums(truth, predicted.take(slice(turn * n, (turn + 1) * n)))
+            return float(metric.badness(metric.finish(sums))[0])
+
+        return np.array([[of(each, turn) for each in self.metrics] for turn in range(len(tables))])
+
+
+def _stacked(tables: Sequence[Any]) -> Any:
+    if sparse.issparse(tables[0]):
+        return sparse.vstack(tables, "csr")
+    if isinstance(tables[0], pd.DataFrame):
+        return pd.concat(tables, ignore_index=len(tables) > 1)
+    if is_frame(tables[0]):
+        return nw.concat([nw.from_native(each) for each in tables]).to_native()
+    return np.concatenate(tables)
 
 
 def _mixed(X: Any, other: Any, position: int) -> Any:
