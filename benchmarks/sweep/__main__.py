@@ -12,7 +12,9 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir, redirect_stderr, redirect_stdout
+from functools import partial
 from itertools import product
 from resource import RUSAGE_CHILDREN, getrusage
 
@@ -21,28 +23,43 @@ from threadpoolctl import threadpool_limits
 from benchmarks.race import duration
 from benchmarks.sweep.clock import Clock
 from benchmarks.sweep.commands import COMMANDS, write
-from benchmarks.sweep.plain import Plain
+from benchmarks.sweep.plain import FOLDS, Plain
 from benchmarks.sweep.studies import STUDIES
 from benchmarks.sweep.tables import OUTCOMES, SIZES, table_of
 
-SHORT = 0.3  # seconds
+SHORT, LONG = 0.3, 10  # seconds
 WORK = STUDIES | COMMANDS
+ALWAYS_TUNED = (
+    "fw.Tuned, assessed",
+    "foldwise assess --model poisson",
+    "foldwise compare",
+    "foldwise report",
+)
+TUNED_FOR_CLASSES = "foldwise assess", "foldwise audit", "foldwise fit"
+START_UP = "start-up"
 IMPORTS = "import pandas, sklearn.compose, sklearn.impute, sklearn.linear_model"
 
 
-def timed(make, table):
+def folds_for(name, table):
+    """Ask both sides for fewer folds where tuning inside each would take the sweep too long."""
+    is_tuned = name in ALWAYS_TUNED or (name in TUNED_FOR_CLASSES and table.outcome == "classes")
+    return 3 if is_tuned and len(table.frame) > (1000 if "compare" in name else 10_000) else FOLDS
+
+
+def timed(name, table):
     """Return our seconds, the plain code's, and how the work was cut short; or None."""
-    plain = Plain(table)
-    if (made := make(plain)) is None:
+    plain = Plain(table, folds_for(name, table))
+    if (made := WORK[name](plain)) is None:
         return None
     ours, theirs, *asked = made
     plain.clock = Clock()
     gc.freeze()  # so that no row pays for searching the others' objects
     seconds = [*map(plain.clock.seconds, (ours, theirs))]
     # A first call may import or compile.
-    if seconds[0] < SHORT or seconds[0] > seconds[1]:
+    if seconds[0] < SHORT or seconds[1] < seconds[0] < LONG:
         again = map(plain.clock.seconds, (ours, theirs))
         seconds = [*map(min, seconds, again)]
+    asked += [f"{plain.folds} folds"] * (plain.folds != FOLDS)
     cuts = ", ".join(plain.clock.cuts.values())
     return *seconds, "; ".join([*asked, *[f"plain code scaled up from {cuts}"] * bool(cuts)])
 
@@ -55,25 +72,26 @@ def start_up():
         subprocess.run([sys.executable, *arguments], capture_output=True, check=True)
         return sum(getrusage(RUSAGE_CHILDREN)[:2]) - before
 
-    write(table_of("numbers", SIZES[0]))
     sides = ["-m", "foldwise", "assess", "table.csv", "--target=y"], ["-c", IMPORTS]
-    ours, theirs = (min(seconds(*side) for _ in range(2)) for side in sides)
-    return "start-up", "MASS survey", ours, theirs, "all of assess, against imports alone"
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        write(table := table_of("numbers", SIZES[0]))
+        ours, theirs = (min(seconds(*side) for _ in range(2)) for side in sides)
+    return START_UP, table.name, ours, theirs, "all of assess, against the plain code's imports"
 
 
-def rows(sizes, outcomes, words):
-    def is_wanted(name):
-        return any(word in name for word in words)
-
-    if is_wanted("start-up"):
-        yield start_up()
-    for size, outcome in product(sizes, outcomes):
-        write(table := table_of(outcome, size))
-        for name in filter(is_wanted, WORK):
+def rows_of(names, size, outcome):
+    """Time some work on one table."""
+    found, table = [], table_of(outcome, size)
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), threadpool_limits(1):
+        write(table)
+        for name in names:
             with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-                found = timed(WORK[name], table)
-            if found:
-                yield name, f"{outcome}, {len(table.frame):,} rows of {table.name}", *found
+                row = timed(name, table)
+            if row:
+                found.append((name, f"{outcome}, {len(table.frame):,} rows of {table.name}", *row))
+                print(line(*found[-1]), file=sys.stderr, flush=True)
+    return found
 
 
 def line(name, table, ours, theirs, remarks):
@@ -86,12 +104,15 @@ def main():
     parser.add_argument("--rows", nargs="+", type=int, choices=SIZES, default=SIZES)
     parser.add_argument("--outcome", nargs="+", choices=OUTCOMES, default=OUTCOMES)
     parser.add_argument("--only", nargs="+", default=[""], help="work with any of these words")
-    arguments, found = parser.parse_args(), []
-    warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as folder, chdir(folder), threadpool_limits(1):
-        for row in rows(arguments.rows, arguments.outcome, arguments.only):
-            found.append(row)
-            print(line(*row), file=sys.stderr, flush=True)
+    parser.add_argument("--jobs", type=int, default=2, help="tables to time at once")
+    arguments = parser.parse_args()
+    names = [name for name in [*WORK, START_UP] if any(word in name for word in arguments.only)]
+    found = [start_up()] if START_UP in names else []
+    # The slowest outcome goes first, so that the workers end together.
+    tables = zip(*product(arguments.rows, sorted(arguments.outcome, reverse=True)), strict=True)
+    with ProcessPoolExecutor(arguments.jobs) as pool:
+        for rows in pool.map(partial(rows_of, [n for n in names if n in WORK]), *tables):
+            found += rows
     print("| work | table | foldwise | plain code | ratio | remarks |\n" + "|---" * 6 + "|")
     for row in sorted(found, key=lambda row: row[3] / row[2]):
         print(line(*row))

@@ -13,21 +13,22 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Lasso, PoissonRegressor
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from benchmarks.sweep.plain import CoxRisk, Plain
+from benchmarks.sweep.plain import FOLDS, CoxRisk, Plain
 from foldwise.cli import app
 
 
 def command(plain, name, *options, file="table.csv"):
     event = ["--event=1"] * (plain.table.outcome != "numbers")
     timing = ["--followup=followup", f"--horizon={plain.table.horizon}"] * bool(plain.table.horizon)
-    return lambda: app.run([name, file, "--target=y", "--jobs=1", *event, *timing, *options])
+    options = *event, *timing, *[f"--cv={plain.folds}"] * (plain.folds != FOLDS), *options
+    return lambda: app.run([name, file, "--target=y", "--jobs=1", *options])
 
 
 def reading(plain, work):
     """Do the work on the table as it is read from its file."""
 
     def run():
-        read = Plain(plain.table, pd.read_csv("table.csv"))
+        read = Plain(plain.table, plain.folds, pd.read_csv("table.csv"))
         read.clock = plain.clock
         work(read)
 
@@ -65,7 +66,7 @@ def curve(plain):
 
 
 def compare(plain):
-    """Past 1,000 rows in 3 folds, and past 10,000 without neighbours, which take many minutes."""
+    """Past 10,000 rows without neighbours, which would take many minutes."""
     n, shares = len(plain.y), np.geomspace(1, 1e-3, 30)
     counts = np.unique(np.geomspace(1, 100, 25).round().astype(int))
     models = plain.pick(
@@ -89,11 +90,10 @@ def compare(plain):
         },
     )() | {"boosting": plain.boosting(6, 31)}
     models = {name: each for name, each in models.items() if name != "knn" or n < 10_000}
-    k = 10 if n < 1000 else 3
     return (
-        command(plain, "compare", f"--cv={k}", f"--models={','.join(models)}"),
-        reading(plain, lambda p: [p.assess(each, k=k) for each in models.values()]),
-        f"{k} folds of {', '.join(models)}",
+        command(plain, "compare", f"--models={','.join(models)}"),
+        reading(plain, lambda p: [p.assess(each) for each in models.values()]),
+        ", ".join(models),
     )
 
 
@@ -145,7 +145,7 @@ def fit(plain):
     def work(p):
         _, rows, guess = p.assess(p.usual())
         _figures(p, guess, rows)
-        Path("model.pickle").write_bytes(pickle.dumps(p.tuned(p.usual(), p.rows, 10)))
+        Path("model.pickle").write_bytes(pickle.dumps(p.tuned(p.usual(), p.rows)))
 
     return command(plain, "fit", "--output=model.foldwise"), reading(plain, work)
 

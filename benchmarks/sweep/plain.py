@@ -26,6 +26,7 @@ from sksurv.util import Surv
 
 from benchmarks.sweep.clock import Clock
 
+FOLDS = 10  # our default
 SHARES = np.array([1, 2, 3, 4, 6, 8, 12, 16]) / 16  # of a size curve
 
 
@@ -52,9 +53,9 @@ class CoxRisk(BaseEstimator):
 class Plain:
     """One table, and the steps that its studies are made of. A model is (steps, knob, values)."""
 
-    def __init__(self, table, frame=None):
+    def __init__(self, table, folds=FOLDS, frame=None):
         frame = table.frame if frame is None else frame
-        self.table, self.clock = table, Clock()
+        self.table, self.folds, self.clock = table, folds, Clock()
         self.X, self.y = frame.drop(columns=["y", "followup"], errors="ignore"), frame.y.to_numpy()
         self.seen, self.weights = self.y, None
         if table.horizon:  # the status at the horizon, weighted for censoring
@@ -110,8 +111,8 @@ class Plain:
         columns = make_column_transformer((codes, self.labels), remainder="passthrough")
         return make_pipeline(columns, model), "max_leaf_nodes", leaves
 
-    def splits(self, rows, k=10, what="folds", first=None):
-        made = list(KFold(k, shuffle=True, random_state=0).split(rows))[:first]
+    def splits(self, rows, k=None, what="folds", first=None):
+        made = list(KFold(k or self.folds, shuffle=True, random_state=0).split(rows))[:first]
         return ((rows[train], rows[test]) for train, test in self.clock.some(made, what))
 
     def fit_last(self, last, X, rows):
@@ -159,16 +160,16 @@ class Plain:
         steps[-1].set_params(**{knob: values[place]} if knob else {})
         return steps
 
-    def tuned(self, model, rows, k=9):
+    def tuned(self, model, rows, k=None):
         if len(model[2]) == 1:
             return self.fit(self.set_to(model, 0), rows)
         losses = self.curve(model, self.splits(rows, k, "inner folds"))
         return self.fit(self.set_to(model, losses.argmin()), rows)
 
-    def assess(self, model, rows=None, k=10):
+    def assess(self, model, rows=None):
         """Return the last fit, and its test rows with their predictions."""
-        for train, test in self.splits(self.rows if rows is None else rows, k):
-            fitted = self.tuned(model, train, k - 1)
+        for train, test in self.splits(self.rows if rows is None else rows):
+            fitted = self.tuned(model, train, self.folds - 1)
             self.loss(guess := self.predict(fitted, self.X.iloc[test]), test)
         return fitted, test, guess
 

@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import foldwise as fw
-from benchmarks.sweep.plain import CoxRisk
+from benchmarks.sweep.plain import FOLDS, CoxRisk
 
 
 def ours(plain, steps):
@@ -16,7 +16,8 @@ def ours(plain, steps):
 
 
 def keywords(plain):
-    return {"n_jobs": 1, "progress": False, "horizon": plain.table.horizon}
+    cv = None if plain.folds == FOLDS else plain.folds
+    return {"cv": cv, "n_jobs": 1, "progress": False, "horizon": plain.table.horizon}
 
 
 def call(study, plain, *arguments, **more):
@@ -67,13 +68,13 @@ def compare(plain):
 
 
 def chance_test(plain):
-    draws = int(np.clip(100_000 // len(plain.y), 2, 99))
+    draws = int(np.clip(50_000 // len(plain.y), 1, 49))
 
     def loop():  # a shuffle of the outcome costs nothing beside its fits
         for _ in plain.clock.some(range(draws + 1), "draws"):
             plain.assess(plain.linear())
 
-    return call(fw.chance_test, plain, draws), loop, f"{draws} draws"
+    return call(fw.chance_test, plain, draws), loop, f"draws={draws}"
 
 
 def importance(plain):
@@ -103,7 +104,7 @@ def coefficients(plain):
     return (
         lambda: fw.coefficients(steps, plain.X, plain.y, imputations=count, n_jobs=1),
         lambda: plain.coefficients(count),
-        f"{count} imputations",
+        f"imputations={count}",
     )
 
 
