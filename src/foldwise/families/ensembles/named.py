@@ -10,6 +10,7 @@ from sklearn.ensemble import (
 from sklearn.pipeline import Pipeline
 
 from foldwise.families.recipe import Facts, Recipe, imputing
+from foldwise.models.coarsener import Coarsener
 from foldwise.models.terms import TableTerms
 
 SIZES = [5, 10, 20, 30, 50, 75, 100]
@@ -45,7 +46,9 @@ def boosting(facts: Facts) -> Recipe:
     counts = zip(problem.categorical, map(len, problem.levels.values()), strict=True)
     model.categorical_features = [column for column, n in counts if n <= MOST_LABELS] or None
     by_median = [("terms", TableTerms(problem.categorical))] if problem.roles.impute else []
-    steps = Pipeline([*(imputing(problem) or by_median), ("model", model)])
+    is_weighted = problem.roles.weight or problem.roles.followup
+    coarsening = [("coarsen", Coarsener())] if is_weighted else []
+    steps = Pipeline([*(imputing(problem) or by_median), *coarsening, ("model", model)])
     endless = clone(steps).set_params(model__early_stopping=False, model__max_leaf_nodes=LEAVES[0])
     traced = Recipe(endless, "model__max_iter", [*SIZES, 150, 200])
     return Recipe(steps, "model__max_leaf_nodes", LEAVES, races=True, traced=traced)
