@@ -3,6 +3,7 @@
 import numpy as np
 
 from foldwise.families.recipe import Facts, Recipe, rounded
+from foldwise.linalg.nelson_aalen import hazard_so_far
 from foldwise.models.cox import Cox
 
 
@@ -18,7 +19,8 @@ def ridge(facts: Facts) -> Recipe:
 
 def lasso(facts: Facts, share: float = 1.0) -> Recipe:
     y, events = facts.problem.y, facts.problem.rarest
-    largest = facts.emptying_penalty(_martingale_residuals(y["followup"], y["event"])) / share
+    # Martingale residuals are the gradient without predictors.
+    largest = facts.emptying_penalty(y["event"] - hazard_so_far(y["followup"], y["event"])) / share
     # With few events for its columns, the likelihood has no optimum for a weak penalty to near.
     least = 1e-3 if events > 10 * facts.width else 1e-2 if events > 2 * facts.width else 0.1
     return facts.scaled(Cox(l1_ratio=share), "alpha", rounded(largest * np.geomspace(1, least, 20)))
@@ -26,10 +28,3 @@ def lasso(facts: Facts, share: float = 1.0) -> Recipe:
 
 def elastic_net(facts: Facts) -> Recipe:
     return lasso(facts, 0.5)
-
-
-def _martingale_residuals(times: np.ndarray, is_event: np.ndarray) -> np.ndarray:
-    """Return each row's event less its Nelson-Aalen hazard: the gradient without predictors."""
-    places = np.unique_inverse(times)[1]
-    at_risk = np.bincount(places)[::-1].cumsum()[::-1]
-    return is_event - np.cumsum(np.bincount(places, is_event) / at_risk)[places]

@@ -15,6 +15,7 @@ from foldwise.data import Data
 from foldwise.designs.design import units_of
 from foldwise.inference.coefficients.chained import DONORS, donors_of, group_means
 from foldwise.linalg.independent import independent_columns
+from foldwise.linalg.nelson_aalen import hazard_so_far
 from foldwise.outcomes.survival.target import CENSORED
 
 MOST_COLUMNS = 300  # each one's regression is solved anew in every sweep
@@ -124,8 +125,6 @@ def _as_it_is(y: np.ndarray) -> np.ndarray:
 
 def _of_follow_up(y: np.ndarray) -> np.ndarray:
     """Return each cause's status and Nelson-Aalen hazard, as White and Royston advise."""
-    places = np.unique_inverse(y["time"])[1]
-    at_risk = np.bincount(places)[::-1].cumsum()[::-1]
     statuses = [y["cause"] == cause for cause in np.setdiff1d(y["cause"], CENSORED)]
-    hazards = [np.cumsum(np.bincount(places, each) / at_risk)[places] for each in statuses]
+    hazards = [hazard_so_far(y["time"], each) for each in statuses]
     return np.column_stack([*statuses, *hazards])

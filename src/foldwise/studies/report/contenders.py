@@ -13,6 +13,7 @@ from foldwise.common.display import short_name
 from foldwise.common.errors import FoldwiseError
 from foldwise.common.notes import first_sentence
 from foldwise.engine.steps import takes_weights
+from foldwise.families.additive.named import all_bent
 from foldwise.families.recipe import Recipe
 from foldwise.studies.report.splitting import Splitting
 from foldwise.studies.table.named_models import default_models, recipe_and_predictors
@@ -127,8 +128,7 @@ def _objection(name: str, problem: Problem, splitting: Splitting) -> str | None:
     outputs = max(len(problem.outcome.classes) - 1, 1)
     slow = f"it would be slow with {counted(n, 'row')} and {counted(splits, 'split')}"
     if name == "additive":
-        numbers = tuple(each for each in problem.frame if each not in problem.levels)
-        terms = replace(problem, asked=replace(problem.asked, splines=numbers)).terms
+        terms = all_bent(problem).terms
         if terms == problem.terms:
             return "no further predictor has enough distinct values to bend"
         is_slow = splits > MOST_SPLITS or splits * n * (terms * outputs) ** 2 > MOST_BENT

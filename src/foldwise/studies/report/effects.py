@@ -10,6 +10,7 @@ import pandas as pd
 from foldwise.common.display import Summary, TextTable, number
 from foldwise.common.result import Result
 from foldwise.families import WITH_TERMS
+from foldwise.families.additive.named import all_bent
 from foldwise.studies.coefficients import Coefficients
 from foldwise.studies.coefficients.confidence import rule_of
 from foldwise.studies.coefficients.result import RATIOS, Bounded
@@ -114,8 +115,7 @@ class Effects(Result):
 def as_modelled(problem: Problem, chosen: str) -> Problem:
     """Return the problem with the very terms that a named model has."""
     if chosen == "additive":
-        numbers = tuple(name for name in problem.frame if name not in problem.levels)
-        return replace(problem, asked=replace(problem.asked, splines=numbers))
+        return all_bent(problem)
     return problem if chosen in WITH_TERMS else replace(problem, asked=Terms())
 
 
