@@ -227,7 +227,7 @@ class _Planner:
         if len(rest) > 1 or self.data.params or not (rest and isinstance(rest[0], Shortcut)):
             return None
         family = rest[0].steps[-1].family
-        is_linear = family.uses_every_column or family.is_least_squares
+        is_linear = family.uses_every_column or family.is_least_squares or family.takes_terms
         return Encoded(first, rest[0]) if is_linear and is_usual_encoding(first) else None
 
     def _model(self, candidate: Candidate, sees_data: bool, why: str | None) -> Path:

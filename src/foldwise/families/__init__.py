@@ -208,6 +208,7 @@ FAMILIES = (
         takes_terms=True,
         saved_as="terms",
     ),
+    Family("Coarsener", saved_as="nothing", gaps="kept"),
     Family("TableEncoder", saved_as="encoder"),
     Family("SparseTableEncoder", saved_as="sparse encoder"),
     Family("ColumnTransformer", saved_as="leading powers"),

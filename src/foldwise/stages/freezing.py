@@ -196,6 +196,7 @@ def _boosting(model: Any) -> list[Stage]:
 
 
 FORMS: dict[str | None, Callable[[Any], list[Stage]]] = {
+    "nothing": lambda _: [],
     "encoder": _encoder,
     "sparse encoder": _sparse_encoder,
     "imputer": _imputer,

@@ -39,7 +39,7 @@ class Encoded(Preprocessed):
         self.inner = inner
 
     def _encoded(self, train: Sample) -> Sample | None:
-        X = None if train.counts is None else _on_all_rows(self.steps[0], train)
+        X = _on_all_rows(self.steps[0], train)
         return None if X is None else train.over(train.blocks.with_X(X))
 
     def _mapped(self, fit: Fit, train: Sample, encoded: Sample) -> Fit:

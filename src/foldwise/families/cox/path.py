@@ -41,8 +41,11 @@ class ProportionalHazards(Shortcut):
 
     def solve_each(self, trains: Sequence[Sample]) -> Iterable[Fit | None]:
         sets = _Sets(self, trains)
-        slopes, runs_off = sets.event
         # The estimator itself names a coefficient that runs off.
+        problem, is_plain = sets.problem(EVENT), not self.values_of("alpha").any()
+        if is_plain and problem.lacks_events(problem.weights(sets.copies)).all():
+            return [None] * len(trains)
+        slopes, runs_off = sets.event
         is_sure = np.isfinite(slopes.sum(axis=2)) & ~runs_off.any(axis=2)
         return [_CoxFit(sets, k, kept) if kept.any() else None for k, kept in enumerate(is_sure)]
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import qr
 
 from foldwise.linalg.glm.cox import PartialLikelihood, latest_first
 from foldwise.linalg.glm.lasso_path import lasso_path
@@ -14,6 +15,7 @@ ACCURACY = 1e-9
 # With many rows the optimum is well marked, and looser L1 fits keep four digits of a score.
 L1_ACCURACY, L1_ACCURACY_OF_MANY, MANY_ROWS = 1e-6, 1e-4, 1000
 MOST_BATCH_CELLS = 2**21
+REDUNDANT = 1e-13  # a direction's share of the largest variance
 
 
 class Hazards:
@@ -63,13 +65,34 @@ class Hazards:
             found[sets, :with_l1] = path.coefficients
         sizes = units * np.sqrt(masses)[:, None]
         for some in np.array_split(sets, len(sets) * len(self.order) // MOST_BATCH_CELLS + 1):
-            for part in (slice(with_l1, penalised), slice(penalised, None)):
-                if len(some) and len(alphas[part]):
-                    path = ridge_path(self.loss, weights[some], sizes[some], alphas[part], ACCURACY)
-                    found[some, part] = path.coefficients
+            if len(some) and len(alphas[part := slice(with_l1, penalised)]):
+                path = ridge_path(self.loss, weights[some], sizes[some], alphas[part], ACCURACY)
+                found[some, part] = path.coefficients
+            if penalised < len(alphas):
+                found[some, penalised:] = np.nan
+                if len(clear := some[~self.lacks_events(weights[some])]):
+                    found[clear, penalised:] = self._unpenalised(weights[clear])[:, None]
         for fit, k in np.argwhere(np.isnan(found[:, :, 0]) & (alphas * l1_ratio == 0)):
             found[fit, k], runs_off[fit, k] = self._held(weights[fit], alphas[k] * sizes[fit] ** 2)
         return found / self.scales, runs_off
+
+    def lacks_events(self, weights: np.ndarray) -> np.ndarray:
+        """Find the sets with a label, or the like, that has no event and so no finite slope."""
+        is_above = 1.0 * (self.design > self.design.min(axis=0))
+        return ((weights @ is_above > 0) & (weights * self.y["event"] @ is_above == 0)).any(axis=1)
+
+    def _unpenalised(self, weights: np.ndarray) -> np.ndarray:
+        """Return the shortest optima. A category's 0/1 columns add up to one, so there are many."""
+        sizes, axes = np.linalg.eigh(self.design.T @ self.design)
+        flat, kept = axes[:, sizes <= REDUNDANT * sizes[-1]], np.arange(len(axes))
+        if flat.size:
+            kept = np.sort(qr(flat.T, mode="r", pivoting=True)[1][flat.shape[1] :])
+        found = np.zeros((len(weights), len(axes)))
+        if len(kept):
+            loss = self.loss.on_columns(kept) if flat.size else self.loss
+            path = ridge_path(loss, weights, np.ones(found[:, kept].shape), np.zeros(1), ACCURACY)
+            found[:, kept] = path.coefficients[:, 0]
+        return found - found @ flat @ flat.T
 
     def _held(self, weights: np.ndarray, ridge: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Solve under a faint ridge. A slope that moves much with that ridge has no optimum."""
